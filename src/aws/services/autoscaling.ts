@@ -1,0 +1,18 @@
+export {
+  AttachLoadBalancersCommand as AttachLoadBalancers,
+  AttachLoadBalancerTargetGroupsCommand as AttachLoadBalancerTargetGroups,
+  AutoScalingClient as Client,
+  CreateAutoScalingGroupCommand as CreateAutoScalingGroup,
+  CreateOrUpdateTagsCommand as CreateOrUpdateTags,
+  DeleteAutoScalingGroupCommand as DeleteAutoScalingGroup,
+  DeleteTagsCommand as DeleteTags,
+  DescribeAutoScalingGroupsCommand as DescribeAutoScalingGroups,
+  DescribeScalingActivitiesCommand as DescribeScalingActivities,
+  DetachLoadBalancersCommand as DetachLoadBalancers,
+  DetachLoadBalancerTargetGroupsCommand as DetachLoadBalancerTargetGroups,
+  DisableMetricsCollectionCommand as DisableMetricsCollection,
+  EnableMetricsCollectionCommand as EnableMetricsCollection,
+  ResumeProcessesCommand as ResumeProcesses,
+  SuspendProcessesCommand as SuspendProcesses,
+  UpdateAutoScalingGroupCommand as UpdateAutoScalingGroup,
+} from "@aws-sdk/client-auto-scaling";

@@ -1,0 +1,11 @@
+export {
+  CloudWatchLogsClient as Client,
+  CreateLogGroupCommand as CreateLogGroup,
+  DeleteLogGroupCommand as DeleteLogGroup,
+  DeleteRetentionPolicyCommand as DeleteRetentionPolicy,
+  DescribeLogGroupsCommand as DescribeLogGroups,
+  ListTagsForResourceCommand as ListTagsForResource,
+  PutRetentionPolicyCommand as PutRetentionPolicy,
+  TagResourceCommand as TagResource,
+  UntagResourceCommand as UntagResource,
+} from "@aws-sdk/client-cloudwatch-logs";

@@ -1,0 +1,23 @@
+import type { Clock, Random } from "./clock.ts";
+
+export interface KubeRequest {
+  readonly method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** With its query string. A PATCH is a JSON merge patch. */
+  readonly path: string;
+  readonly body?: unknown;
+}
+
+export interface KubeReply {
+  readonly status: number;
+  readonly body: unknown;
+}
+
+/** What answers in place of the network. The sandbox is one; without one, calls go to AWS. */
+export interface Backend {
+  readonly clock: Clock;
+  readonly random: Random;
+  /** Answers one SDK operation, such as `("eks", "CreateCluster", ...)`, or throws what the SDK would. */
+  aws(service: string, operation: string, input: unknown, region: string): Promise<unknown>;
+  /** Answers for the API server at `endpoint`, or throws what a socket would. */
+  kubernetes(endpoint: string, request: KubeRequest): Promise<KubeReply>;
+}

@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+
+export type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json | undefined };
+export type JsonObject = { readonly [key: string]: Json | undefined };
+export type Dict = Readonly<Record<string, string>>;
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+
+export const without = <T>(items: readonly T[], unwanted: readonly T[]): T[] =>
+  items.filter((item) => !unwanted.includes(item));
+
+/** Code-point order, which is the same on every machine. */
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+export const sortBy = <T>(items: readonly T[], key: (item: T) => string): T[] =>
+  items.toSorted((a, b) => compareText(key(a), key(b)));
+
+export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const name = key(item);
+    const group = groups.get(name);
+    if (group) group.push(item);
+    else groups.set(name, [item]);
+  }
+  return groups;
+}
+
+export const chunks = <T>(items: readonly T[], size: number): T[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, index) => items.slice(index * size, (index + 1) * size));
+
+/** Applies `change` to every string in a JSON-like value, map keys included. */
+export function mapStrings<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === "string") return change(value) as T;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T;
+  if (!isRecord(value) || value instanceof Uint8Array) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)])) as T;
+}
+
+/** Every string in a JSON-like value, map keys included. */
+export function stringsIn(value: unknown, found: string[] = []): string[] {
+  if (typeof value === "string") found.push(value);
+  else if (Array.isArray(value)) for (const item of value) stringsIn(item, found);
+  else if (isRecord(value)) for (const [key, item] of Object.entries(value)) stringsIn(item, stringsIn(key, found));
+  return found;
+}
+
+/**
+ * Text that is equal for values that AWS treats alike: lists are sets, keys have no order,
+ * and absent, null, `[]` and `{}` are all the empty text.
+ */
+export function canonical(value: unknown): string {
+  if (value === undefined || value === null) return "";
+  if (typeof value !== "object") return JSON.stringify(value);
+  if (Array.isArray(value)) return value.length ? `[${value.map(canonical).sort().join()}]` : "";
+  const fields = Object.entries(value).flatMap(([key, item]) => {
+    const text = canonical(item);
+    return text ? [`${JSON.stringify(key)}:${text}`] : [];
+  });
+  return fields.length ? `{${fields.sort().join()}}` : "";
+}
+
+export const same = (a: unknown, b: unknown): boolean => a === b || canonical(a) === canonical(b);
+
+/** Hex digits of SHA-256. Names and tags in AWS hold these, so the function must never change. */
+export const digest = (text: string, length = 8): string =>
+  createHash("sha256").update(text).digest("hex").slice(0, length);
+
+/** `name` if it fits in `limit`, else its start and a digest of the whole. */
+export const fitName = (name: string, limit: number): string =>
+  name.length <= limit ? name : `${name.slice(0, limit - 9)}-${digest(name)}`;
+
+export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : nouns}`;

@@ -1,0 +1,30 @@
+export type Severity = "error" | "warning" | "info";
+
+/** The way to a field in a document, such as `["managedNodeGroups", 0, "minSize"]`. */
+export type Path = readonly (string | number)[];
+
+/** A place in a user's file. Lines and columns count from 1. */
+export interface Position {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  /** The text of that line. */
+  readonly source: string;
+}
+
+/** Something to tell the user about a file or an account: bad input, a risk, or a note. */
+export interface Finding {
+  /** Stable, in kebab case, and listed in docs/findings.md. */
+  readonly id: string;
+  readonly severity: Severity;
+  readonly message: string;
+  readonly fix?: string;
+  /** The field that causes it. A path that starts with `firewall` is in the `ClusterFirewall` document. */
+  readonly path?: Path;
+  readonly position?: Position;
+}
+
+export const hasError = (findings: readonly Finding[]): boolean => findings.some((it) => it.severity === "error");
+
+export const showPath = (path: Path): string =>
+  path.map((part, index) => (typeof part === "number" ? `[${part}]` : index ? `.${part}` : part)).join("");
