@@ -1,0 +1,64 @@
+/** Raised whenever a saved sandbox can no longer be read as it is. */
+export const FORMAT = 1;
+
+/** Something that will happen by itself, such as a cluster becoming active. */
+export interface Scheduled {
+  readonly at: number;
+  readonly slice: string;
+  readonly region: string;
+  readonly event: unknown;
+}
+
+/** Everything that a sandbox knows, as plain JSON. */
+export interface State {
+  readonly format: number;
+  readonly account: string;
+  /** The time of the latest call. */
+  time: number;
+  /** How many ids were handed out, which keeps them unique when a seed is used again. */
+  serial: number;
+  /** By region (`global` for IAM), then by the name of the slice. */
+  readonly regions: Record<string, Record<string, unknown>>;
+  /** Earliest first. */
+  readonly agenda: Scheduled[];
+  /** What each client token was used for. */
+  readonly tokens: Record<string, { readonly at: number; readonly request: string; readonly result: unknown }>;
+  /** Until when each fresh id is missing from reads. */
+  readonly hidden: Record<string, number>;
+}
+
+export const emptyState = (account: string, time: number): State => ({
+  format: FORMAT,
+  account,
+  time,
+  serial: 0,
+  regions: {},
+  agenda: [],
+  tokens: {},
+  hidden: {},
+});
+
+export const DEFAULT_QUOTAS = {
+  vpcs: 5,
+  addresses: 5,
+  internetGateways: 5,
+  natGatewaysPerZone: 5,
+  rulesPerSecurityGroup: 60,
+  securityGroupsPerInterface: 5,
+  clusters: 100,
+  nodegroups: 30,
+  nodesPerNodegroup: 450,
+  fargateProfiles: 10,
+  selectorsPerProfile: 5,
+  labelsPerSelector: 5,
+  controlPlaneSecurityGroups: 4,
+  publicAccessCidrs: 40,
+  accessEntries: 3000,
+  podIdentities: 5000,
+  roles: 1000,
+  policiesPerRole: 10,
+  trustPolicySize: 2048,
+  oidcProviders: 100,
+};
+
+export type Quotas = typeof DEFAULT_QUOTAS;
