@@ -1,0 +1,24 @@
+import type { Backend } from "../core/backend.ts";
+import type { Clock, Random } from "../core/clock.ts";
+import type { Call, Input, Output } from "./calls.ts";
+
+export interface Credentials {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
+}
+
+/** One region of one account. */
+export interface Aws {
+  readonly region: string;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly backend?: Backend;
+  credentials(): Promise<Credentials>;
+  /** Paces the call, fills in its idempotency token and retries where that is safe. Throws a `CallError`. */
+  call<C extends Call>(call: C, input: Input<C>): Promise<Output<C>>;
+  /** Like `call`, but `undefined` when the thing does not exist. */
+  find<C extends Call>(call: C, input: Input<C>): Promise<Output<C> | undefined>;
+  /** The items of every page; none when the thing that holds them does not exist. */
+  list<C extends Call, T>(call: C, input: Input<C>, items: (page: Output<C>) => readonly T[] | undefined): Promise<T[]>;
+}

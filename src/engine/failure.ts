@@ -1,0 +1,41 @@
+import { type ErrorCode, KeelsonError } from "../core/error.ts";
+
+/** What a failed call means for the one who made it. */
+export type Nature =
+  | "throttled"
+  /** A 5xx or a lost reply: the call may or may not have taken effect. */
+  | "uncertain"
+  | "exists"
+  | "missing"
+  /** There was nothing to change. */
+  | "unchanged"
+  /** Another operation is under way. */
+  | "busy"
+  /** Something still depends on it. */
+  | "in-use"
+  /** Something new has not reached this service yet. Real mistakes look the same. */
+  | "lagging"
+  | "denied"
+  | "credentials"
+  | "unreachable"
+  | "refused";
+
+const CODES: Partial<Record<Nature, ErrorCode>> = {
+  denied: "access-denied",
+  credentials: "credentials",
+  unreachable: "unreachable",
+  missing: "not-found",
+};
+
+export class CallError extends KeelsonError {
+  readonly call: string;
+  readonly nature: Nature;
+
+  constructor(call: string, nature: Nature, message: string, details: { fix?: string; cause?: unknown } = {}) {
+    super(CODES[nature] ?? "refused", message, details);
+    this.call = call;
+    this.nature = nature;
+  }
+}
+
+export const natureOf = (error: unknown): Nature | undefined => (error instanceof CallError ? error.nature : undefined);

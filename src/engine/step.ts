@@ -1,0 +1,57 @@
+import type { Kind, Props } from "../model/kinds.ts";
+import type { TagChange } from "../model/ownership.ts";
+import type { Attrs, Found, Wanted } from "../model/resource.ts";
+
+/** `updated` is about the update whose id the step yielded as `updateId`. */
+export type Until = "ready" | "gone" | "updated" | "drained";
+
+/** One mutating call, and the sentence that the plan shows for it. */
+export interface Step {
+  readonly summary: string;
+  /** A step with no call only waits. */
+  readonly call?: string;
+  /** May hold `own()` references, to what earlier steps yielded. */
+  readonly input?: unknown;
+  /** Attributes from the reply. The step that creates the resource yields `id`. */
+  readonly yields?: (output: never) => Attrs;
+  /** What to poll the driver for before the next step. */
+  readonly until?: Until;
+  /** Steps in one lane run one at a time, waits included. */
+  readonly lane?: string;
+  /** How long AWS usually takes. It makes the plan's estimate. */
+  readonly seconds?: number;
+  /** How many running nodes it recycles or takes away. */
+  readonly nodes?: number;
+  /** It destroys something although the resource stays, as turning Auto Mode off does. */
+  readonly destructive?: true;
+}
+
+export type Progress =
+  | { readonly state: "done"; readonly attrs?: Attrs }
+  | { readonly state: "wait"; readonly note: string }
+  | { readonly state: "failed"; readonly cause: string };
+
+/** The resource that steps work on. `attrs` includes `id`. */
+export interface Subject<K extends Kind = Kind> {
+  readonly kind: K;
+  readonly props: Props[K];
+  readonly attrs: Attrs;
+}
+
+export type Changed<K extends Kind> = (...fields: (keyof Props[K])[]) => boolean;
+
+/**
+ * The pure half of a driver. Each function runs twice: for the plan, when `want` may still hold references, and just
+ * before its steps, when it holds none. `want.tags` has the ownership tags in it. Killed between any two steps,
+ * `update` must be able to finish what `create` began, and `remove` what `remove` began.
+ */
+export interface Planner<K extends Kind> {
+  create(want: Wanted<K>): Step[];
+  /** Called only when a field differs. Where the live value wins, `want` holds it. */
+  update(want: Wanted<K>, have: Found<K>, changed: Changed<K>): Step[];
+  remove(have: Found<K>): Step[];
+  /** Unset first: the tag that lists our tags is among those set. */
+  retag(have: Found<K>, change: TagChange): Step[];
+  /** Resources with the same batch key are changed together, by the steps that `merge` makes of theirs. */
+  readonly batch?: { key(props: Props[K]): string; merge(steps: readonly Step[]): Step[] };
+}

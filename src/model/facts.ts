@@ -1,0 +1,111 @@
+import { groupBy } from "../core/data.ts";
+import type { Kind } from "./kinds.ts";
+import { ref } from "./ref.ts";
+import type { Observed } from "./resource.ts";
+
+export interface Identity {
+  readonly account: string;
+  /** As STS gives it: for a role, the ARN of the session. */
+  readonly arn: string;
+}
+
+export interface Zone {
+  readonly name: string;
+  readonly id: string;
+}
+
+export interface ClusterVersion {
+  readonly version: string;
+  readonly isDefault: boolean;
+  readonly support: "standard" | "extended" | "ended";
+  /** ISO dates. */
+  readonly standardEnds?: string;
+  readonly extendedEnds?: string;
+}
+
+export interface InstanceType {
+  readonly name: string;
+  readonly architecture: "x86_64" | "arm64";
+  readonly vCpus: number;
+  readonly memoryMiB: number;
+  readonly gpus: number;
+  readonly gpuMaker?: string;
+  readonly neuronDevices: number;
+  readonly efaInterfaces: number;
+  readonly networkCards: number;
+  readonly interfaces: number;
+  readonly addressesPerInterface: number;
+  readonly currentGeneration: boolean;
+}
+
+interface Lookup<Query, Answer> {
+  readonly query: Query;
+  readonly answer: Answer;
+}
+
+/** What can be asked of AWS, beyond the resources themselves. `null` is AWS saying that there is none. */
+export interface Lookups {
+  identity: Lookup<null, Identity>;
+  /** The region's ordinary zones. */
+  zones: Lookup<null, readonly Zone[]>;
+  /** For each instance type, the zones that offer it. */
+  offerings: Lookup<readonly string[], Readonly<Record<string, readonly string[]>>>;
+  /** The named types that exist. */
+  instanceTypes: Lookup<readonly string[], readonly InstanceType[]>;
+  /** A public SSM parameter. */
+  parameter: Lookup<string, string | null>;
+  clusterVersions: Lookup<null, readonly ClusterVersion[]>;
+  /** Newest first. */
+  addonVersions: Lookup<
+    { readonly addon: string; readonly kubernetes: string },
+    { readonly versions: readonly string[]; readonly default?: string } | null
+  >;
+  addonServiceAccounts: Lookup<
+    { readonly addon: string; readonly version: string },
+    readonly { readonly name: string; readonly policies: readonly string[] }[]
+  >;
+}
+
+export type LookupName = keyof Lookups;
+export type Query<N extends LookupName> = Lookups[N]["query"];
+export type Answer<N extends LookupName> = Lookups[N]["answer"];
+
+/**
+ * What pure code may know about the account. `get` gives `undefined` for what is not known. Online, the caller then
+ * fetches all that was asked for and runs the code again, so ask for everything at once and carry on with a fallback.
+ */
+export interface Facts {
+  readonly online: boolean;
+  readonly live: readonly Observed[];
+  get<N extends LookupName>(name: N, query: Query<N>): Answer<N> | undefined;
+  /** The live resources of a kind, whoever owns them. */
+  all<K extends Kind>(kind: K): readonly Observed<K>[];
+  /** The live resources with this key: more than one while one replaces another. */
+  keyed<K extends Kind>(kind: K, key: string): readonly Observed<K>[];
+  byId<K extends Kind>(kind: K, id: string | undefined): Observed<K> | undefined;
+}
+
+function index(live: readonly Observed[], key: (it: Observed) => string): (name: string) => readonly never[] {
+  const groups = groupBy(live, key);
+  return (name) => (groups.get(name) ?? []) as never[];
+}
+
+/** With no `get`, the facts of working offline. */
+export function factsOf(live: readonly Observed[] = [], get?: Facts["get"]): Facts {
+  const byKey = index(live, (it) => `${it.kind} ${it.key}`);
+  const byId = index(live, (it) => `${it.kind} ${it.id}`);
+  return {
+    online: get !== undefined,
+    live,
+    get: get ?? (() => undefined),
+    all: index(live, (it) => it.kind),
+    keyed: (kind, key) => byKey(`${kind} ${key}`),
+    byId: (kind, id) => byId(`${kind} ${id}`)[0],
+  };
+}
+
+// What stands in for a fact offline. An export turns each into its own engine's lookup.
+export const ACCOUNT_REF = ref("aws", "account");
+export const PARTITION_REF = ref("aws", "partition");
+export const DNS_SUFFIX_REF = ref("aws", "dnsSuffix");
+export const parameterRef = (name: string): string => ref("ssm", name);

@@ -1,0 +1,91 @@
+import type { Dict } from "../../core/data.ts";
+import { type Policy, policyMeaning } from "../../core/policy.ts";
+import type { KindInfo } from "../kind-info.ts";
+
+export interface AccessEntry {
+  readonly cluster: string;
+  readonly principalArn: string;
+  /** `STANDARD`, `EC2_LINUX`, `EC2_WINDOWS`, `FARGATE_LINUX`, `HYBRID_LINUX` or `EC2`. */
+  readonly type: string;
+  readonly username?: string;
+  readonly groups: readonly string[];
+  /** With no namespaces, a policy covers the whole cluster. */
+  readonly policies: readonly { readonly arn: string; readonly namespaces: readonly string[] }[];
+}
+
+export interface PodIdentity {
+  readonly cluster: string;
+  readonly namespace: string;
+  readonly serviceAccount: string;
+  readonly roleArn: string;
+  readonly targetRoleArn?: string;
+  readonly disableSessionTags: boolean;
+  readonly policy?: Policy;
+}
+
+export interface IdentityProvider {
+  readonly cluster: string;
+  readonly name: string;
+  readonly issuerUrl: string;
+  readonly clientId: string;
+  readonly usernameClaim?: string;
+  readonly usernamePrefix?: string;
+  readonly groupsClaim?: string;
+  readonly groupsPrefix?: string;
+  readonly requiredClaims: Dict;
+}
+
+export const accessEntry: KindInfo<AccessEntry> = {
+  noun: "access entry",
+  area: "access",
+  fields: {
+    cluster: "ignore",
+    principalArn: "ignore",
+    type: "replace",
+    username: "update",
+    groups: "update",
+    policies: "update",
+  },
+  liveWins: ["username"],
+  identity: (it) => it.principalArn,
+  attrs: ["arn"],
+  shareable: true,
+  insideCluster: true,
+  outlives: ["nodegroup", "autoScalingGroup"],
+};
+
+export const podIdentity: KindInfo<PodIdentity> = {
+  noun: "pod identity",
+  area: "access",
+  fields: {
+    cluster: "ignore",
+    namespace: "ignore",
+    serviceAccount: "ignore",
+    roleArn: "update",
+    targetRoleArn: "update",
+    disableSessionTags: "update",
+    policy: "update",
+  },
+  satisfied: { policy: (want, have) => policyMeaning(want) === policyMeaning(have) },
+  identity: (it) => `${it.namespace}/${it.serviceAccount}`,
+  attrs: ["arn"],
+  insideCluster: true,
+};
+
+export const identityProvider: KindInfo<IdentityProvider> = {
+  noun: "identity provider",
+  area: "access",
+  fields: {
+    cluster: "ignore",
+    name: "replace",
+    issuerUrl: "replace",
+    clientId: "replace",
+    usernameClaim: "replace",
+    usernamePrefix: "replace",
+    groupsClaim: "replace",
+    groupsPrefix: "replace",
+    requiredClaims: "replace",
+  },
+  attrs: ["arn"],
+  insideCluster: true,
+};

@@ -1,0 +1,52 @@
+import type { Dict } from "../../core/data.ts";
+import type { KindInfo } from "../kind-info.ts";
+
+export interface Namespace {
+  readonly cluster: string;
+  readonly name: string;
+}
+
+export interface ServiceAccount {
+  readonly cluster: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly labels: Dict;
+  readonly annotations: Dict;
+}
+
+/** One row of the aws-auth ConfigMap. */
+export interface AuthMapping {
+  readonly cluster: string;
+  readonly list: "mapRoles" | "mapUsers" | "mapAccounts";
+  /** An ARN without its path, or an account id. */
+  readonly principal: string;
+  readonly username?: string;
+  readonly groups: readonly string[];
+}
+
+const inKubernetes = { area: "kubernetes", tagging: "none", insideCluster: true } as const;
+
+export const namespace: KindInfo<Namespace> = {
+  ...inKubernetes,
+  noun: "namespace",
+  fields: { cluster: "ignore", name: "ignore" },
+  identity: (it) => it.name,
+  shareable: true,
+};
+
+export const serviceAccount: KindInfo<ServiceAccount> = {
+  ...inKubernetes,
+  noun: "service account",
+  fields: { cluster: "ignore", namespace: "ignore", name: "ignore", labels: "update", annotations: "update" },
+  identity: (it) => `${it.namespace}/${it.name}`,
+  shareable: true,
+};
+
+export const authMapping: KindInfo<AuthMapping> = {
+  ...inKubernetes,
+  noun: "aws-auth row",
+  fields: { cluster: "ignore", list: "ignore", principal: "ignore", username: "update", groups: "update" },
+  identity: (it) => `${it.list} ${it.principal.toLowerCase()}`,
+  shareable: true,
+  outlives: ["nodegroup", "autoScalingGroup"],
+};

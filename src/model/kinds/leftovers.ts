@@ -1,0 +1,13 @@
+import type { KindInfo } from "../kind-info.ts";
+
+/** Something that Kubernetes made for the cluster. It is never wanted, and is observed only to be destroyed. */
+export interface Leftover {
+  /** The ids of the VPC, subnets, security groups and target groups that it holds. */
+  readonly holds: readonly string[];
+}
+
+const leftover = (noun: string): KindInfo<Leftover> => ({ noun, area: "network", fields: { holds: "ignore" } });
+
+export const loadBalancer = leftover("load balancer");
+export const targetGroup: KindInfo<Leftover> = { ...leftover("target group"), outlives: ["loadBalancer"] };
+export const networkInterface = leftover("network interface");

@@ -1,0 +1,168 @@
+import type { KindInfo } from "../kind-info.ts";
+
+export interface Vpc {
+  readonly cidr: string;
+  /** Has a block of IPv6 addresses from Amazon. */
+  readonly ipv6: boolean;
+  readonly dnsSupport: boolean;
+  readonly dnsHostnames: boolean;
+}
+
+export interface Subnet {
+  readonly vpcId: string;
+  readonly zone: string;
+  readonly cidr: string;
+  /** Its /64, as a number within the VPC's /56, which AWS picks. */
+  readonly ipv6?: { readonly parent: string; readonly index: number };
+  readonly assignPublicIp: boolean;
+  readonly assignIpv6: boolean;
+  readonly hostnameType?: "ip-name" | "resource-name";
+  /** Observed only. */
+  readonly freeAddresses?: number;
+}
+
+export interface Gateway {
+  /** Absent while it is not attached. */
+  readonly vpcId?: string;
+}
+
+export type Address = Record<never, never>;
+
+export interface NatGateway {
+  readonly subnetId: string;
+  readonly addressId?: string;
+}
+
+export interface Route {
+  /** A CIDR or a prefix list id. */
+  readonly destination: string;
+  readonly via:
+    | "internetGateway"
+    | "natGateway"
+    | "egressOnlyGateway"
+    | "transitGateway"
+    | "vpnGateway"
+    | "vpcEndpoint"
+    | "other";
+  readonly target: string;
+  /** Observed only: the target is gone. */
+  readonly blackhole?: true;
+}
+
+export interface RouteTable {
+  readonly vpcId: string;
+  /** Without the VPC's local routes. */
+  readonly routes: readonly Route[];
+  readonly subnetIds: readonly string[];
+  /** Observed only: it serves the subnets that no table names. */
+  readonly main?: true;
+}
+
+export interface VpcEndpoint {
+  readonly vpcId: string;
+  /** In full, such as `com.amazonaws.us-west-2.ecr.api`. */
+  readonly service: string;
+  readonly type: "Interface" | "Gateway";
+  readonly privateDns: boolean;
+  readonly subnetIds: readonly string[];
+  readonly securityGroupIds: readonly string[];
+  readonly routeTableIds: readonly string[];
+}
+
+export interface AclEntry {
+  readonly number: number;
+  readonly direction: "ingress" | "egress";
+  readonly allow: boolean;
+  /** Spelt as in a security group rule. */
+  readonly protocol: string;
+  readonly fromPort?: number;
+  readonly toPort?: number;
+  readonly cidr: string;
+}
+
+/** Observed only. */
+export interface NetworkAcl {
+  readonly vpcId: string;
+  readonly subnetIds: readonly string[];
+  readonly entries: readonly AclEntry[];
+}
+
+const NEED_A_WAY_OUT = ["nodegroup", "autoScalingGroup", "fargateProfile"] as const;
+
+export const vpc: KindInfo<Vpc> = {
+  noun: "VPC",
+  area: "network",
+  fields: { cidr: "never", ipv6: "update", dnsSupport: "update", dnsHostnames: "update" },
+  attrs: ["ipv6Cidr"],
+  deletedLast: true,
+};
+
+export const subnet: KindInfo<Subnet> = {
+  noun: "subnet",
+  area: "network",
+  fields: {
+    vpcId: "replace",
+    zone: "never",
+    cidr: "never",
+    ipv6: "update",
+    assignPublicIp: "update",
+    assignIpv6: "update",
+    hostnameType: "update",
+    freeAddresses: "ignore",
+  },
+  liveWins: ["hostnameType"],
+  deletedLast: true,
+};
+
+export const internetGateway: KindInfo<Gateway> = {
+  noun: "internet gateway",
+  area: "network",
+  fields: { vpcId: "update" },
+  // It cannot be detached while anything in the VPC has a public address.
+  outlives: [...NEED_A_WAY_OUT, "cluster", "natGateway", "address", "loadBalancer", "networkInterface"],
+  deletedLast: true,
+};
+
+export const egressOnlyGateway: KindInfo<Gateway> = {
+  noun: "egress-only gateway",
+  area: "network",
+  fields: { vpcId: "replace" },
+};
+
+export const address: KindInfo<Address> = { noun: "Elastic IP", area: "network", fields: {}, attrs: ["publicIp"] };
+
+export const natGateway: KindInfo<NatGateway> = {
+  noun: "NAT gateway",
+  area: "network",
+  fields: { subnetId: "replace", addressId: "replace" },
+  outlives: NEED_A_WAY_OUT,
+};
+
+export const routeTable: KindInfo<RouteTable> = {
+  noun: "route table",
+  area: "network",
+  fields: { vpcId: "replace", routes: "update", subnetIds: "update", main: "ignore" },
+  outlives: NEED_A_WAY_OUT,
+};
+
+export const vpcEndpoint: KindInfo<VpcEndpoint> = {
+  noun: "VPC endpoint",
+  area: "network",
+  fields: {
+    vpcId: "replace",
+    service: "replace",
+    type: "replace",
+    privateDns: "update",
+    subnetIds: "update",
+    securityGroupIds: "update",
+    routeTableIds: "update",
+  },
+  shareable: true,
+  outlives: NEED_A_WAY_OUT,
+};
+
+export const networkAcl: KindInfo<NetworkAcl> = {
+  noun: "network ACL",
+  area: "network",
+  fields: { vpcId: "ignore", subnetIds: "ignore", entries: "ignore" },
+};

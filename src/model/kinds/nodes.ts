@@ -1,0 +1,206 @@
+import type { Dict, JsonObject } from "../../core/data.ts";
+import type { KindInfo } from "../kind-info.ts";
+
+export interface KeyPair {
+  readonly name: string;
+  readonly publicKey?: string;
+}
+
+export interface PlacementGroup {
+  readonly name: string;
+  readonly strategy: string;
+}
+
+export interface Volume {
+  readonly device: string;
+  readonly size?: number;
+  readonly type?: string;
+  readonly iops?: number;
+  readonly throughput?: number;
+  readonly encrypted?: boolean;
+  readonly kmsKeyId?: string;
+  readonly snapshotId?: string;
+}
+
+export interface TemplateInterface {
+  readonly card: number;
+  readonly device: number;
+  readonly type?: string;
+}
+
+/** The latest version of a launch template. */
+export interface LaunchTemplate {
+  readonly name: string;
+  readonly imageId?: string;
+  readonly instanceType?: string;
+  readonly profileArn?: string;
+  readonly keyName?: string;
+  /** With `interfaces`, these go on each interface instead of on the instance. */
+  readonly securityGroupIds: readonly string[];
+  readonly interfaces: readonly TemplateInterface[];
+  /** Plain text. */
+  readonly userData?: string;
+  readonly volumes: readonly Volume[];
+  readonly imdsTokens?: "required" | "optional";
+  readonly imdsHopLimit?: number;
+  readonly ebsOptimized?: boolean;
+  readonly monitoring?: boolean;
+  readonly enclave?: boolean;
+  readonly cpuCredits?: string;
+  readonly placementGroup?: string;
+  readonly marketType?: string;
+  readonly capacityReservation?: { readonly preference?: string; readonly id?: string; readonly groupArn?: string };
+  /** For the instances, and their volumes and interfaces. */
+  readonly instanceTags: Dict;
+}
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+/** What managed and self-managed groups share. */
+export interface NodeSet {
+  readonly cluster: string;
+  readonly name: string;
+  readonly subnetIds: readonly string[];
+  readonly instanceTypes: readonly string[];
+  readonly minSize: number;
+  readonly maxSize: number;
+  /** Never compared: autoscalers own it. */
+  readonly desiredSize: number;
+  readonly templateId?: string;
+  readonly templateVersion?: string;
+  readonly suspendedProcesses: readonly string[];
+}
+
+export interface Nodegroup extends NodeSet {
+  readonly roleArn: string;
+  readonly amiType?: string;
+  readonly capacityType: "ON_DEMAND" | "SPOT" | "CAPACITY_BLOCK";
+  readonly version?: string;
+  readonly releaseVersion?: string;
+  readonly labels: Dict;
+  readonly taints: readonly Taint[];
+  readonly updateConfig?: { readonly maxUnavailable?: number; readonly maxUnavailablePercentage?: number };
+  /** In the shape of EKS's API. */
+  readonly repairConfig?: JsonObject;
+  /** Tags for the Auto Scaling group that EKS makes. */
+  readonly scalingGroupTags: Dict;
+}
+
+export interface AutoScalingGroup extends NodeSet {
+  /** With it, `instanceTypes` are the overrides of a mixed instances policy. */
+  readonly distribution?: {
+    readonly maxPrice?: string;
+    readonly onDemandBase?: number;
+    readonly onDemandPercentage?: number;
+    readonly spotStrategy?: string;
+    readonly spotPools?: number;
+  };
+  readonly capacityRebalance: boolean;
+  readonly maxInstanceLifetime?: number;
+  readonly targetGroupArns: readonly string[];
+  readonly loadBalancerNames: readonly string[];
+  readonly metrics: readonly string[];
+}
+
+export const keyPair: KindInfo<KeyPair> = {
+  noun: "key pair",
+  area: "nodes",
+  fields: { name: "ignore", publicKey: "ignore" },
+  identity: (it) => it.name,
+  attrs: ["name"],
+  harmless: true,
+  outlives: ["nodegroup", "autoScalingGroup"],
+};
+
+export const placementGroup: KindInfo<PlacementGroup> = {
+  noun: "placement group",
+  area: "nodes",
+  fields: { name: "ignore", strategy: "never" },
+  identity: (it) => it.name,
+  attrs: ["name"],
+  outlives: ["nodegroup", "autoScalingGroup"],
+};
+
+export const launchTemplate: KindInfo<LaunchTemplate> = {
+  noun: "launch template",
+  area: "nodes",
+  fields: {
+    name: "ignore",
+    imageId: "update",
+    instanceType: "update",
+    profileArn: "update",
+    keyName: "update",
+    securityGroupIds: "update",
+    interfaces: "update",
+    userData: "update",
+    volumes: "update",
+    imdsTokens: "update",
+    imdsHopLimit: "update",
+    ebsOptimized: "update",
+    monitoring: "update",
+    enclave: "update",
+    cpuCredits: "update",
+    placementGroup: "update",
+    marketType: "update",
+    capacityReservation: "update",
+    instanceTags: "update",
+  },
+  attrs: ["version"],
+  changingAttrs: ["version"],
+};
+
+const nodeSetFields = {
+  cluster: "ignore",
+  name: "ignore",
+  subnetIds: "replace",
+  instanceTypes: "replace",
+  minSize: "update",
+  maxSize: "update",
+  desiredSize: "ignore",
+  templateId: "replace",
+  suspendedProcesses: "update",
+} as const;
+
+export const nodegroup: KindInfo<Nodegroup> = {
+  noun: "managed node group",
+  area: "nodes",
+  fields: {
+    ...nodeSetFields,
+    templateVersion: "update",
+    roleArn: "replace",
+    amiType: "replace",
+    capacityType: "replace",
+    version: "update",
+    releaseVersion: "update",
+    labels: "update",
+    taints: "update",
+    updateConfig: "update",
+    repairConfig: "update",
+    scalingGroupTags: "update",
+  },
+  liveWins: ["amiType", "version", "releaseVersion", "templateVersion", "updateConfig", "repairConfig"],
+  attrs: ["arn", "name", "scalingGroupName"],
+  createFirst: { nameLimit: 63 },
+};
+
+export const autoScalingGroup: KindInfo<AutoScalingGroup> = {
+  noun: "self-managed node group",
+  area: "nodes",
+  fields: {
+    ...nodeSetFields,
+    // Auto Scaling cannot drain a node, so new nodes come from a new group.
+    templateVersion: "replace",
+    distribution: "update",
+    capacityRebalance: "update",
+    maxInstanceLifetime: "update",
+    targetGroupArns: "update",
+    loadBalancerNames: "update",
+    metrics: "update",
+  },
+  attrs: ["name"],
+  createFirst: { nameLimit: 255 },
+};

@@ -1,0 +1,71 @@
+import { type Dict, digest } from "../core/data.ts";
+import { KeelsonError } from "../core/error.ts";
+import { infoOf } from "./kinds.ts";
+import type { Resource } from "./resource.ts";
+
+// These tags are keelson's stored format: docs/ownership.md.
+export const OWNER_TAG = "keelson:owner";
+export const KEY_TAG = "keelson:key";
+const FORMAT_TAG = "keelson:format";
+/** Digests of the other tag keys that we wrote, which tell a tag that left the file from somebody else's. */
+const WRITTEN_TAG = "keelson:tags";
+const FORMAT = "1";
+const MARK_LENGTH = 5;
+
+/** The cluster, or the standalone firewall, that a file describes. */
+export interface Owner {
+  readonly type: "cluster" | "firewall";
+  readonly region: string;
+  readonly name: string;
+}
+
+export const ownerId = ({ type, region, name }: Owner): string => `${type}/${region}/${name}`;
+
+/** IAM is global, so the path holds the region too. */
+export const iamPath = ({ region, name }: Owner): string => `/keelson/${region}/${name}/`;
+
+export const isOwnershipTag = (key: string): boolean => key.startsWith("keelson:");
+
+export const ownerTags = (owner: Owner): Dict => ({ [OWNER_TAG]: ownerId(owner), [FORMAT_TAG]: FORMAT });
+
+/** All the tags that a resource of ours carries. */
+export function tagsFor(owner: Owner, { kind, key, tags }: Pick<Resource, "kind" | "key" | "tags">): Dict {
+  const { tagging } = infoOf(kind);
+  if (tagging) return tagging === "owner" ? ownerTags(owner) : {};
+  const marks = Object.keys(tags).map((name) => digest(name, MARK_LENGTH));
+  return {
+    ...tags,
+    ...ownerTags(owner),
+    [KEY_TAG]: key,
+    ...(marks.length && { [WRITTEN_TAG]: marks.sort().join("") }),
+  };
+}
+
+export function isOwnedBy(owner: Owner, tags: Dict): boolean {
+  if (tags[OWNER_TAG] !== ownerId(owner)) return false;
+  if (Number(tags[FORMAT_TAG]) > Number(FORMAT)) {
+    throw new KeelsonError(
+      "blocked",
+      `A newer keelson manages ${owner.name}: its tags have format ${tags[FORMAT_TAG]}.`,
+      {
+        fix: "Upgrade keelson.",
+      },
+    );
+  }
+  return true;
+}
+
+export interface TagChange {
+  readonly set: Dict;
+  readonly unset: readonly string[];
+}
+
+/** Tags that others put on our resources stay. */
+export function diffTags(want: Dict, have: Dict): TagChange {
+  const marks: readonly string[] = have[WRITTEN_TAG]?.match(new RegExp(`.{${MARK_LENGTH}}`, "g")) ?? [];
+  const weWrote = (key: string) => isOwnershipTag(key) || marks.includes(digest(key, MARK_LENGTH));
+  return {
+    set: Object.fromEntries(Object.entries(want).filter(([key, value]) => have[key] !== value)),
+    unset: Object.keys(have).filter((key) => !Object.hasOwn(want, key) && weWrote(key)),
+  };
+}

@@ -1,0 +1,39 @@
+import type { Json } from "../core/data.ts";
+import type { Area } from "./kind-info.ts";
+import type { Kind } from "./kinds.ts";
+
+export interface FieldChange {
+  readonly field: string;
+  readonly from?: Json;
+  /** What is not known yet reads `<key.attribute>`. */
+  readonly to?: Json;
+  /** This field is why the resource is replaced. */
+  readonly replaces?: true;
+}
+
+export interface PlannedStep {
+  readonly summary: string;
+  /** The API call, such as `eks:CreateAddon`. A step that only waits has none. */
+  readonly call?: string;
+}
+
+/** One line of a plan. */
+export interface Change {
+  readonly action: "create" | "update" | "replace" | "delete";
+  readonly kind: Kind;
+  readonly name: string;
+  readonly key: string;
+  readonly area: Area;
+  /** Of the resource that exists now. */
+  readonly id?: string;
+  /** Stages run one after another: the hops of an upgrade, or the two halves of a destroy. From 0. */
+  readonly stage: number;
+  /** Why, where the fields do not say. */
+  readonly reason?: string;
+  readonly fields: readonly FieldChange[];
+  readonly steps: readonly PlannedStep[];
+  /** With `--yes`, it also needs `--allow-destructive`. */
+  readonly destructive: boolean;
+  /** How many running nodes it takes away or recycles. */
+  readonly nodes: number;
+}

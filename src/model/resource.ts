@@ -1,0 +1,93 @@
+import { type Dict, digest, type JsonObject } from "../core/data.ts";
+import type { Finding, Path } from "../core/diagnostic.ts";
+import type { Kind, Props } from "./kinds.ts";
+
+export type Attrs = Readonly<Record<string, string | undefined>>;
+
+interface Described<K extends Kind> {
+  readonly kind: K;
+  /** `kind/name`: what references point at. It is stored in a tag, so it must stay the same between releases. */
+  readonly key: string;
+  /** What people call it. */
+  readonly name: string;
+  readonly props: Props[K];
+  readonly tags: Dict;
+}
+
+export interface Wanted<K extends Kind> extends Described<K> {
+  /** Keys of what it needs but does not refer to. */
+  readonly after?: readonly string[];
+  /** Like `after`, but where those are being created it is enough that AWS has accepted them. */
+  readonly afterStart?: readonly string[];
+  /** It cannot become healthy in this cluster, so do not wait for that. */
+  readonly noWait?: boolean;
+  /** Attributes that can be told before it exists, such as a role's ARN. */
+  readonly known?: Attrs;
+  /** Where the file asks for it, and for single fields of it. */
+  readonly path?: Path;
+  readonly paths?: { readonly [F in keyof Props[K]]?: Path };
+}
+
+/**
+ * - `ours`: it has our tag.
+ * - `stray`: untagged, but ours to remove: a rule in our group, or, on destroy, what Kubernetes made for our cluster.
+ * - `claimable`: AWS made it for our cluster. It becomes ours if the file declares it, and is left alone if not.
+ * - `referenced`: it plays a part that the file describes, but is never changed.
+ * - `foreign`: anything else.
+ */
+export type Ownership = "ours" | "stray" | "claimable" | "referenced" | "foreign";
+
+export interface Found<K extends Kind> extends Described<K> {
+  /** Unique in the account: an AWS id or an ARN, not a bare name. */
+  readonly id: string;
+  readonly attrs: Attrs;
+  readonly ownership: Ownership;
+  /** `failed`: of no use, and to be made again. */
+  readonly status: "ready" | "pending" | "failed" | "deleting";
+  /** What AWS says is wrong with it. */
+  readonly problem?: string;
+  /** What its driver needs to know beyond the props, such as association ids. Never compared. */
+  readonly details?: JsonObject;
+}
+
+/** A resource that the file asks for. Any string in it may hold references. */
+export type Resource<K extends Kind = Kind> = { [P in K]: Wanted<P> }[K];
+
+/** A resource that exists, or that would after a plan; then what is not known yet is a reference. */
+export type Observed<K extends Kind = Kind> = { [P in K]: Found<P> }[K];
+
+/** Some resources, and the values that `keelson outputs` shows for them. */
+export interface Part {
+  readonly resources: readonly Resource[];
+  readonly outputs?: JsonObject;
+}
+
+export interface Graph extends Required<Part> {
+  readonly findings: readonly Finding[];
+  /** This is one hop of an upgrade: once it is applied, the same file gives the next. */
+  readonly partial?: boolean;
+}
+
+/** A key that fits every service's rules for tag values. */
+export function keyOf(kind: Kind, name: string): string {
+  const safe = name.replace(/[^\w.:/=+@-]/g, "_").slice(0, 180);
+  return safe === name ? `${kind}/${name}` : `${kind}/${safe}-${digest(name)}`;
+}
+
+export const CLUSTER_KEY = keyOf("cluster", "main");
+
+export const resource = <K extends Kind>(
+  kind: K,
+  name: string,
+  props: Props[K],
+  more: Partial<Omit<Wanted<K>, "kind" | "props">> = {},
+): Wanted<K> => ({ kind, key: keyOf(kind, name), name, props, tags: {}, ...more });
+
+export const ofKind = <T extends { readonly kind: Kind }, K extends Kind>(items: readonly T[], kind: K) =>
+  items.filter((item): item is Extract<T, { readonly kind: K }> => item.kind === kind);
+
+export const attrOf = (have: Pick<Observed, "id" | "attrs">, attr: string): string | undefined =>
+  attr === "id" ? have.id : have.attrs[attr];
+
+export const isWritable = ({ ownership }: Pick<Observed, "ownership">): boolean =>
+  ownership === "ours" || ownership === "stray" || ownership === "claimable";
