@@ -24,6 +24,10 @@ export interface AuthMapping {
   readonly groups: readonly string[];
 }
 
+/** The authenticator ignores the case of ARNs. */
+export const mappingId = (it: Pick<AuthMapping, "list" | "principal">): string =>
+  `${it.list} ${it.principal.toLowerCase()}`;
+
 const inKubernetes = { area: "kubernetes", tagging: "none", insideCluster: true } as const;
 
 export const namespace: KindInfo<Namespace> = {
@@ -46,7 +50,7 @@ export const authMapping: KindInfo<AuthMapping> = {
   ...inKubernetes,
   noun: "aws-auth row",
   fields: { cluster: "ignore", list: "ignore", principal: "ignore", username: "update", groups: "update" },
-  identity: (it) => `${it.list} ${it.principal.toLowerCase()}`,
+  identity: mappingId,
   shareable: true,
   outlives: ["nodegroup", "autoScalingGroup"],
 };

@@ -1,0 +1,74 @@
+import { must } from "../../core/error.ts";
+import type { Aws } from "../aws.ts";
+import { mergeAuthRows } from "./aws-auth.ts";
+import { connector } from "./client.ts";
+import {
+  type ConfigMap,
+  type InCluster,
+  type Kube,
+  type KubeObject,
+  listAll,
+  type Metadata,
+  type Named,
+  pathOf,
+} from "./objects.ts";
+
+/** In a merge patch, null removes a key. */
+type Patch = Readonly<Record<string, string | null>>;
+
+/** The only operations that keelson may ask of Kubernetes. Names that start with Get or List are reads. */
+const OPERATIONS = {
+  GetConfigMap: (kube: Kube, { namespace, name }: Named) =>
+    kube<ConfigMap>({ method: "GET", path: pathOf("configmaps", namespace, name) }),
+
+  MergeAuthRows: mergeAuthRows,
+
+  ListNamespaces: (kube: Kube, _: InCluster) => listAll<KubeObject>(kube, "/api/v1/namespaces"),
+
+  CreateNamespace: (kube: Kube, { name }: InCluster & { readonly name: string }) =>
+    kube<KubeObject>({
+      method: "POST",
+      path: "/api/v1/namespaces",
+      body: { apiVersion: "v1", kind: "Namespace", metadata: { name } },
+    }),
+
+  ListServiceAccounts: (kube: Kube, _: InCluster) => listAll<KubeObject>(kube, "/api/v1/serviceaccounts"),
+
+  CreateServiceAccount: (kube: Kube, { cluster: _, ...metadata }: Named & Metadata) =>
+    kube<KubeObject>({
+      method: "POST",
+      path: pathOf("serviceaccounts", metadata.namespace),
+      body: { apiVersion: "v1", kind: "ServiceAccount", metadata },
+    }),
+
+  PatchServiceAccount: (
+    kube: Kube,
+    { namespace, name, labels, annotations }: Named & { readonly labels: Patch; readonly annotations: Patch },
+  ) =>
+    kube<KubeObject>({
+      method: "PATCH",
+      path: pathOf("serviceaccounts", namespace, name),
+      body: { metadata: { labels, annotations } },
+    }),
+
+  DeleteServiceAccount: (kube: Kube, { namespace, name }: Named) =>
+    kube({ method: "DELETE", path: pathOf("serviceaccounts", namespace, name) }),
+};
+
+type Operations = typeof OPERATIONS;
+
+export type KubernetesCalls = {
+  readonly [O in keyof Operations]: {
+    readonly input: Parameters<Operations[O]>[1];
+    readonly output: Awaited<ReturnType<Operations[O]>>;
+  };
+};
+
+/** What `aws.call` hands `kubernetes:*` to. */
+export function kubernetesCaller(aws: Aws): (operation: string, input: unknown) => Promise<unknown> {
+  const connect = connector(aws);
+  return (operation, input) => {
+    const run = must(OPERATIONS[operation as keyof Operations], `the Kubernetes operation ${operation}`);
+    return run(connect((input as InCluster).cluster, `kubernetes:${operation}`), input as never);
+  };
+}

@@ -1,0 +1,118 @@
+import type { KubeReply, KubeRequest } from "../../core/backend.ts";
+import { MINUTE, SECOND } from "../../core/clock.ts";
+import { isRecord } from "../../core/data.ts";
+import { KeelsonError, messageOf } from "../../core/error.ts";
+import { CallError, type Nature } from "../../engine/failure.ts";
+import type { Aws } from "../aws.ts";
+import { isRead } from "../calls.ts";
+import { agentFor } from "../http.ts";
+import { bearerToken } from "./bearer.ts";
+import type { Kube } from "./objects.ts";
+import { send } from "./transport.ts";
+
+/** A new access entry takes a few seconds to reach the API server. */
+const ACCESS_DELAYS = [1, 2, 4, 8].map((seconds) => seconds * SECOND);
+/** What was learnt about a server is trusted this long: its endpoint may be opened, or the cluster made again. */
+const MEMORY = MINUTE;
+const LOST_REPLY = /^(ECONNRESET|EPIPE)$/;
+
+type Exchange = (request: KubeRequest) => Promise<KubeReply>;
+
+interface Connection {
+  readonly since: number;
+  readonly exchange: Promise<Exchange>;
+  /** Why it could not be reached. */
+  down?: unknown;
+  /** Waiting for access did not help. */
+  denied?: boolean;
+}
+
+async function open(aws: Aws, name: string, call: string): Promise<Exchange> {
+  const { cluster } = await aws.call("eks:DescribeCluster", { name });
+  const { endpoint, certificateAuthority } = cluster ?? {};
+  if (!endpoint) throw new CallError(call, "busy", `The cluster ${name} has no endpoint yet.`);
+  const { backend } = aws;
+  if (backend) return (request) => backend.kubernetes(endpoint, request);
+  const ca = Buffer.from(certificateAuthority?.data ?? "", "base64").toString();
+  // With no CA, Node would trust every public one.
+  if (!ca) throw new CallError(call, "busy", `The cluster ${name} has no certificate authority yet.`);
+  const server = { endpoint, ca, agent: await agentFor(endpoint, ca) };
+  return async (request) =>
+    send(server, bearerToken(name, aws.region, await aws.credentials(), aws.clock.now()), request);
+}
+
+function natureOfStatus(status: number, reason: unknown): Nature {
+  if (status === 404) return "missing";
+  if (status === 409) return reason === "AlreadyExists" ? "exists" : "busy";
+  if (status === 429) return "throttled";
+  if (status === 401 || status === 403) return "denied";
+  return status >= 500 ? "uncertain" : "refused";
+}
+
+function refusal(call: string, cluster: string, { status, body }: KubeReply): CallError {
+  const { reason, message = `status ${status}` } = isRecord(body) ? body : {};
+  const nature = natureOfStatus(status, reason);
+  const fix =
+    nature === "denied"
+      ? "Give your IAM role or user an entry with AmazonEKSClusterAdminPolicy under accessConfig.accessEntries, or run as one that has access."
+      : undefined;
+  return new CallError(call, nature, `The Kubernetes API of ${cluster} refused ${call}: ${message}`, { fix });
+}
+
+const unreachable = (call: string, cluster: string, cause: unknown) =>
+  new CallError(call, "unreachable", `The Kubernetes API of ${cluster} cannot be reached: ${messageOf(cause)}.`, {
+    fix: /certificate/i.test(messageOf(cause))
+      ? "Its certificate must come from the cluster's own authority. If a proxy inspects TLS, add the endpoint to NO_PROXY."
+      : "Run again from a network that reaches the endpoint: inside the VPC, or from an address in vpc.publicAccessCIDRs.",
+    cause,
+  });
+
+/** Gives the way to one cluster's API server, for one call. */
+export function connector(aws: Aws): (cluster: string, call: string) => Kube {
+  const connections = new Map<string, Connection>();
+
+  function connect(cluster: string, call: string): Connection {
+    const known = connections.get(cluster);
+    if (known && aws.clock.now() - known.since < MEMORY) return known;
+    const connection = { since: aws.clock.now(), exchange: open(aws, cluster, call) };
+    connections.set(cluster, connection);
+    connection.exchange.catch(() => connections.delete(cluster));
+    return connection;
+  }
+
+  async function exchange(cluster: string, call: string, connection: Connection, request: KubeRequest) {
+    const ask = await connection.exchange;
+    if (connection.down) throw unreachable(call, cluster, connection.down);
+    try {
+      return await ask(request);
+    } catch (cause) {
+      if (cause instanceof KeelsonError) throw cause;
+      const code = isRecord(cause) ? cause.code : undefined;
+      if (typeof code !== "string") throw cause;
+      if (LOST_REPLY.test(code)) {
+        throw new CallError(call, "uncertain", `The reply to ${call} was lost: ${messageOf(cause)}.`, { cause });
+      }
+      connection.down = cause;
+      throw unreachable(call, cluster, cause);
+    }
+  }
+
+  return (cluster, call) =>
+    async <T>(request: KubeRequest) => {
+      const connection = connect(cluster, call);
+      const delays = [...ACCESS_DELAYS];
+      for (;;) {
+        const reply = await exchange(cluster, call, connection, request);
+        if (reply.status >= 200 && reply.status < 300) return reply.body as T;
+        const error = refusal(call, cluster, reply);
+        // Reads do not wait: a plan has granted nobody any access.
+        if (error.nature !== "denied" || connection.denied || isRead(call)) throw error;
+        const delay = delays.shift();
+        if (delay === undefined) {
+          connection.denied = true;
+          throw error;
+        }
+        await aws.clock.sleep(delay);
+      }
+    };
+}
