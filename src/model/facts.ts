@@ -48,6 +48,8 @@ export interface Lookups {
   identity: Lookup<null, Identity>;
   /** The region's ordinary zones. */
   zones: Lookup<null, readonly Zone[]>;
+  /** For each of these VPC endpoint services that exists, the zones that it serves. */
+  endpointServices: Lookup<readonly string[], Readonly<Record<string, readonly string[]>>>;
   /** For each instance type, the zones that offer it. */
   offerings: Lookup<readonly string[], Readonly<Record<string, readonly string[]>>>;
   /** The named types that exist. */
@@ -108,4 +110,11 @@ export function factsOf(live: readonly Observed[] = [], get?: Facts["get"]): Fac
 export const ACCOUNT_REF = ref("aws", "account");
 export const PARTITION_REF = ref("aws", "partition");
 export const DNS_SUFFIX_REF = ref("aws", "dnsSuffix");
+/** Number `index` among the region's zones that EKS accepts and that the file does not name. */
+export const zoneRef = (index: number): string => ref("zone", String(index));
+/** Something about the one existing subnet that has these properties. */
+export const existingSubnetRef = (
+  { id = "", vpcId = "", zone = "", cidr = "" }: { id?: string; vpcId?: string; zone?: string; cidr?: string },
+  attr: "id" | "vpcId" | "vpcCidr" | "routeTableId",
+): string => ref(`existing-subnet ${[id, vpcId, zone, cidr].join()}`, attr);
 export const parameterRef = (name: string): string => ref("ssm", name);

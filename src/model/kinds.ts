@@ -18,6 +18,7 @@ export interface Props {
   address: network.Address;
   natGateway: network.NatGateway;
   routeTable: network.RouteTable;
+  transitAttachment: network.TransitAttachment;
   vpcEndpoint: network.VpcEndpoint;
   networkAcl: network.NetworkAcl;
   securityGroup: security.SecurityGroup;
@@ -57,6 +58,7 @@ export const KINDS: { readonly [K in Kind]: KindInfo<Props[K]> } = {
   address: network.address,
   natGateway: network.natGateway,
   routeTable: network.routeTable,
+  transitAttachment: network.transitAttachment,
   vpcEndpoint: network.vpcEndpoint,
   networkAcl: network.networkAcl,
   securityGroup: security.securityGroup,

@@ -1,3 +1,4 @@
+import { digest } from "../../core/data.ts";
 import type { KindInfo } from "../kind-info.ts";
 
 export interface Vpc {
@@ -6,6 +7,10 @@ export interface Vpc {
   readonly ipv6: boolean;
   readonly dnsSupport: boolean;
   readonly dnsHostnames: boolean;
+  /** The virtual private gateway that we attach for remote networks. */
+  readonly vpnGatewayId?: string;
+  /** Observed only: its other IPv4 blocks. */
+  readonly secondaryCidrs?: readonly string[];
 }
 
 export interface Subnet {
@@ -47,7 +52,23 @@ export interface Route {
   readonly target: string;
   /** Observed only: the target is gone. */
   readonly blackhole?: true;
+  /** Observed only: keelson wrote it. */
+  readonly ours?: true;
 }
+
+// Routes and VPN attachments take no tags, so their parents' tags record which are ours. These are stored format.
+export const ROUTES_TAG = "keelson:routes";
+export const GATEWAY_TAG = "keelson:gateway";
+
+/** `ROUTES_TAG` holds these, with spaces between. A route that somebody pointed elsewhere has another mark. */
+export const routeMark = ({ destination, via }: Route): string => digest(`${destination} ${via}`, 6);
+
+export const carries = (have: Route, want: Route): boolean =>
+  have.destination === want.destination && have.target === want.target && !have.blackhole;
+
+/** Our routes that are no longer wanted. Other people's are never among them. */
+export const staleRoutes = (want: readonly Route[], have: readonly Route[]): Route[] =>
+  have.filter((route) => route.ours && !want.some((it) => it.destination === route.destination));
 
 export interface RouteTable {
   readonly vpcId: string;
@@ -56,6 +77,21 @@ export interface RouteTable {
   readonly subnetIds: readonly string[];
   /** Observed only: it serves the subnets that no table names. */
   readonly main?: true;
+}
+
+/** The table that routes a subnet: its own, or else its VPC's main one. */
+export const tableOf = <T extends { readonly props: RouteTable }>(
+  tables: readonly T[],
+  subnetId: string,
+  vpcId: string,
+): T | undefined =>
+  tables.find((it) => it.props.subnetIds.includes(subnetId)) ??
+  tables.find((it) => it.props.main && it.props.vpcId === vpcId);
+
+export interface TransitAttachment {
+  readonly vpcId: string;
+  readonly gatewayId: string;
+  readonly subnetIds: readonly string[];
 }
 
 export interface VpcEndpoint {
@@ -87,12 +123,22 @@ export interface NetworkAcl {
   readonly entries: readonly AclEntry[];
 }
 
+/** Others may add to the list. */
+const allAmong = (want: readonly string[], have: readonly string[]) => want.every((id) => have.includes(id));
+
 const NEED_A_WAY_OUT = ["nodegroup", "autoScalingGroup", "fargateProfile"] as const;
 
 export const vpc: KindInfo<Vpc> = {
   noun: "VPC",
   area: "network",
-  fields: { cidr: "never", ipv6: "update", dnsSupport: "update", dnsHostnames: "update" },
+  fields: {
+    cidr: "never",
+    ipv6: "update",
+    dnsSupport: "update",
+    dnsHostnames: "update",
+    vpnGatewayId: "update",
+    secondaryCidrs: "ignore",
+  },
   attrs: ["ipv6Cidr"],
   deletedLast: true,
 };
@@ -142,7 +188,18 @@ export const routeTable: KindInfo<RouteTable> = {
   noun: "route table",
   area: "network",
   fields: { vpcId: "replace", routes: "update", subnetIds: "update", main: "ignore" },
+  satisfied: {
+    routes: (want, have) =>
+      want.every((route) => have.some((it) => carries(it, route))) && staleRoutes(want, have).length === 0,
+    subnetIds: allAmong,
+  },
   outlives: NEED_A_WAY_OUT,
+};
+
+export const transitAttachment: KindInfo<TransitAttachment> = {
+  noun: "transit gateway attachment",
+  area: "network",
+  fields: { vpcId: "replace", gatewayId: "replace", subnetIds: "ignore" },
 };
 
 export const vpcEndpoint: KindInfo<VpcEndpoint> = {
@@ -157,6 +214,7 @@ export const vpcEndpoint: KindInfo<VpcEndpoint> = {
     securityGroupIds: "update",
     routeTableIds: "update",
   },
+  satisfied: { routeTableIds: allAmong },
   shareable: true,
   outlives: NEED_A_WAY_OUT,
 };

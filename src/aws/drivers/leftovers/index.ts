@@ -1,0 +1,3 @@
+export { loadBalancer } from "./load-balancer.ts";
+export { networkInterface } from "./network-interface.ts";
+export { targetGroup } from "./target-group.ts";

@@ -1,0 +1,72 @@
+import { must } from "../../../core/error.ts";
+import type { Driver, Survey } from "../../driver.ts";
+import { step } from "../../driver.ts";
+import { present } from "../network/filters.ts";
+import { tagsByArn, tagsByName } from "./balancer-tags.ts";
+import { NEVER_WANTED, stray } from "./leftover.ts";
+import { isMadeFor } from "./marks.ts";
+import { territory } from "./territory.ts";
+
+interface Balancer {
+  readonly name: string;
+  /** A classic balancer has none. */
+  readonly arn?: string;
+  readonly vpcId?: string;
+  readonly uses: readonly (string | undefined)[];
+}
+
+/** Every balancer in the region: neither API has a filter. */
+export async function allBalancers({ aws }: Survey): Promise<Balancer[]> {
+  const [classic, modern] = await Promise.all([
+    aws.list("elb:DescribeLoadBalancers", {}, (page) => page.LoadBalancerDescriptions),
+    aws.list("elbv2:DescribeLoadBalancers", {}, (page) => page.LoadBalancers),
+  ]);
+  return [
+    ...classic.map(({ LoadBalancerName, VPCId, Subnets = [], SecurityGroups = [] }) => ({
+      name: must(LoadBalancerName, "a load balancer's name"),
+      vpcId: VPCId,
+      uses: [...Subnets, ...SecurityGroups],
+    })),
+    ...modern.map(({ LoadBalancerName, LoadBalancerArn, VpcId, AvailabilityZones = [], SecurityGroups = [] }) => ({
+      name: must(LoadBalancerName, "a load balancer's name"),
+      arn: LoadBalancerArn,
+      vpcId: VpcId,
+      uses: [...AvailabilityZones.map((zone) => zone.SubnetId), ...SecurityGroups],
+    })),
+  ];
+}
+
+const GOES = { until: "gone", seconds: 30 } as const;
+
+export const loadBalancer: Driver<"loadBalancer"> = {
+  ...NEVER_WANTED,
+
+  async observe(survey) {
+    const { vpcIds } = await survey.once(territory);
+    if (!vpcIds.length) return [];
+    const nearby = (await survey.once(allBalancers)).filter((it) => vpcIds.includes(it.vpcId ?? ""));
+    const [byName, byArn] = await Promise.all([
+      tagsByName(survey.aws, present(nearby.map((it) => (it.arn ? undefined : it.name)))),
+      tagsByArn(survey.aws, present(nearby.map((it) => it.arn))),
+    ]);
+    return nearby.flatMap(({ name, arn, vpcId, uses }) => {
+      const tags = (arn ? byArn.get(arn) : byName.get(name)) ?? {};
+      if (!isMadeFor(survey.owner.name, tags)) return [];
+      const id = arn ?? `loadbalancer/${name}`;
+      return [stray("loadBalancer", { id, name, tags, holds: [vpcId, ...uses], attrs: { arn, name } })];
+    });
+  },
+
+  remove: ({ name, attrs: { arn } }) => [
+    arn
+      ? step(`delete load balancer ${name}`, "elbv2:DeleteLoadBalancer", { LoadBalancerArn: arn }, GOES)
+      : step(`delete classic load balancer ${name}`, "elb:DeleteLoadBalancer", { LoadBalancerName: name }, GOES),
+  ],
+
+  async poll(aws, { attrs: { arn, name = "" } }) {
+    const left = arn
+      ? (await aws.find("elbv2:DescribeLoadBalancers", { LoadBalancerArns: [arn] }))?.LoadBalancers
+      : (await aws.find("elb:DescribeLoadBalancers", { LoadBalancerNames: [name] }))?.LoadBalancerDescriptions;
+    return left?.length ? { state: "wait", note: "deleting" } : { state: "done" };
+  },
+};

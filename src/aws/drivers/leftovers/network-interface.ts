@@ -1,0 +1,55 @@
+import type { NetworkInterface } from "@aws-sdk/client-ec2";
+import { must } from "../../../core/error.ts";
+import { type Driver, step } from "../../driver.ts";
+import { tagMap } from "../../tags.ts";
+import { filter, present } from "../network/filters.ts";
+import { NEVER_WANTED, stray } from "./leftover.ts";
+import { isContested, isMadeFor } from "./marks.ts";
+import { territory } from "./territory.ts";
+
+const groupsOf = (it: NetworkInterface) => present(it.Groups?.map((group) => group.GroupId));
+
+function belongsTo(cluster: string, groupIds: readonly string[], it: NetworkInterface): boolean {
+  const tags = tagMap(it.TagSet);
+  // Only the service that manages an interface can delete it.
+  if (it.RequesterManaged || isContested(cluster, tags)) return false;
+  if (isMadeFor(cluster, tags) || it.Description === `Amazon EKS ${cluster}`) return true;
+  // Anybody can put an interface in one of our groups, so it must also look like a node's.
+  const byCni = /^aws-k8s-/i.test(it.Description ?? "") || "node.k8s.amazonaws.com/instance_id" in tags;
+  return byCni && groupsOf(it).some((id) => groupIds.includes(id));
+}
+
+export const networkInterface: Driver<"networkInterface"> = {
+  ...NEVER_WANTED,
+
+  async observe(survey) {
+    const { vpcIds, ourGroupIds } = await survey.once(territory);
+    if (!vpcIds.length) return [];
+    const { aws, owner } = survey;
+    const inVpc = filter("vpc-id", ...vpcIds);
+    const [detached, eksGroups] = await Promise.all([
+      aws.list(
+        "ec2:DescribeNetworkInterfaces",
+        { Filters: [inVpc, filter("status", "available")] },
+        (page) => page.NetworkInterfaces,
+      ),
+      aws.list(
+        "ec2:DescribeSecurityGroups",
+        { Filters: [inVpc, filter("tag:aws:eks:cluster-name", owner.name)] },
+        (page) => page.SecurityGroups,
+      ),
+    ]);
+    const groupIds = [...ourGroupIds, ...present(eksGroups.map((it) => it.GroupId))];
+    return detached
+      .filter((it) => belongsTo(owner.name, groupIds, it))
+      .map((it) => {
+        const id = must(it.NetworkInterfaceId, "an interface's id");
+        const holds = [it.VpcId, it.SubnetId, ...groupsOf(it)];
+        return stray("networkInterface", { id, name: id, tags: tagMap(it.TagSet), holds });
+      });
+  },
+
+  remove: ({ id }) => [
+    step(`delete network interface ${id}`, "ec2:DeleteNetworkInterface", { NetworkInterfaceId: id }),
+  ],
+};

@@ -1,0 +1,32 @@
+import { must } from "../../../core/error.ts";
+import { type Driver, found, step } from "../../driver.ts";
+import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+
+export const address: Driver<"address"> = {
+  async observe(survey) {
+    const { Addresses = [] } = await survey.aws.call("ec2:DescribeAddresses", { Filters: [ownerFilter(survey.owner)] });
+    return Addresses.map((it) =>
+      found(survey, "address", {
+        id: must(it.AllocationId, "an address's id"),
+        tags: tagMap(it.Tags),
+        attrs: { publicIp: it.PublicIp },
+        props: {},
+      }),
+    );
+  },
+
+  create: ({ tags }) => [
+    step(
+      "allocate an Elastic IP",
+      "ec2:AllocateAddress",
+      { Domain: "vpc", TagSpecifications: tagSpecs("elastic-ip", tags) },
+      { yields: ({ AllocationId, PublicIp }) => ({ id: AllocationId, publicIp: PublicIp }) },
+    ),
+  ],
+
+  update: () => [],
+
+  remove: ({ id, attrs }) => [step(`release ${attrs.publicIp ?? id}`, "ec2:ReleaseAddress", { AllocationId: id })],
+
+  retag: retagEc2,
+};

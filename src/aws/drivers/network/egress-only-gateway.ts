@@ -1,0 +1,40 @@
+import { must } from "../../../core/error.ts";
+import { type Driver, found, step } from "../../driver.ts";
+import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+
+export const egressOnlyGateway: Driver<"egressOnlyGateway"> = {
+  async observe(survey) {
+    if (!(await survey.get("vpc")).some((it) => it.ownership === "ours" && it.props.ipv6)) return [];
+    const gateways = await survey.aws.list(
+      "ec2:DescribeEgressOnlyInternetGateways",
+      { Filters: [ownerFilter(survey.owner)] },
+      (page) => page.EgressOnlyInternetGateways,
+    );
+    return gateways.map((it) =>
+      found(survey, "egressOnlyGateway", {
+        id: must(it.EgressOnlyInternetGatewayId, "a gateway's id"),
+        tags: tagMap(it.Tags),
+        props: { vpcId: it.Attachments?.[0]?.VpcId },
+      }),
+    );
+  },
+
+  create: ({ props, tags }) => [
+    step(
+      "create egress-only gateway",
+      "ec2:CreateEgressOnlyInternetGateway",
+      { VpcId: props.vpcId, TagSpecifications: tagSpecs("egress-only-internet-gateway", tags) },
+      { yields: ({ EgressOnlyInternetGateway }) => ({ id: EgressOnlyInternetGateway?.EgressOnlyInternetGatewayId }) },
+    ),
+  ],
+
+  update: () => [],
+
+  remove: ({ id }) => [
+    step(`delete egress-only gateway ${id}`, "ec2:DeleteEgressOnlyInternetGateway", {
+      EgressOnlyInternetGatewayId: id,
+    }),
+  ],
+
+  retag: retagEc2,
+};

@@ -1,0 +1,27 @@
+import { chunks } from "../../../core/data.ts";
+import type { Survey } from "../../driver.ts";
+
+export type Filters = { Name: string; Values: string[] }[];
+
+const MAX_FILTER_VALUES = 200;
+
+export const filter = (Name: string, ...Values: string[]) => ({ Name, Values });
+
+/** Reads what has any of `values`. Unlike a list of ids, a filter does not fail when one is missing. */
+export async function whereAny<T>(
+  name: string,
+  values: readonly string[],
+  read: (filters: Filters) => Promise<T[]>,
+): Promise<T[]> {
+  const pages = await Promise.all(chunks(values, MAX_FILTER_VALUES).map((some) => read([filter(name, ...some)])));
+  return pages.flat();
+}
+
+/** Reads what is in our VPC and in those that the cluster or the file uses. */
+export async function inVpcs<T>(survey: Survey, read: (filters: Filters) => Promise<T[]>): Promise<T[]> {
+  const ids = (await survey.get("vpc")).map((it) => it.id);
+  return whereAny("vpc-id", ids, read);
+}
+
+export const present = (values: readonly (string | undefined)[] = []): string[] =>
+  values.filter((it): it is string => Boolean(it));

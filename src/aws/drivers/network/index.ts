@@ -1,0 +1,10 @@
+export { address } from "./address.ts";
+export { egressOnlyGateway } from "./egress-only-gateway.ts";
+export { internetGateway } from "./internet-gateway.ts";
+export { natGateway } from "./nat-gateway.ts";
+export { networkAcl } from "./network-acl.ts";
+export { routeTable } from "./route-table.ts";
+export { subnet } from "./subnet.ts";
+export { transitAttachment } from "./transit-attachment.ts";
+export { vpc } from "./vpc.ts";
+export { vpcEndpoint } from "./vpc-endpoint.ts";

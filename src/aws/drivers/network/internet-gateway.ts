@@ -1,0 +1,53 @@
+import { must } from "../../../core/error.ts";
+import type { Step } from "../../../engine/step.ts";
+import { own } from "../../../model/ref.ts";
+import { type Driver, found, step } from "../../driver.ts";
+import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { interfaceBlockers } from "./blockers.ts";
+import { type Filters, filter, whereAny } from "./filters.ts";
+
+const attach = (InternetGatewayId: string, VpcId: string | undefined): Step[] =>
+  VpcId ? [step("attach it to the VPC", "ec2:AttachInternetGateway", { InternetGatewayId, VpcId })] : [];
+
+const detach = (InternetGatewayId: string, VpcId: string | undefined): Step[] =>
+  VpcId ? [step(`detach it from ${VpcId}`, "ec2:DetachInternetGateway", { InternetGatewayId, VpcId })] : [];
+
+export const internetGateway: Driver<"internetGateway"> = {
+  async observe(survey) {
+    const describe = (Filters: Filters) =>
+      survey.aws.list("ec2:DescribeInternetGateways", { Filters }, (page) => page.InternetGateways);
+    // Ours is found by its tag, because a run can be killed before it is attached.
+    const [ours, vpcs] = await Promise.all([describe([ownerFilter(survey.owner)]), survey.get("vpc")]);
+    const served = ours.map((it) => it.Attachments?.[0]?.VpcId);
+    const rest = vpcs.map((it) => it.id).filter((id) => !served.includes(id));
+    return [...ours, ...(await whereAny("attachment.vpc-id", rest, describe))].map((it) =>
+      found(survey, "internetGateway", {
+        id: must(it.InternetGatewayId, "a gateway's id"),
+        tags: tagMap(it.Tags),
+        props: { vpcId: it.Attachments?.[0]?.VpcId },
+      }),
+    );
+  },
+
+  create: ({ props, tags }) => [
+    step(
+      "create internet gateway",
+      "ec2:CreateInternetGateway",
+      { TagSpecifications: tagSpecs("internet-gateway", tags) },
+      { yields: ({ InternetGateway }) => ({ id: InternetGateway?.InternetGatewayId }) },
+    ),
+    ...attach(own(), props.vpcId),
+  ],
+
+  update: (want, have) => [...detach(have.id, have.props.vpcId), ...attach(have.id, want.props.vpcId)],
+
+  remove: ({ id, props }) => [
+    ...detach(id, props.vpcId),
+    step(`delete internet gateway ${id}`, "ec2:DeleteInternetGateway", { InternetGatewayId: id }),
+  ],
+
+  retag: retagEc2,
+
+  blockers: async (survey, { props: { vpcId } }) =>
+    vpcId ? interfaceBlockers(survey, filter("vpc-id", vpcId), (it) => Boolean(it.Association?.PublicIp)) : [],
+};

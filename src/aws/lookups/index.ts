@@ -1,0 +1,1 @@
+export { endpointServices, zones } from "./network.ts";
