@@ -1,0 +1,86 @@
+import type * as Sdk from "@aws-sdk/client-ec2";
+import { unique } from "../../core/data.ts";
+import { type Context, refuse } from "../service.ts";
+import { instanceTypes, isOffered } from "./instance-types.ts";
+import { filtered, paged } from "./search.ts";
+import { invalid } from "./state.ts";
+import { zonesOf } from "./zones.ts";
+
+const MAX_NAMED_TYPES = 100;
+
+function offerings(region: string, LocationType: Sdk.LocationType): Sdk.InstanceTypeOffering[] {
+  const types = [...instanceTypes().values()];
+  if (LocationType === "region")
+    return types.map(({ InstanceType }) => ({ InstanceType, LocationType, Location: region }));
+  if (!LocationType.startsWith("availability-zone")) invalid(`The location type '${LocationType}' is invalid`);
+  return zonesOf(region).flatMap((zone) => {
+    const Location = LocationType === "availability-zone" ? zone.ZoneName : zone.ZoneId;
+    return types
+      .filter((type) => isOffered(type, zone))
+      .map(({ InstanceType }) => ({ InstanceType, LocationType, Location }));
+  });
+}
+
+export const catalogueOperations = {
+  DescribeAvailabilityZones(
+    { ZoneNames = [], ZoneIds = [], Filters }: Sdk.DescribeAvailabilityZonesRequest,
+    context: Context,
+  ) {
+    const zones = zonesOf(context.region);
+    const named = [
+      ...ZoneNames.map(
+        (name) => zones.find((it) => it.ZoneName === name) ?? invalid(`Invalid availability zone: [${name}]`),
+      ),
+      ...ZoneIds.map((id) => zones.find((it) => it.ZoneId === id) ?? invalid(`Invalid availability zone-id: [${id}]`)),
+    ];
+    return {
+      AvailabilityZones: filtered(named.length ? unique(named) : zones, Filters, {
+        "zone-id": (it) => it.ZoneId,
+        "zone-name": (it) => it.ZoneName,
+        "zone-type": (it) => it.ZoneType,
+        "region-name": (it) => it.RegionName,
+        "group-name": (it) => it.GroupName,
+        "opt-in-status": (it) => it.OptInStatus,
+        state: (it) => it.State,
+      }),
+    };
+  },
+
+  DescribeInstanceTypes(input: Sdk.DescribeInstanceTypesRequest, context: Context) {
+    const catalogue = instanceTypes();
+    const names = input.InstanceTypes ?? [];
+    if (names.length > MAX_NAMED_TYPES)
+      invalid(`At most ${MAX_NAMED_TYPES} instance types can be named in one request.`);
+    const unknown = names.filter((name) => !catalogue.has(name));
+    if (unknown.length)
+      refuse("InvalidInstanceType", `The following supplied instance types do not exist: [${unknown.join(", ")}]`);
+    const types = names.length ? unique(names).flatMap((name) => catalogue.get(name) ?? []) : [...catalogue.values()];
+    const matching = filtered(types, input.Filters, {
+      "instance-type": (it) => it.InstanceType,
+      "bare-metal": (it) => it.BareMetal,
+      "burstable-performance-supported": (it) => it.BurstablePerformanceSupported,
+      "current-generation": (it) => it.CurrentGeneration,
+      "instance-storage-supported": (it) => it.InstanceStorageSupported,
+      "memory-info.size-in-mib": (it) => it.MemoryInfo?.SizeInMiB,
+      "network-info.efa-supported": (it) => it.NetworkInfo?.EfaSupported,
+      "network-info.ipv6-supported": (it) => it.NetworkInfo?.Ipv6Supported,
+      "processor-info.supported-architecture": (it) => it.ProcessorInfo?.SupportedArchitectures,
+      "supported-usage-class": (it) => it.SupportedUsageClasses,
+      "supported-root-device-type": (it) => it.SupportedRootDeviceTypes,
+      "supported-virtualization-type": (it) => it.SupportedVirtualizationTypes,
+      "vcpu-info.default-vcpus": (it) => it.VCpuInfo?.DefaultVCpus,
+      hypervisor: (it) => it.Hypervisor,
+    });
+    const { items, NextToken } = paged(context, matching, input, { ids: names, sizes: [5, 100], usual: 100 });
+    return { InstanceTypes: items, NextToken };
+  },
+
+  DescribeInstanceTypeOfferings(input: Sdk.DescribeInstanceTypeOfferingsRequest, context: Context) {
+    const matching = filtered(offerings(context.region, input.LocationType ?? "region"), input.Filters, {
+      "instance-type": (it) => it.InstanceType,
+      location: (it) => it.Location,
+    });
+    const { items, NextToken } = paged(context, matching, input, { usual: 1000 });
+    return { InstanceTypeOfferings: items, NextToken };
+  },
+};

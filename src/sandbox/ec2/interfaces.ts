@@ -1,0 +1,159 @@
+import type * as Sdk from "@aws-sdk/client-ec2";
+import { formatCidr } from "../../core/cidr.ts";
+import { unique } from "../../core/data.ts";
+import { type Context, refuse } from "../service.ts";
+import { cidrOf } from "./blocks.ts";
+import { search } from "./search.ts";
+import { add, all, changeLater, find, get, invalid, notFound, type Records, remove, removeWhere } from "./state.ts";
+import { tagsOnCreate } from "./tags.ts";
+
+type Subnet = Records["subnets"];
+type Interface = Records["interfaces"];
+
+/** AWS keeps the first four addresses of a subnet, and the last. */
+const RESERVED_AT_START = 4n;
+
+const usedAddresses = (context: Context, subnet: Subnet) =>
+  all(context, "interfaces")
+    .filter((it) => it.SubnetId === subnet.SubnetId)
+    .flatMap((it) => it.PrivateIpAddresses.map((address) => address.PrivateIpAddress));
+
+export function freeAddresses(context: Context, subnet: Subnet): number {
+  const { first, last } = cidrOf(subnet.CidrBlock);
+  return Number(last - first - RESERVED_AT_START) - usedAddresses(context, subnet).length;
+}
+
+export function checkRoom(context: Context, subnet: Subnet, count: number): void {
+  if (freeAddresses(context, subnet) < count)
+    refuse("InsufficientFreeAddressesInSubnet", `There are not enough free addresses in subnet '${subnet.SubnetId}'.`);
+}
+
+function pickAddresses(context: Context, subnet: Subnet, count: number): string[] {
+  checkRoom(context, subnet, count);
+  const used = new Set(usedAddresses(context, subnet));
+  const picked: string[] = [];
+  for (let at = cidrOf(subnet.CidrBlock).first + RESERVED_AT_START; picked.length < count; at++) {
+    const address = formatCidr({ family: 4, first: at, last: at, prefix: 32 }).slice(0, -3);
+    if (!used.has(address)) picked.push(address);
+  }
+  return picked;
+}
+
+/** From 198.18.0.0/15, which is set aside for tests and routed nowhere. */
+export function publicAddress(context: Context): string {
+  const [a = 0, b = 0, c = 0] = Buffer.from(context.hex(8), "hex").reverse();
+  return `198.${18 + (c % 2)}.${b}.${a}`;
+}
+
+export const privateDnsName = (region: string, address: string): string =>
+  `ip-${address.replaceAll(".", "-")}.${region === "us-east-1" ? "ec2" : `${region}.compute`}.internal`;
+
+/** The groups for an interface in `vpcId`. With none given, it gets the VPC's default group. */
+export function groupsFor(context: Context, vpcId: string, ids: readonly string[] = []): Sdk.GroupIdentifier[] {
+  const groups = ids.length
+    ? unique(ids).map((id) => find(context, "securityGroups", id) ?? notFound("securityGroups", id))
+    : all(context, "securityGroups").filter((group) => group.VpcId === vpcId && group.GroupName === "default");
+  const stranger = groups.find((group) => group.VpcId !== vpcId);
+  if (stranger)
+    refuse("InvalidParameter", `Security group ${stranger.GroupId} and the subnet belong to different networks.`);
+  if (groups.length > context.quotas.securityGroupsPerInterface)
+    refuse(
+      "SecurityGroupsPerInterfaceLimitExceeded",
+      "The maximum number of security groups per interface has been reached.",
+    );
+  return groups.map(({ GroupId, GroupName }) => ({ GroupId, GroupName }));
+}
+
+/** An interface with a `holder` is in use. It is AWS's own unless the holder is an instance. */
+export function addInterface(context: Context, subnet: Subnet, fields: Partial<Interface>, addresses = 1): Interface {
+  const [primary = "", ...others] = pickAddresses(context, subnet, addresses);
+  const instanceId = fields.holder?.startsWith("i-") ? fields.holder : undefined;
+  return add(context, "interfaces", (NetworkInterfaceId) => ({
+    NetworkInterfaceId,
+    SubnetId: subnet.SubnetId,
+    VpcId: subnet.VpcId,
+    AvailabilityZone: subnet.AvailabilityZone,
+    OwnerId: context.account,
+    InterfaceType: "interface",
+    Description: "",
+    Groups: [],
+    Tags: [],
+    PrivateIpAddress: primary,
+    PrivateDnsName: privateDnsName(context.region, primary),
+    PrivateIpAddresses: [primary, ...others].map((PrivateIpAddress, index) => ({
+      PrivateIpAddress,
+      Primary: index === 0,
+    })),
+    Status: fields.holder ? "in-use" : "available",
+    RequesterManaged: Boolean(fields.holder) && !instanceId,
+    Attachment: fields.holder
+      ? {
+          AttachmentId: context.id("eni-attach"),
+          InstanceId: instanceId,
+          InstanceOwnerId: instanceId ? context.account : "amazon-aws",
+          DeviceIndex: instanceId ? 0 : 1,
+          DeleteOnTermination: Boolean(instanceId),
+          Status: "attached",
+        }
+      : undefined,
+    ...fields,
+  }));
+}
+
+export const heldBy = (context: Context, holder: string): Interface[] =>
+  all(context, "interfaces").filter((it) => it.holder === holder);
+
+/** Removes the interfaces of `holder`, at once or after `ms`. */
+export function releaseInterfaces(context: Context, holder: string, ms = 0): void {
+  if (ms === 0) removeWhere(context, "interfaces", (it) => it.holder === holder);
+  else
+    for (const { NetworkInterfaceId: id } of heldBy(context, holder))
+      changeLater(context, ms, { table: "interfaces", id });
+}
+
+const show = ({ holder: _holder, Tags, ...rest }: Interface): Sdk.NetworkInterface => ({ ...rest, TagSet: Tags });
+
+export const interfaceOperations = {
+  CreateNetworkInterface(input: Sdk.CreateNetworkInterfaceRequest, context: Context) {
+    const subnet = get(context, "subnets", input.SubnetId);
+    const fields = {
+      Description: input.Description ?? "",
+      InterfaceType: input.InterfaceType ?? ("interface" as const),
+      Groups: groupsFor(context, subnet.VpcId, input.Groups),
+      Tags: tagsOnCreate("interfaces", input),
+    };
+    return {
+      NetworkInterface: show(addInterface(context, subnet, fields, 1 + (input.SecondaryPrivateIpAddressCount ?? 0))),
+    };
+  },
+
+  DescribeNetworkInterfaces(input: Sdk.DescribeNetworkInterfacesRequest, context: Context) {
+    const { items, NextToken } = search(context, "interfaces", input.NetworkInterfaceIds, input, {
+      "network-interface-id": (it) => it.NetworkInterfaceId,
+      "vpc-id": (it) => it.VpcId,
+      "subnet-id": (it) => it.SubnetId,
+      "availability-zone": (it) => it.AvailabilityZone,
+      "group-id": (it) => it.Groups.map((group) => group.GroupId),
+      "group-name": (it) => it.Groups.map((group) => group.GroupName),
+      "attachment.instance-id": (it) => it.Attachment?.InstanceId,
+      "attachment.status": (it) => it.Attachment?.Status,
+      "association.allocation-id": (it) => it.Association?.AllocationId,
+      "association.public-ip": (it) => it.Association?.PublicIp,
+      "private-ip-address": (it) => it.PrivateIpAddress,
+      "interface-type": (it) => it.InterfaceType,
+      "requester-id": (it) => it.RequesterId,
+      "requester-managed": (it) => it.RequesterManaged,
+      "owner-id": (it) => it.OwnerId,
+      description: (it) => it.Description,
+      status: (it) => it.Status,
+    });
+    return { NetworkInterfaces: items.map(show), NextToken };
+  },
+
+  DeleteNetworkInterface(input: Sdk.DeleteNetworkInterfaceRequest, context: Context) {
+    const { NetworkInterfaceId: id, holder } = get(context, "interfaces", input.NetworkInterfaceId);
+    if (holder) invalid(`Network interface '${id}' is currently in use.`);
+    remove(context, "interfaces", id);
+    return {};
+  },
+};

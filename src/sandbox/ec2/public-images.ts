@@ -1,0 +1,143 @@
+import type { Image } from "@aws-sdk/client-ec2";
+import { digest } from "../../core/data.ts";
+
+/** An image that AWS or Canonical publishes, and where Parameter Store names it. */
+export interface PublicImage {
+  readonly image: Image & { ImageId: string };
+  readonly parameters: Readonly<Record<string, string>>;
+}
+
+interface Entry {
+  readonly name: string;
+  readonly architecture: "x86_64" | "arm64";
+  readonly idParameter: string;
+  readonly others?: Readonly<Record<string, string>>;
+  readonly owner?: string;
+  readonly windows?: boolean;
+  /** Device names with their GiB. The first is the root. */
+  readonly disks: readonly (readonly [string, number])[];
+}
+
+const MINORS = [32, 33, 34, 35, 36, 37];
+const ARCHITECTURES = ["x86_64", "arm64"] as const;
+const BUILD = "20261215";
+const LAST_AL2_BUILD = "20251120";
+const BOTTLEROCKET = "1.62.0-5a1c9e3d";
+
+function amazonLinux(minor: number): Entry[] {
+  const entry = (path: string, name: string, architecture: Entry["architecture"], build: string): Entry => {
+    const base = `eks/optimized-ami/1.${minor}/${path}/recommended`;
+    return {
+      name: `${name}-1.${minor}-v${build}`,
+      architecture,
+      idParameter: `${base}/image_id`,
+      others: { [`${base}/release_version`]: `1.${minor}.0-${build}` },
+      disks: [["/dev/xvda", 20]],
+    };
+  };
+  const al2023 = ARCHITECTURES.flatMap((arch) =>
+    ["standard", "nvidia", ...(arch === "x86_64" ? ["neuron"] : [])].map((variant) =>
+      entry(`amazon-linux-2023/${arch}/${variant}`, `amazon-eks-node-al2023-${arch}-${variant}`, arch, BUILD),
+    ),
+  );
+  if (minor > 32) return al2023;
+  const al2 = ["", "-gpu", "-arm64"].map((variant) =>
+    entry(
+      `amazon-linux-2${variant}`,
+      `amazon-eks${variant}-node`,
+      variant === "-arm64" ? "arm64" : "x86_64",
+      LAST_AL2_BUILD,
+    ),
+  );
+  return [...al2023, ...al2];
+}
+
+const bottlerocket = (minor: number): Entry[] =>
+  ["", "-nvidia", "-fips", "-nvidia-fips"].flatMap((variant) =>
+    ARCHITECTURES.map((architecture): Entry => {
+      const base = `bottlerocket/aws-k8s-1.${minor}${variant}/${architecture}/latest`;
+      return {
+        name: `bottlerocket-aws-k8s-1.${minor}${variant}-${architecture.replace("arm64", "aarch64")}-v${BOTTLEROCKET}`,
+        architecture,
+        idParameter: `${base}/image_id`,
+        others: { [`${base}/image_version`]: BOTTLEROCKET },
+        disks: [
+          ["/dev/xvda", 2],
+          ["/dev/xvdb", 20],
+        ],
+      };
+    }),
+  );
+
+const windows = (minor: number): Entry[] =>
+  [2019, 2022, ...(minor >= 35 ? [2025] : [])].flatMap((year) =>
+    ["Core", "Full"].map((edition): Entry => {
+      const name = `Windows_Server-${year}-English-${edition}-EKS_Optimized-1.${minor}`;
+      return {
+        name: `${name}-2026.12.15`,
+        architecture: "x86_64",
+        idParameter: `ami-windows-latest/${name}/image_id`,
+        windows: true,
+        disks: [["/dev/sda1", 50]],
+      };
+    }),
+  );
+
+const ubuntu = (minor: number): Entry[] =>
+  ["22.04", "24.04", ...(minor >= 35 ? ["26.04"] : [])].flatMap((release) =>
+    ["eks", "eks-pro"].flatMap((product) =>
+      ARCHITECTURES.map((architecture): Entry => {
+        const arch = architecture.replace("x86_64", "amd64");
+        const disk = release === "22.04" ? "gp2" : "gp3";
+        return {
+          name: `ubuntu-${product}/k8s_1.${minor}/images/hvm-ssd/ubuntu-${release}-${arch}-server-${BUILD}`,
+          architecture,
+          idParameter: `canonical/ubuntu/${product}/${release}/1.${minor}/stable/current/${arch}/hvm/ebs-${disk}/ami-id`,
+          owner: "099720109477",
+          disks: [["/dev/sda1", 20]],
+        };
+      }),
+    ),
+  );
+
+function publish(region: string, entry: Entry): PublicImage {
+  const ImageId = `ami-0${digest(`${region} ${entry.name}`, 16)}`;
+  const parameters = Object.entries({ [entry.idParameter]: ImageId, ...entry.others });
+  return {
+    parameters: Object.fromEntries(parameters.map(([name, value]) => [`/aws/service/${name}`, value])),
+    image: {
+      ImageId,
+      Name: entry.name,
+      Architecture: entry.architecture,
+      OwnerId: entry.owner ?? "602401143452",
+      ImageOwnerAlias: "amazon",
+      Public: true,
+      State: "available",
+      CreationDate: "2026-12-15T00:00:00.000Z",
+      Platform: entry.windows ? ("windows" as Image["Platform"]) : undefined,
+      PlatformDetails: entry.windows ? "Windows" : "Linux/UNIX",
+      RootDeviceType: "ebs",
+      RootDeviceName: entry.disks[0]?.[0],
+      BlockDeviceMappings: entry.disks.map(([DeviceName, VolumeSize]) => ({
+        DeviceName,
+        Ebs: { VolumeSize, VolumeType: "gp3", DeleteOnTermination: true, Encrypted: false },
+      })),
+    },
+  };
+}
+
+const published = new Map<string, readonly PublicImage[]>();
+
+/** The same in every run, so none of it needs to be kept in the state. */
+export function publicImages(region: string): readonly PublicImage[] {
+  const images =
+    published.get(region) ??
+    MINORS.flatMap((minor) => [amazonLinux, bottlerocket, windows, ubuntu].flatMap((family) => family(minor))).map(
+      (entry) => publish(region, entry),
+    );
+  published.set(region, images);
+  return images;
+}
+
+export const publicParameter = (region: string, name: string): string | undefined =>
+  publicImages(region).find(({ parameters }) => Object.hasOwn(parameters, name))?.parameters[name];

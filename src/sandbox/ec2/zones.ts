@@ -1,0 +1,60 @@
+import type { AvailabilityZone } from "@aws-sdk/client-ec2";
+
+export type Zone = AvailabilityZone & { ZoneName: string; ZoneId: string };
+
+/** Zone letters with the number in their id. As in a real account, `a` need not be `az1`. */
+const LAYOUTS: Readonly<Record<string, string>> = {
+  "us-east-1": "a6 b1 c2 d4 e3 f5",
+  "us-west-1": "a2 b3 c1",
+  "us-west-2": "a2 b1 c3 d4",
+  "ca-central-1": "a1 b2 c3 d4",
+  "ap-northeast-1": "a4 c1 d2",
+  "ap-northeast-2": "a1 b2 c3 d4",
+  "cn-north-1": "a1 b2 d4",
+};
+
+const LOCAL_ZONES: Readonly<Record<string, string>> = { "us-east-1": "bos", "us-west-2": "lax", "eu-central-1": "ham" };
+
+/** `us-east-1` is `use1`, and `ap-southeast-2` is `apse2`. */
+function shortName(region: string): string {
+  const [area, ...words] = region.split("-");
+  const initials = words.map((word) =>
+    /^\d+$/.test(word) ? word : word.replace(/(north|south|east|west|.+)/g, (it) => it.charAt(0)),
+  );
+  return [area, ...initials].join("");
+}
+
+export function zonesOf(region: string): Zone[] {
+  const short = shortName(region);
+  const common = { RegionName: region, State: "available" as const, Messages: [] };
+  const zones: Zone[] = (LAYOUTS[region] ?? "a1 b2 c3").split(" ").map(([letter, number]) => ({
+    ...common,
+    ZoneName: `${region}${letter}`,
+    ZoneId: `${short}-az${number}`,
+    ZoneType: "availability-zone",
+    OptInStatus: "opt-in-not-required",
+    GroupName: `${region}-zg-1`,
+    NetworkBorderGroup: region,
+  }));
+  const city = LOCAL_ZONES[region];
+  if (!city) return zones;
+  const group = `${region}-${city}-1`;
+  // First in the list, so that a caller who takes the first zones without a filter finds out.
+  return [
+    {
+      ...common,
+      ZoneName: `${group}a`,
+      ZoneId: `${short}-${city}1-az1`,
+      ZoneType: "local-zone",
+      OptInStatus: "opted-in",
+      GroupName: group,
+      NetworkBorderGroup: group,
+      ParentZoneName: zones[0]?.ZoneName,
+      ParentZoneId: zones[0]?.ZoneId,
+    },
+    ...zones,
+  ];
+}
+
+export const regionalZones = (region: string): Zone[] =>
+  zonesOf(region).filter((zone) => zone.ZoneType === "availability-zone");
