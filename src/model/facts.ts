@@ -56,6 +56,10 @@ export interface Lookups {
   instanceTypes: Lookup<readonly string[], readonly InstanceType[]>;
   /** A public SSM parameter. */
   parameter: Lookup<string, string | null>;
+  /** Whether a VPC has IPv6 addresses. */
+  dualStack: Lookup<string, boolean | null>;
+  /** For the prefix lists that exist, how many rules each counts as. */
+  prefixLists: Lookup<readonly string[], Readonly<Record<string, { readonly family: 4 | 6; readonly weight: number }>>>;
   clusterVersions: Lookup<null, readonly ClusterVersion[]>;
   /** Newest first. */
   addonVersions: Lookup<

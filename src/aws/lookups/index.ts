@@ -1,1 +1,2 @@
 export { endpointServices, zones } from "./network.ts";
+export { dualStack, prefixLists } from "./security.ts";

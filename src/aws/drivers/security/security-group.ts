@@ -1,0 +1,105 @@
+import type { NetworkInterface } from "@aws-sdk/client-ec2";
+import { WORLD_V4, WORLD_V6 } from "../../../core/cidr.ts";
+import { plural } from "../../../core/data.ts";
+import { isOwnedBy } from "../../../model/ownership.ts";
+import { own } from "../../../model/ref.ts";
+import { type Driver, found, type Survey, step } from "../../driver.ts";
+import { retagEc2, tagSpecs } from "../../tags.ts";
+import { leftoverGroupIds } from "./kubernetes-made.ts";
+import { filtered, groupsWhere, interfacesWhere, readGroups } from "./read.ts";
+
+function showInterface({ NetworkInterfaceId, Attachment, Description }: NetworkInterface): string {
+  const holder = Attachment?.InstanceId ?? Description;
+  return `network interface ${NetworkInterfaceId}${holder ? ` (${holder})` : ""}`;
+}
+
+/** Rules go before their groups, so a destroy that could never finish would first cut off a running cluster. */
+async function refuseIfCarried(survey: Survey, ids: readonly string[]): Promise<void> {
+  const interfaces = await filtered("group-id", ids, interfacesWhere(survey.aws));
+  if (!interfaces.length) return;
+  survey.report({
+    id: "security-group-in-use",
+    severity: "error",
+    message: `The groups of ${survey.owner.name} are on ${plural(interfaces.length, "interface")}, which would lose all traffic: ${interfaces.slice(0, 10).map(showInterface).join(", ")}.`,
+    fix: "Delete those machines and load balancers, or move them to other groups, and destroy again.",
+  });
+}
+
+const revokeDefaultEgress = (world: string) =>
+  step(`revoke the default egress to ${world}`, "ec2:RevokeSecurityGroupEgress", {
+    GroupId: own(),
+    IpPermissions: [
+      {
+        IpProtocol: "-1",
+        ...(world === WORLD_V4 ? { IpRanges: [{ CidrIp: world }] } : { Ipv6Ranges: [{ CidrIpv6: world }] }),
+      },
+    ],
+  });
+
+export const securityGroup: Driver<"securityGroup"> = {
+  async observe(survey) {
+    const { owner } = survey;
+    const [{ groups, used }, leftovers] = await Promise.all([survey.once(readGroups), survey.once(leftoverGroupIds)]);
+    const ourNames = [`${owner.name}-`, `${owner.name}_`, `keelson-${owner.name}-`].map((it) => it.toLowerCase());
+    const mentioned = new Set([...survey.mentions].map((it) => it.toLowerCase()));
+    const mayCollide = (name: string) => mentioned.has(name) || ourNames.some((start) => name.startsWith(start));
+
+    const seen = [...groups.values()]
+      .filter(
+        (it) =>
+          isOwnedBy(owner, it.tags) || used.has(it.id) || leftovers.has(it.id) || mayCollide(it.name.toLowerCase()),
+      )
+      .map(({ id, tags, ...props }) =>
+        found(survey, "securityGroup", {
+          id,
+          name: isOwnedBy(owner, tags) ? undefined : props.name,
+          props,
+          tags,
+          ownership: leftovers.has(id) ? "stray" : "foreign",
+        }),
+      );
+    if (survey.destroying && owner.type === "firewall") {
+      await refuseIfCarried(
+        survey,
+        seen.filter((it) => it.ownership === "ours").map((it) => it.id),
+      );
+    }
+    return seen;
+  },
+
+  // A new group starts empty, so that each rule it is to have is made the one way, with its tag and description.
+  // Killed before that, the default rules are strays like any other.
+  create: ({ props, tags }) => [
+    step(
+      `create security group ${props.name}`,
+      "ec2:CreateSecurityGroup",
+      {
+        VpcId: props.vpcId,
+        GroupName: props.name,
+        Description: props.description,
+        TagSpecifications: tagSpecs("security-group", tags),
+      },
+      { yields: (reply) => ({ id: reply.GroupId }) },
+    ),
+    ...(props.dualStack ? [WORLD_V4, WORLD_V6] : [WORLD_V4]).map(revokeDefaultEgress),
+  ],
+
+  update: () => [],
+
+  remove: ({ id, props }) => [step(`delete security group ${props.name}`, "ec2:DeleteSecurityGroup", { GroupId: id })],
+
+  retag: retagEc2,
+
+  async blockers({ aws }, { id }) {
+    const referring = async (Name: string, direction: string) =>
+      (await groupsWhere(aws)({ Name, Values: [id] }))
+        .filter((it) => it.id !== id)
+        .map((it) => `an ${direction} rule of security group ${it.id} (${it.name})`);
+    const [interfaces, ingress, egress] = await Promise.all([
+      filtered("group-id", [id], interfacesWhere(aws)),
+      referring("ip-permission.group-id", "ingress"),
+      referring("egress.ip-permission.group-id", "egress"),
+    ]);
+    return [...interfaces.map(showInterface), ...ingress, ...egress];
+  },
+};

@@ -1,0 +1,38 @@
+import { chunks } from "../../core/data.ts";
+import { must } from "../../core/error.ts";
+import type { Answer } from "../../model/facts.ts";
+import type { Aws } from "../aws.ts";
+
+export async function dualStack(aws: Aws, vpcId: string): Promise<Answer<"dualStack">> {
+  const [vpc] = await aws.list("ec2:DescribeVpcs", { Filters: [{ Name: "vpc-id", Values: [vpcId] }] }, (it) => it.Vpcs);
+  if (!vpc) return null;
+  return (vpc.Ipv6CidrBlockAssociationSet ?? []).some((it) => it.Ipv6CidrBlockState?.State === "associated");
+}
+
+/** AWS publishes the weights of its own lists only in the VPC guide. The rest count as one rule here. */
+const WEIGHTS = Object.entries({
+  "cloudfront.origin-facing": 55,
+  "route53-healthchecks": 25,
+  "vpc-lattice": 10,
+  s3express: 6,
+  groundstation: 5,
+  "ec2-instance-connect": 2,
+});
+
+export async function prefixLists(aws: Aws, ids: readonly string[]): Promise<Answer<"prefixLists">> {
+  const read = (Values: string[]) =>
+    aws.list(
+      "ec2:DescribeManagedPrefixLists",
+      { Filters: [{ Name: "prefix-list-id", Values }] },
+      (it) => it.PrefixLists,
+    );
+  const lists = (await Promise.all(chunks(ids, 200).map(read))).flat();
+  return Object.fromEntries(
+    lists.map((list) => {
+      const weight =
+        list.OwnerId === "AWS" ? WEIGHTS.find(([name]) => list.PrefixListName?.endsWith(name))?.[1] : list.MaxEntries;
+      const family = list.AddressFamily === "IPv6" ? 6 : 4;
+      return [must(list.PrefixListId, "a prefix list's id"), { family, weight: weight ?? 1 }];
+    }),
+  );
+}

@@ -1,0 +1,37 @@
+import type { Egress } from "../../config/spec.ts";
+import { type Dict, digest, fitName } from "../../core/data.ts";
+import type { Path } from "../../core/diagnostic.ts";
+import { clusterTag } from "../../model/kinds/security.ts";
+import { type Context, clusterRef } from "../context.ts";
+import { type OwnGroup, ownGroup, suppliedGroup } from "./flow.ts";
+
+export const DISCOVERY_TAG = "karpenter.sh/discovery";
+
+/** The group that EKS makes. The control plane, managed nodes, Fargate pods and Auto Mode nodes all carry it. */
+export const EKS_GROUP = suppliedGroup(clusterRef("securityGroupId"), "cluster");
+
+interface Purpose {
+  readonly label: string;
+  readonly description: string;
+  readonly egress?: Egress;
+  readonly tags?: Dict;
+  readonly path?: Path;
+}
+
+/** A group of ours in a cluster's VPC. */
+export function clusterGroup({ spec, firewall, facts }: Context, vpcId: string, it: Purpose): OwnGroup {
+  const cluster = spec.metadata.name;
+  // Group names ignore letter case, and node group names do not.
+  const suffix = it.label === it.label.toLowerCase() ? "" : `-${digest(it.label)}`;
+  const name = fitName(`keelson-${cluster}-${it.label.replace("/", "-")}${suffix}`, 255);
+  const dualStack =
+    facts.byId("vpc", vpcId)?.props.ipv6 ??
+    (spec.vpc.autoAllocateIPv6 || spec.kubernetesNetworkConfig.ipFamily === "IPv6");
+  // Controllers choose groups by these two tags, so the user's tags must not spread them to every group.
+  const userTags = Object.entries({ ...spec.metadata.tags, ...firewall?.metadata.tags }).filter(
+    ([key]) => key !== clusterTag(cluster) && key !== DISCOVERY_TAG,
+  );
+  const tags = { Name: name, ...Object.fromEntries(userTags), ...it.tags };
+  const props = { vpcId, name, description: it.description, dualStack };
+  return ownGroup(it.label, props, it.egress ?? firewall?.egress ?? "open", tags, it.path);
+}

@@ -1,0 +1,115 @@
+import type { Egress, FlowEnd, FlowSpec } from "../../config/spec.ts";
+import { WORLD_V4, WORLD_V6 } from "../../core/cidr.ts";
+import type { Dict } from "../../core/data.ts";
+import type { Path } from "../../core/diagnostic.ts";
+import {
+  cidrPeer,
+  type Peer,
+  type Rule,
+  ruleIdentity,
+  type SecurityGroup,
+  showRule,
+  type Traffic,
+  trafficOf,
+} from "../../model/kinds/security.ts";
+import { ref } from "../../model/ref.ts";
+import { keyOf, resource, type Wanted } from "../../model/resource.ts";
+
+/** One end of a flow. */
+export interface End {
+  /** Stands for it in names and keys, where its id may not be known. */
+  readonly label: string;
+  readonly peer: Peer;
+  /** Set on a group that takes rules: whether what leaves it needs one. */
+  readonly egress?: Egress;
+}
+
+/** Each of `from` may send each of `traffic` to each of `to`. */
+export interface Flow {
+  readonly from: readonly End[];
+  readonly to: readonly End[];
+  readonly traffic: readonly Traffic[];
+  readonly why?: string;
+  readonly path?: Path;
+}
+
+export const ALL = trafficOf("all");
+export const tcp = (from: number, to = from): Traffic => trafficOf("tcp", from, to);
+export const udp = (from: number, to = from): Traffic => trafficOf("udp", from, to);
+
+export const cidrEnd = (cidr: string): End => ({ label: cidr, peer: cidrPeer(cidr) });
+
+/** A group that is only ever a peer. */
+export const peerGroup = (id: string, label = id): End => ({ label, peer: { type: "group", value: id } });
+
+/** Somebody else's group that takes rules of ours. Its way out is its owner's business. */
+export const suppliedGroup = (id: string, label: string): End => ({ ...peerGroup(id, label), egress: "open" });
+
+/** An end in a file that is no role and no node group. */
+export function outsideEnd({ kind, value }: FlowEnd): End {
+  if (kind === "cidr") return cidrEnd(value);
+  return kind === "prefixList" ? { label: value, peer: { type: "prefixList", value } } : peerGroup(value);
+}
+
+export interface OwnGroup extends End {
+  readonly resource: Wanted<"securityGroup">;
+}
+
+export function ownGroup(label: string, props: SecurityGroup, egress: Egress, tags: Dict, path?: Path): OwnGroup {
+  // AWS refuses a name that looks like an id.
+  const name = /^sg-/i.test(props.name) ? `keelson-${props.name}` : props.name;
+  const group = resource("securityGroup", label, { ...props, name }, { tags, path });
+  return { ...peerGroup(ref(group.key), label), egress, resource: group };
+}
+
+export const openEgress = (groups: readonly OwnGroup[]): Flow[] =>
+  groups
+    .filter((group) => group.egress === "open")
+    .map((group) => ({
+      from: [group],
+      to: (group.resource.props.dualStack ? [WORLD_V4, WORLD_V6] : [WORLD_V4]).map(cidrEnd),
+      traffic: [ALL],
+      why: "internet",
+    }));
+
+export const trafficIn = ({ protocol, ports, icmp }: FlowSpec): Traffic[] =>
+  ports.length ? ports.map((it) => trafficOf(protocol, it.from, it.to)) : [trafficOf(protocol, icmp?.type, icmp?.code)];
+
+/** The flows under `allow`. `groupsOf` gives the groups that stand for a role or a node group. */
+export const listedFlows = (allow: readonly FlowSpec[], groupsOf: (name: string) => readonly End[]): Flow[] => {
+  const ends = (it: FlowEnd) => (it.kind === "group" ? groupsOf(it.value) : [outsideEnd(it)]);
+  return allow.map((flow, index) => ({
+    from: flow.from.flatMap(ends),
+    to: flow.to.flatMap(ends),
+    traffic: trafficIn(flow),
+    why: flow.why,
+    path: ["firewall", "allow", index],
+  }));
+};
+
+/** One rule for each peer, as AWS stores them. Of the flows that give the same rule, the first describes it. */
+export function compile(flows: readonly Flow[]): Wanted<"rule">[] {
+  const rules = new Map<string, Wanted<"rule">>();
+
+  function add(group: End, direction: Rule["direction"], other: End, { traffic, why, path }: Flow) {
+    for (const it of traffic) {
+      const props: Rule = { groupId: group.peer.value, direction, ...it, peer: other.peer, description: why };
+      const identity = ruleIdentity(props);
+      if (rules.has(identity)) continue;
+      const ports = it.fromPort === undefined ? [] : [`${it.fromPort}-${it.toPort}`];
+      const key = keyOf("rule", [group.label, direction, it.protocol, ...ports, other.label].join("/"));
+      const name = `${group.label}: ${showRule(props, other.label)}`;
+      rules.set(identity, { kind: "rule", key, name, props, tags: {}, path });
+    }
+  }
+
+  for (const flow of flows) {
+    for (const to of flow.to) {
+      for (const from of flow.from) {
+        if (to.egress) add(to, "ingress", from, flow);
+        if (from.egress === "listed" || (from.egress && !to.egress)) add(from, "egress", to, flow);
+      }
+    }
+  }
+  return [...rules.values()];
+}

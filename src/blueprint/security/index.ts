@@ -1,0 +1,2 @@
+export { endpointGroup, security } from "./cluster.ts";
+export { eksNodeSecurity, firewallGraph } from "./standalone.ts";
