@@ -66,6 +66,11 @@ export interface Lookups {
     { readonly addon: string; readonly kubernetes: string },
     { readonly versions: readonly string[]; readonly default?: string } | null
   >;
+  /** What EKS holds against upgrading the cluster of this name. */
+  upgradeInsights: Lookup<
+    string,
+    readonly { readonly name: string; readonly version?: string; readonly blocks: boolean; readonly reason: string }[]
+  >;
   addonServiceAccounts: Lookup<
     { readonly addon: string; readonly version: string },
     readonly { readonly name: string; readonly policies: readonly string[] }[]

@@ -1,2 +1,4 @@
+export { addonServiceAccounts, addonVersions, clusterVersions, upgradeInsights } from "./cluster.ts";
+export * from "./identity.ts";
 export { endpointServices, zones } from "./network.ts";
 export { dualStack, prefixLists } from "./security.ts";

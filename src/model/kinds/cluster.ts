@@ -1,4 +1,6 @@
-import type { Dict, JsonObject } from "../../core/data.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type Dict, isRecord, type JsonObject, same } from "../../core/data.ts";
+import { minorOf } from "../../core/version.ts";
 import type { KindInfo } from "../kind-info.ts";
 
 /** In the only order that a cluster can move through them. */
@@ -26,7 +28,7 @@ export interface Cluster {
   readonly creatorAdmin?: boolean;
   readonly selfManagedAddons?: boolean;
   readonly supportType?: "STANDARD" | "EXTENDED";
-  readonly zonalShift: boolean;
+  readonly zonalShift?: boolean;
   readonly deletionProtection?: boolean;
   readonly autoMode?: { readonly nodePools: readonly string[]; readonly nodeRoleArn?: string };
   readonly remoteNodeCidrs: readonly string[];
@@ -53,6 +55,8 @@ export interface Addon {
   /** `configurationValues`, parsed. */
   readonly configuration?: JsonObject;
   readonly resolveConflicts?: "NONE" | "OVERWRITE" | "PRESERVE";
+  /** Observed only: it runs, but the last update must be made again. */
+  readonly updateFailed?: true;
 }
 
 export interface FargateProfile {
@@ -61,6 +65,60 @@ export interface FargateProfile {
   readonly roleArn: string;
   readonly subnetIds: readonly string[];
   readonly selectors: readonly { readonly namespace: string; readonly labels: Dict }[];
+}
+
+export const logGroupName = (clusterName: string): string => `/aws/eks/${clusterName}/cluster`;
+
+const UNIT_SECONDS: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1 };
+
+/** `1h`, `60m` and `1h0m0s` are one duration. Other values are returned as they are. */
+function inSeconds(value: unknown): unknown {
+  if (typeof value !== "string" || !/^(\d+[hms])+$/.test(value)) return value;
+  const parts = [...value.matchAll(/(\d+)([hms])/g)];
+  return parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_SECONDS[unit] ?? 0), 0);
+}
+
+/** EKS fills in the settings that a request leaves out. */
+function isWithin(want: unknown, have: unknown): boolean {
+  if (want === undefined) return true;
+  if (Array.isArray(want) && Array.isArray(have)) {
+    return want.length === have.length && want.every((item) => have.some((it) => isWithin(item, it)));
+  }
+  if (!isRecord(want)) return same(inSeconds(want), inSeconds(have));
+  return Object.entries(want).every(([key, item]) => isWithin(item, isRecord(have) ? have[key] : undefined));
+}
+
+const differ = (want: string | undefined, have: string | undefined) => Boolean(want && have && want !== have);
+
+/** A key named by its alias may be read back by its own ARN. */
+const isSameKey = (want: string | undefined, have: string | undefined) =>
+  want === have || Boolean(want?.includes(":alias/") && have?.includes(":key/"));
+
+function oneWayChanges(want: Cluster, have: Cluster) {
+  const rank = ({ authenticationMode: mode }: Cluster) => (mode ? AUTHENTICATION_MODES.indexOf(mode) : Number.NaN);
+  const changes: [refused: boolean, field: keyof Cluster, why: string][] = [
+    [
+      rank(want) < rank(have),
+      "authenticationMode",
+      `EKS moves only from ${AUTHENTICATION_MODES.join(" to ")}, never back.`,
+    ],
+    [
+      differ(want.secretsKeyArn, have.secretsKeyArn) && !isSameKey(want.secretsKeyArn, have.secretsKeyArn),
+      "secretsKeyArn",
+      "A cluster keeps the key that first encrypted its secrets.",
+    ],
+    [
+      differ(want.autoMode?.nodeRoleArn, have.autoMode?.nodeRoleArn),
+      "autoMode",
+      "The node role cannot change once Auto Mode is on.",
+    ],
+    [
+      differ(want.egressMode, have.egressMode) && have.egressMode === "CUSTOMER_ROUTED",
+      "egressMode",
+      "A cluster cannot leave CUSTOMER_ROUTED.",
+    ],
+  ];
+  return changes.filter(([refused]) => refused).map(([, field, why]) => ({ field, why }));
 }
 
 export const cluster: KindInfo<Cluster> = {
@@ -103,12 +161,23 @@ export const cluster: KindInfo<Cluster> = {
     "secretsKeyArn",
     "authenticationMode",
     "supportType",
+    "zonalShift",
     "deletionProtection",
     "scalingTier",
     "apiServerConfig",
     "schedulerConfig",
     "controllerManagerConfig",
   ],
+  satisfied: {
+    // Asking for an older version would roll the cluster back, as when an upgrade ends between plan and apply.
+    version: (want, have) => !want || !have || minorOf(want) <= minorOf(have),
+    secretsKeyArn: isSameKey,
+    autoMode: (want, have) => Boolean(want) === Boolean(have) && isWithin(want, have),
+    apiServerConfig: isWithin,
+    schedulerConfig: isWithin,
+    controllerManagerConfig: isWithin,
+  },
+  forbids: oneWayChanges,
   identity: (it) => it.name,
   // `issuerHost` is the issuer without its scheme; `serviceCidr` is of the cluster's own IP family.
   attrs: [
@@ -150,7 +219,10 @@ export const addon: KindInfo<Addon> = {
     podIdentities: "update",
     configuration: "update",
     resolveConflicts: "ignore",
+    updateFailed: "update",
   },
+  // In Helm values, the order of a list matters, and an empty list is not an absent one.
+  satisfied: { configuration: (want = {}, have = {}) => isDeepStrictEqual(want, have) },
   liveWins: ["version", "namespace"],
   identity: (it) => it.name,
   attrs: ["arn"],

@@ -1,5 +1,10 @@
 import type { Dict } from "../../core/data.ts";
 import type { KindInfo } from "../kind-info.ts";
+import type { Kind } from "../kinds.ts";
+
+/** On a cluster that may hold Kubernetes objects of ours, so that they are looked for after they leave the file. */
+export const KUBERNETES_TAG = "keelson:kubernetes";
+export const KUBERNETES_KINDS: readonly Kind[] = ["namespace", "serviceAccount", "authMapping"];
 
 export interface Namespace {
   readonly cluster: string;

@@ -1,0 +1,128 @@
+import type { Addon as EksAddon } from "@aws-sdk/client-eks";
+import { nameInArn } from "../../../core/arn.ts";
+import { must } from "../../../core/error.ts";
+import { parseAddonValues } from "../../../model/addon-settings.ts";
+import type { Addon } from "../../../model/kinds/cluster.ts";
+import { keyOf } from "../../../model/resource.ts";
+import type { Aws } from "../../aws.ts";
+import { type Driver, found, type Survey, step } from "../../driver.ts";
+import { progressOf, startsUpdate, updateProgress } from "../../progress.ts";
+import { retagEks } from "../../tags.ts";
+import { problemOf } from "./health.ts";
+
+// A degraded add-on, or one whose update failed, still serves: `failed` would have it deleted.
+const STATUS = {
+  ACTIVE: "ready",
+  DEGRADED: "ready",
+  UPDATE_FAILED: "ready",
+  CREATING: "pending",
+  UPDATING: "pending",
+  CREATE_FAILED: "failed",
+  DELETE_FAILED: "failed",
+  DELETING: "deleting",
+} as const;
+
+const address = (it: Pick<Addon, "cluster" | "name">) => ({ clusterName: it.cluster, addonName: it.name });
+
+const stateOf = (it: EksAddon) => ({
+  status: STATUS[it.status ?? "CREATING"],
+  problem: problemOf(it.health),
+  attrs: { arn: it.addonArn },
+});
+
+async function podIdentitiesOf(aws: Aws, { clusterName, podIdentityAssociations = [] }: EksAddon) {
+  const replies = await Promise.all(
+    podIdentityAssociations.map((arn) =>
+      aws.find("eks:DescribePodIdentityAssociation", { clusterName, associationId: nameInArn(arn) }),
+    ),
+  );
+  return replies
+    .flatMap((reply) => reply?.association ?? [])
+    .map(({ serviceAccount = "", roleArn = "" }) => ({ serviceAccount, roleArn }));
+}
+
+async function describe(survey: Survey, name: string) {
+  const cluster = survey.owner.name;
+  const it = (await survey.aws.find("eks:DescribeAddon", address({ cluster, name })))?.addon;
+  if (!it) return [];
+  const props: Addon = {
+    cluster,
+    name,
+    version: it.addonVersion,
+    namespace: it.namespaceConfig?.namespace,
+    roleArn: it.serviceAccountRoleArn || undefined,
+    podIdentities: await podIdentitiesOf(survey.aws, it),
+    configuration: parseAddonValues(it.configurationValues),
+    updateFailed: it.status === "UPDATE_FAILED" || undefined,
+  };
+  const details = { neverInstalled: it.status === "CREATE_FAILED" };
+  const id = must(it.addonArn, "an add-on's ARN");
+  return found(survey, "addon", { ...stateOf(it), id, key: keyOf("addon", name), name, props, details, tags: it.tags });
+}
+
+// An update that leaves out the role takes it away.
+const settingsOf = (it: Addon) => ({
+  ...address(it),
+  addonVersion: it.version,
+  serviceAccountRoleArn: it.roleArn,
+  resolveConflicts: it.resolveConflicts,
+  configurationValues: it.configuration && JSON.stringify(it.configuration),
+});
+
+export const addon: Driver<"addon"> = {
+  async observe(survey) {
+    const names = await survey.aws.list("eks:ListAddons", { clusterName: survey.owner.name }, (page) => page.addons);
+    return (await Promise.all(names.map((name) => describe(survey, name)))).flat();
+  },
+
+  create: ({ props, tags }) => [
+    step(
+      ["install", props.name, props.version].filter(Boolean).join(" "),
+      "eks:CreateAddon",
+      {
+        ...settingsOf(props),
+        podIdentityAssociations: props.podIdentities.length ? [...props.podIdentities] : undefined,
+        namespaceConfig: props.namespace ? { namespace: props.namespace } : undefined,
+        tags,
+      },
+      { yields: ({ addon }) => ({ id: addon?.addonArn, arn: addon?.addonArn }), until: "ready", seconds: 30 },
+    ),
+  ],
+
+  update: ({ props }, _have, changed) => [
+    step(
+      changed("version") ? `move ${props.name} to ${props.version}` : `update ${props.name}`,
+      "eks:UpdateAddon",
+      {
+        ...settingsOf(props),
+        // Leaving these two out would keep what is there.
+        ...(changed("configuration") && !props.configuration && { configurationValues: "{}" }),
+        ...(changed("podIdentities") && { podIdentityAssociations: [...props.podIdentities] }),
+      },
+      { ...startsUpdate, seconds: 45 },
+    ),
+  ],
+
+  remove: ({ props, details }) => [
+    step(
+      `remove ${props.name}`,
+      "eks:DeleteAddon",
+      // After a failed takeover, what runs in the cluster is the self-managed copy, which must stay.
+      { ...address(props), preserve: details?.neverInstalled === true },
+      { until: "gone", seconds: 15 },
+    ),
+  ],
+
+  retag: retagEks,
+
+  async poll(aws, { props, attrs: { updateId } }, until) {
+    if (until === "updated") return updateProgress(aws, { name: props.cluster, addonName: props.name, updateId });
+    const it = (await aws.find("eks:DescribeAddon", address(props)))?.addon;
+    const broken =
+      until === "gone"
+        ? it?.status === "DELETE_FAILED"
+        : it?.status === "DEGRADED" && it.health?.issues?.some(({ code }) => code !== "InsufficientNumberOfReplicas");
+    if (broken) return { state: "failed", cause: problemOf(it?.health) ?? "AWS gave no reason." };
+    return progressOf(it && stateOf(it), until);
+  },
+};

@@ -1,0 +1,93 @@
+import { must } from "../../../core/error.ts";
+import type { FargateProfile } from "../../../model/kinds/cluster.ts";
+import { keyOf } from "../../../model/resource.ts";
+import type { Aws } from "../../aws.ts";
+import { type Driver, found, step } from "../../driver.ts";
+import { progressOf } from "../../progress.ts";
+import { retagEks } from "../../tags.ts";
+import { problemOf } from "./health.ts";
+
+const STATUS = {
+  ACTIVE: "ready",
+  CREATING: "pending",
+  CREATE_FAILED: "failed",
+  DELETE_FAILED: "failed",
+  DELETING: "deleting",
+} as const;
+
+// EKS creates and deletes one profile of a cluster at a time.
+const SERIAL = { lane: "fargate", seconds: 120 };
+
+type Address = Pick<FargateProfile, "cluster" | "name">;
+const address = (it: Address) => ({ clusterName: it.cluster, fargateProfileName: it.name });
+
+async function describe(aws: Aws, { cluster, name }: Address) {
+  const it = (await aws.find("eks:DescribeFargateProfile", address({ cluster, name })))?.fargateProfile;
+  if (!it) return undefined;
+  const arn = must(it.fargateProfileArn, "a Fargate profile's ARN");
+  const selectors = (it.selectors ?? []).map(({ namespace = "", labels = {} }) => ({ namespace, labels }));
+  return {
+    id: arn,
+    key: keyOf("fargateProfile", name),
+    name,
+    props: { cluster, name, roleArn: it.podExecutionRoleArn ?? "", subnetIds: it.subnets ?? [], selectors },
+    attrs: { arn, name },
+    tags: it.tags,
+    status: STATUS[it.status ?? "CREATING"],
+    problem: problemOf(it.health),
+    details: { deleteFailed: it.status === "DELETE_FAILED" },
+  };
+}
+
+export const fargateProfile: Driver<"fargateProfile"> = {
+  async observe(survey) {
+    const { aws, owner } = survey;
+    const names = await aws.list(
+      "eks:ListFargateProfiles",
+      { clusterName: owner.name },
+      (it) => it.fargateProfileNames,
+    );
+    const profiles = await Promise.all(names.map((name) => describe(aws, { cluster: owner.name, name })));
+    return profiles.flatMap((it) => (it ? found(survey, "fargateProfile", it) : []));
+  },
+
+  create: ({ props, tags }) => [
+    step(
+      `create ${props.name}`,
+      "eks:CreateFargateProfile",
+      {
+        ...address(props),
+        podExecutionRoleArn: props.roleArn,
+        subnets: [...props.subnetIds],
+        selectors: props.selectors.map(({ namespace, labels }) => ({
+          namespace,
+          labels: Object.keys(labels).length ? labels : undefined,
+        })),
+        tags,
+      },
+      {
+        ...SERIAL,
+        yields: ({ fargateProfile: it }) => ({
+          id: it?.fargateProfileArn,
+          arn: it?.fargateProfileArn,
+          name: props.name,
+        }),
+        until: "ready",
+      },
+    ),
+  ],
+
+  // Only its tags can change.
+  update: () => [],
+
+  remove: ({ props }) => [
+    step(`delete ${props.name} and its pods`, "eks:DeleteFargateProfile", address(props), { ...SERIAL, until: "gone" }),
+  ],
+
+  retag: retagEks,
+
+  async poll(aws, { props }, until) {
+    const have = await describe(aws, props);
+    return progressOf(have, have?.details.deleteFailed ? "ready" : until);
+  },
+};

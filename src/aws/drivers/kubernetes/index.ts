@@ -1,0 +1,3 @@
+export { authMapping } from "./auth-mapping.ts";
+export { namespace } from "./namespace.ts";
+export { serviceAccount } from "./service-account.ts";

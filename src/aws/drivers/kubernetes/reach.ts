@@ -1,0 +1,40 @@
+import { CallError } from "../../../engine/failure.ts";
+import { KUBERNETES_KINDS, KUBERNETES_TAG } from "../../../model/kinds/kubernetes.ts";
+import type { Found } from "../../../model/resource.ts";
+import type { Survey } from "../../driver.ts";
+import type { KubeObject } from "../../kubernetes/objects.ts";
+
+function hasReasonToLook({ kinds, mentions, thorough }: Survey, { props, tags }: Found<"cluster">): boolean {
+  if (thorough || tags[KUBERNETES_TAG] || KUBERNETES_KINDS.some((kind) => kinds.has(kind))) return true;
+  // Without access entries, nodes that EKS does not manage join through aws-auth.
+  if (props.authenticationMode === "CONFIG_MAP" && (kinds.has("autoScalingGroup") || mentions.has("karpenter"))) {
+    return true;
+  }
+  // The move to API ends every row of aws-auth, so the plan must know who is in it.
+  return props.authenticationMode !== "API" && mentions.has("API");
+}
+
+/**
+ * The cluster's namespaces, or `undefined` when its API is not to be asked or does not answer.
+ * This is the first call of a survey, so that a server out of reach costs one wait and one warning.
+ */
+export async function reachedNamespaces(survey: Survey): Promise<KubeObject[] | undefined> {
+  if (survey.destroying) return undefined;
+  const [cluster] = await survey.get("cluster");
+  if (!cluster?.attrs.endpoint || cluster.status === "failed" || cluster.status === "deleting") return undefined;
+  if (!hasReasonToLook(survey, cluster)) return undefined;
+  try {
+    return await survey.aws.call("kubernetes:ListNamespaces", { cluster: cluster.name });
+  } catch (error) {
+    if (!(error instanceof CallError) || error.nature === "credentials") throw error;
+    survey.report({
+      id: "kubernetes-unreachable",
+      severity: "warning",
+      message: `${error.message} Namespaces, service accounts and aws-auth rows could not be read, so those in the file are planned as new. Their steps need the API; all other steps go ahead without it.`,
+      fix: error.fix,
+    });
+    return undefined;
+  }
+}
+
+export const canAsk = async (survey: Survey): Promise<boolean> => (await survey.once(reachedNamespaces)) !== undefined;

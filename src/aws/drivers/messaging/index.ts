@@ -1,0 +1,2 @@
+export { eventRule } from "./event-rule.ts";
+export { queue } from "./queue.ts";

@@ -1,0 +1,63 @@
+import { must } from "../../core/error.ts";
+import { compareAddonVersions } from "../../model/addon-settings.ts";
+import type { Answer, Query } from "../../model/facts.ts";
+import type { Aws } from "../aws.ts";
+
+const SUPPORT = { STANDARD_SUPPORT: "standard", EXTENDED_SUPPORT: "extended", UNSUPPORTED: "ended" } as const;
+
+const day = (date: Date | undefined) => date && new Date(date).toISOString().slice(0, 10);
+
+export async function clusterVersions(aws: Aws): Promise<Answer<"clusterVersions">> {
+  const versions = await aws.list("eks:DescribeClusterVersions", { includeAll: true }, (it) => it.clusterVersions);
+  return versions.map((it) => ({
+    version: must(it.clusterVersion, "a Kubernetes version"),
+    isDefault: it.defaultVersion ?? false,
+    support: SUPPORT[it.versionStatus ?? "STANDARD_SUPPORT"],
+    standardEnds: day(it.endOfStandardSupportDate),
+    extendedEnds: day(it.endOfExtendedSupportDate),
+  }));
+}
+
+export async function addonVersions(
+  aws: Aws,
+  { addon, kubernetes }: Query<"addonVersions">,
+): Promise<Answer<"addonVersions">> {
+  const versions = await aws.list(
+    "eks:DescribeAddonVersions",
+    { addonName: addon, kubernetesVersion: kubernetes },
+    (page) => page.addons?.flatMap((it) => it.addonVersions ?? []),
+  );
+  if (!versions.length) return null;
+  return {
+    versions: versions.flatMap((it) => it.addonVersion ?? []).sort((a, b) => compareAddonVersions(b, a)),
+    default: versions.find(({ compatibilities = [] }) =>
+      compatibilities.some((it) => it.defaultVersion && it.clusterVersion === kubernetes),
+    )?.addonVersion,
+  };
+}
+
+export async function addonServiceAccounts(
+  aws: Aws,
+  { addon, version }: Query<"addonServiceAccounts">,
+): Promise<Answer<"addonServiceAccounts">> {
+  const reply = await aws.find("eks:DescribeAddonConfiguration", { addonName: addon, addonVersion: version });
+  return (reply?.podIdentityConfiguration ?? []).flatMap(({ serviceAccount: name, recommendedManagedPolicies = [] }) =>
+    name ? [{ name, policies: recommendedManagedPolicies }] : [],
+  );
+}
+
+export async function upgradeInsights(aws: Aws, clusterName: string): Promise<Answer<"upgradeInsights">> {
+  const insights = await aws.list(
+    "eks:ListInsights",
+    { clusterName, filter: { categories: ["UPGRADE_READINESS"] } },
+    (page) => page.insights,
+  );
+  return insights
+    .filter((it) => it.insightStatus?.status === "ERROR" || it.insightStatus?.status === "WARNING")
+    .map((it) => ({
+      name: it.name ?? "",
+      version: it.kubernetesVersion,
+      blocks: it.insightStatus?.status === "ERROR",
+      reason: it.insightStatus?.reason ?? it.description ?? "",
+    }));
+}
