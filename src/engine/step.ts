@@ -2,7 +2,7 @@ import type { Kind, Props } from "../model/kinds.ts";
 import type { TagChange } from "../model/ownership.ts";
 import type { Attrs, Found, Wanted } from "../model/resource.ts";
 
-/** `updated` is about the update whose id the step yielded as `updateId`. */
+/** `updated` is about the update whose id the step yielded as `updateId`. Until `drained`, the call is repeated. */
 export type Until = "ready" | "gone" | "updated" | "drained";
 
 /** One mutating call, and the sentence that the plan shows for it. */
@@ -49,7 +49,8 @@ export interface Planner<K extends Kind> {
   create(want: Wanted<K>): Step[];
   /** Called only when a field differs. Where the live value wins, `want` holds it. */
   update(want: Wanted<K>, have: Found<K>, changed: Changed<K>): Step[];
-  remove(have: Found<K>): Step[];
+  /** `teardown`: the whole cluster is going, so nothing needs to be drained. */
+  remove(have: Found<K>, context: { readonly teardown: boolean }): Step[];
   /** Unset first: the tag that lists our tags is among those set. */
   retag(have: Found<K>, change: TagChange): Step[];
   /** Resources with the same batch key are changed together, by the steps that `merge` makes of theirs. */

@@ -1,6 +1,8 @@
 import type { Json } from "../core/data.ts";
+import type { Finding } from "../core/diagnostic.ts";
 import type { Area } from "./kind-info.ts";
 import type { Kind } from "./kinds.ts";
+import type { Owner } from "./ownership.ts";
 
 export interface FieldChange {
   readonly field: string;
@@ -36,4 +38,14 @@ export interface Change {
   readonly destructive: boolean;
   /** How many running nodes it takes away or recycles. */
   readonly nodes: number;
+}
+
+export interface Plan extends Owner {
+  readonly account: string;
+  /** Empty when there is nothing to do. */
+  readonly changes: readonly Change[];
+  /** One of severity `error` keeps the plan from being applied. */
+  readonly findings: readonly Finding[];
+  /** About how long AWS will take. */
+  readonly seconds: number;
 }

@@ -1,0 +1,71 @@
+import type { Config } from "../config/spec.ts";
+import type { JsonObject } from "../core/data.ts";
+import { hasError } from "../core/diagnostic.ts";
+import { KeelsonError } from "../core/error.ts";
+import { blocked, label } from "../engine/converge.ts";
+import type { Change, Plan } from "../model/plan.ts";
+import type { Options } from "./options.ts";
+import { type Planning, planFile, summarise } from "./planning.ts";
+import { convergeIn, leaseRemains, openSession } from "./session.ts";
+import { readPublicKeys, scopeOf } from "./subject.ts";
+
+export interface Approval {
+  /** Sees the plan before anything is written, even an empty or a blocked one. */
+  readonly onPlan?: (plan: Plan) => void;
+  /** Asked when there are changes. Agreeing covers the destructive ones. Without it, the answer is yes. */
+  readonly approve?: (plan: Plan) => boolean | Promise<boolean>;
+}
+
+export interface ApplyOptions extends Options, Approval {
+  /** Without `approve`, a plan that deletes or replaces anything of worth needs this. */
+  readonly allowDestructive?: boolean;
+}
+
+export interface Result {
+  /** As it was before the first write. */
+  readonly plan: Plan;
+  /** What was done. */
+  readonly changes: readonly Change[];
+}
+
+export interface ApplyResult extends Result {
+  readonly outputs: JsonObject;
+}
+
+/** Throws unless the plan may go ahead. */
+export async function seekApproval(plan: Plan, { onPlan, approve }: Approval): Promise<void> {
+  onPlan?.(plan);
+  if (hasError(plan.findings)) throw blocked(plan.findings);
+  if (plan.changes.length && approve && !(await approve(plan))) {
+    throw new KeelsonError("not-approved", "Cancelled. Nothing was changed.");
+  }
+}
+
+const outputsOf = ({ stages }: Planning) => stages[0]?.outputs ?? {};
+
+/** Makes the account match the file. It resolves only once a fresh plan is empty. */
+export async function apply(config: Config, options: ApplyOptions = {}): Promise<ApplyResult> {
+  const session = openSession(scopeOf(config), options);
+  const publicKeys = await readPublicKeys(config);
+  const replan = () => planFile(session, config, publicKeys);
+  const first = await replan();
+  const plan = await summarise(session, first);
+
+  await seekApproval(plan, options);
+  const destructive = plan.changes.filter((it) => it.destructive);
+  if (destructive.length && !options.approve && !options.allowDestructive) {
+    throw new KeelsonError(
+      "not-approved",
+      `This plan would ${destructive.map(label).join("; ")}. Nothing was changed.`,
+      {
+        fix: "If you mean that, add --allow-destructive.",
+      },
+    );
+  }
+  if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [], outputs: outputsOf(first) };
+
+  const approved = new Set(destructive.map((it) => it.key));
+  const admits = (change: Change) => !change.destructive || approved.has(change.key);
+  const { made, final } = await convergeIn(session, { replan, admits });
+  return { plan, changes: made, outputs: outputsOf(final) };
+}

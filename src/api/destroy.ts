@@ -1,0 +1,81 @@
+import type { Scope } from "../aws/driver.ts";
+import { DRIVERS } from "../aws/drivers/index.ts";
+import { observe } from "../aws/survey.ts";
+import type { Config } from "../config/spec.ts";
+import type { Finding } from "../core/diagnostic.ts";
+import { teardown } from "../engine/diff.ts";
+import { infoOf } from "../model/kinds.ts";
+import type { Owner } from "../model/ownership.ts";
+import { type Observed, ofKind } from "../model/resource.ts";
+import { type Approval, type Result, seekApproval } from "./apply.ts";
+import type { Options } from "./options.ts";
+import { summarise } from "./planning.ts";
+import { convergeIn, leaseRemains, openSession, type Session } from "./session.ts";
+import { presented, scopeOf } from "./subject.ts";
+
+export interface DestroyOptions extends Options, Approval {}
+
+/** A cluster, or with `type` a firewall, for when there is no file. */
+export type Named = Pick<Owner, "name" | "region"> & Partial<Pick<Owner, "type">>;
+
+export const scopeOfName = ({ type = "cluster", name, region }: Named): Scope => ({
+  owner: { type, region, name },
+  mentions: new Set(),
+  kinds: new Set(),
+});
+
+/** What would stop a destroy halfway is found before it starts. */
+function obstacles(live: readonly Observed[]): Finding[] {
+  const [cluster] = ofKind(live, "cluster");
+  if (!cluster) return [];
+  const error = (id: string, message: string, fix: string): Finding => ({ id, severity: "error", message, fix });
+  if (cluster.ownership !== "ours") {
+    return [
+      error("not-ours", `keelson does not own the cluster ${cluster.props.name}.`, "`keelson adopt` takes it over."),
+    ];
+  }
+  const protectedNow = cluster.props.deletionProtection && cluster.status !== "failed" && cluster.status !== "deleting";
+  const attached = live.filter(
+    (it) => (it.kind === "nodegroup" || it.kind === "fargateProfile") && it.ownership !== "ours",
+  );
+  return [
+    ...(protectedNow
+      ? [
+          error(
+            "deletion-protection",
+            `The cluster ${cluster.props.name} has deletion protection.`,
+            "Set `deletionProtection: false`, apply, and destroy again.",
+          ),
+        ]
+      : []),
+    ...attached.map((it) =>
+      error(
+        "not-ours",
+        `EKS cannot delete the cluster while it has the ${infoOf(it.kind).noun} ${it.name}, which keelson does not own.`,
+        "Delete that with the tool that made it, or take it over with `keelson adopt`.",
+      ),
+    ),
+  ];
+}
+
+async function planTeardown({ aws, scope }: Session) {
+  const { live, findings } = await observe(aws, scope);
+  const errors = obstacles(live);
+  const stages = errors.length ? [] : teardown(live, { planners: DRIVERS });
+  return { live, stages, findings: presented(undefined, [...errors, ...findings]) };
+}
+
+/** Deletes all that keelson made for a cluster or firewall, and what Kubernetes made for that cluster. */
+export async function destroy(target: Config | Named, options: DestroyOptions = {}): Promise<Result> {
+  const scope = "file" in target ? scopeOf(target) : scopeOfName(target);
+  const session = openSession({ ...scope, destroying: true }, options);
+  const replan = () => planTeardown(session);
+  const [first] = await Promise.all([replan(), session.facts.ask("identity", null)]);
+  const plan = await summarise(session, first);
+
+  await seekApproval(plan, options);
+  if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [] };
+  // Interfaces come loose only as nodes end, so later rounds hold changes that no first plan could list.
+  const { made } = await convergeIn(session, { replan, admits: () => plan.changes.length > 0 });
+  return { plan, changes: made };
+}

@@ -1,0 +1,10 @@
+export { configFromObject, parseConfig, readConfig } from "../config/index.ts";
+export type { Config } from "../config/spec.ts";
+export type { Finding, Position, Severity } from "../core/diagnostic.ts";
+export { type ErrorCode, KeelsonError } from "../core/error.ts";
+export type { KeelsonEvent } from "../model/events.ts";
+export type { Change, FieldChange, Plan } from "../model/plan.ts";
+export { type ApplyOptions, type ApplyResult, apply, type Result } from "./apply.ts";
+export { type DestroyOptions, destroy, type Named } from "./destroy.ts";
+export type { Options } from "./options.ts";
+export { outputs, plan } from "./plan.ts";

@@ -1,0 +1,39 @@
+import { hostname } from "node:os";
+import type { Aws } from "../aws/aws.ts";
+import { cloudOf } from "../aws/cloud.ts";
+import { connect } from "../aws/connect.ts";
+import type { Scope } from "../aws/driver.ts";
+import { type FactSource, factSource } from "../aws/facts.ts";
+import { leaseStore } from "../aws/lease.ts";
+import type { Campaign, Planned } from "../engine/converge.ts";
+import { converge, interrupted } from "../engine/converge.ts";
+import type { Emit } from "../model/events.ts";
+import type { Options } from "./options.ts";
+
+/** One command's connection to one cluster or firewall. */
+export interface Session {
+  readonly aws: Aws;
+  readonly scope: Scope;
+  readonly facts: FactSource;
+  readonly emit: Emit;
+  readonly signal?: AbortSignal;
+}
+
+export function openSession(scope: Scope, { onEvent, signal, ...connection }: Options): Session {
+  if (signal?.aborted) throw interrupted();
+  const emit: Emit = (event) => onEvent?.(event);
+  const aws = connect({ ...connection, region: scope.owner.region, emit });
+  return { aws, scope, facts: factSource(aws), emit, signal };
+}
+
+/** Takes the lease and works until `replan` finds nothing to do. */
+export async function convergeIn<P extends Planned>(session: Session, goal: Pick<Campaign<P>, "replan" | "admits">) {
+  const { aws, scope, emit, signal } = session;
+  const { arn } = await session.facts.ask("identity", null);
+  const holder = `${arn} on ${hostname()}, process ${process.pid}, since ${new Date(aws.clock.now()).toISOString()}`;
+  return converge({ ...goal, cloud: cloudOf(aws, scope), lease: leaseStore(aws, scope.owner), holder, emit, signal });
+}
+
+/** A run that was killed after its last change leaves only its lease, which the next run must clear. */
+export const leaseRemains = async ({ aws, scope }: Session): Promise<boolean> =>
+  (await leaseStore(aws, scope.owner).read()) !== undefined;

@@ -1,0 +1,39 @@
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import type { Scope } from "../aws/driver.ts";
+import { blueprint, ownerOf } from "../blueprint/index.ts";
+import type { Config } from "../config/spec.ts";
+import { type Dict, stringsIn, unique } from "../core/data.ts";
+import type { Finding } from "../core/diagnostic.ts";
+import { factsOf } from "../model/facts.ts";
+
+export const scopeOf = (config: Config): Scope => ({
+  owner: ownerOf(config),
+  mentions: new Set(stringsIn([config.cluster, config.firewall])),
+  kinds: new Set(blueprint(config, factsOf()).resources.map((it) => it.kind)),
+});
+
+/** The SSH public keys that the file names. One that cannot be read is left out, for the blueprint to report. */
+export async function readPublicKeys({ cluster }: Config): Promise<Dict> {
+  const groups = [...(cluster?.managedNodeGroups ?? []), ...(cluster?.nodeGroups ?? [])];
+  const paths = unique(groups.flatMap(({ ssh }) => (ssh.allow && ssh.publicKeyPath) || []));
+  const keys = await Promise.all(
+    paths.map((path) =>
+      readFile(path.replace(/^~(?=[/\\])/, homedir()), "utf8").then(
+        (text) => [[path, text] as const],
+        () => [],
+      ),
+    ),
+  );
+  return Object.fromEntries(keys.flat());
+}
+
+const SEVERITIES = ["error", "warning", "info"];
+
+/** Each once, with its place in the file, the gravest first. */
+export function presented(config: Config | undefined, findings: readonly Finding[]): Finding[] {
+  const distinct = new Map(findings.map((it) => [JSON.stringify([it.id, it.message, it.path]), it]));
+  return [...distinct.values()]
+    .map((it) => (it.position || !it.path ? it : { ...it, position: config?.locate(it.path) }))
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}

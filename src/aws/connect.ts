@@ -1,0 +1,129 @@
+import type { Backend } from "../core/backend.ts";
+import { type Random, SECOND, systemClock } from "../core/clock.ts";
+import { type Nature, natureOf } from "../engine/failure.ts";
+import type { Emit } from "../model/events.ts";
+import type { Aws, Credentials } from "./aws.ts";
+import { type Call, type Input, isRead, type Output, type Service } from "./calls.ts";
+import { credentialSource } from "./credentials.ts";
+import { classify, codeOf, metadataOf } from "./errors.ts";
+import { createPacer, type Pacer } from "./pacing.ts";
+import { sdkSender } from "./sdk.ts";
+
+export interface Connection {
+  readonly region: string;
+  readonly profile?: string;
+  readonly credentials?: () => Promise<Credentials>;
+  readonly backend?: Backend;
+  readonly pacer?: Pacer;
+  readonly emit?: Emit;
+}
+
+/** The calls that AWS deduplicates, and the field that takes the token. */
+const TOKEN_FIELDS: readonly (readonly [RegExp, string])[] = [
+  [
+    /^ec2:Create(NatGateway|RouteTable|LaunchTemplate|LaunchTemplateVersion|VpcEndpoint|EgressOnlyInternetGateway)$/,
+    "ClientToken",
+  ],
+  [
+    /^eks:(Create|Update|AssociateEncryptionConfig|(Associate|Disassociate)IdentityProviderConfig)/,
+    "clientRequestToken",
+  ],
+];
+
+const ATTEMPTS: Partial<Record<Nature, number>> = { throttled: 12, uncertain: 8, unreachable: 3 };
+
+// Random rather than derived from a name, which would bring back a resource that has since been deleted.
+const newToken = (random: Random) =>
+  Array.from({ length: 5 }, () =>
+    Math.floor(random() * 2 ** 32)
+      .toString(16)
+      .padStart(8, "0"),
+  ).join("");
+
+const PAGE_FIELDS = [
+  ["NextToken", "NextToken"],
+  ["nextToken", "nextToken"],
+  ["NextMarker", "Marker"],
+  ["Marker", "Marker"],
+] as const;
+
+function nextPage(page: Record<string, unknown>): object | undefined {
+  const [from, to] = PAGE_FIELDS.find(([field]) => page[field]) ?? [];
+  return from && to && page.IsTruncated !== false ? { [to]: page[from] } : undefined;
+}
+
+const SANDBOX_CREDENTIALS = async () => ({ accessKeyId: "sandbox", secretAccessKey: "sandbox" });
+
+export function connect({ region, profile, backend, emit, ...given }: Connection): Aws {
+  const clock = backend?.clock ?? systemClock;
+  const random = backend?.random ?? Math.random;
+  const credentials = backend ? SANDBOX_CREDENTIALS : (given.credentials ?? credentialSource(region, profile));
+  const pacer = given.pacer ?? createPacer(clock);
+  const sendToAws = sdkSender({ region, profile, credentials, backend });
+  let kubernetes: Promise<(operation: string, input: unknown) => Promise<unknown>> | undefined;
+
+  async function once(call: string, input: unknown, attempt: number): Promise<unknown> {
+    const [service, operation] = call.split(":") as [Service | "kubernetes", string];
+    const began = clock.now();
+    const report = (reply: unknown, error?: string) =>
+      emit?.({
+        type: "call",
+        call,
+        attempt,
+        milliseconds: clock.now() - began,
+        requestId: metadataOf(reply).requestId,
+        error,
+      });
+    try {
+      if (service === "kubernetes")
+        kubernetes ??= import("./kubernetes/calls.ts").then((it) => it.kubernetesCaller(aws));
+      const output = await (service === "kubernetes"
+        ? (await kubernetes)?.(operation, input)
+        : sendToAws(service, operation, input));
+      report(output);
+      return output;
+    } catch (error) {
+      report(error, natureOf(error) ?? codeOf(error));
+      throw classify(call, error);
+    }
+  }
+
+  async function call<C extends Call>(name: C, given: Input<C>): Promise<Output<C>> {
+    const tokenField = TOKEN_FIELDS.find(([calls]) => calls.test(name))?.[1];
+    const input = tokenField ? { [tokenField]: newToken(random), ...(given as object) } : given;
+    const repeatable = isRead(name) || tokenField !== undefined;
+    for (let attempt = 1; ; attempt += 1) {
+      try {
+        return (await pacer(region, name, () => once(name, input, attempt))) as Output<C>;
+      } catch (error) {
+        const nature = natureOf(error) ?? "refused";
+        if (attempt >= (ATTEMPTS[nature] ?? 1) || (nature === "uncertain" && !repeatable)) throw error;
+        await clock.sleep((0.5 + random() / 2) * Math.min(10 * SECOND, 50 * 2 ** attempt));
+      }
+    }
+  }
+
+  const find: Aws["find"] = (name, input) =>
+    call(name, input).catch((error) => (natureOf(error) === "missing" ? undefined : Promise.reject(error)));
+
+  const aws: Aws = {
+    region,
+    clock,
+    random,
+    backend,
+    credentials,
+    call,
+    find,
+    async list<C extends Call, T>(name: C, input: Input<C>, items: (page: Output<C>) => readonly T[] | undefined) {
+      const pages: (readonly T[])[] = [];
+      // A page can be empty and still have a successor.
+      for (let next: object | undefined = {}; next; ) {
+        const page: Output<C> | undefined = await find(name, { ...(input as object), ...next } as Input<C>);
+        if (page) pages.push(items(page) ?? []);
+        next = page ? nextPage(page as Record<string, unknown>) : undefined;
+      }
+      return pages.flat() as T[];
+    },
+  };
+  return aws;
+}

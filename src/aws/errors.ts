@@ -1,0 +1,113 @@
+import { isRecord } from "../core/data.ts";
+import { KeelsonError, messageOf } from "../core/error.ts";
+import { CallError, type Nature } from "../engine/failure.ts";
+import { SIGN_IN } from "./credentials.ts";
+
+const PARAMETER = /^InvalidParameter(Exception|Value)$|^ValidationError$/;
+
+/** The first row whose code matches, and whose fragment is in `call message`, decides. */
+const NATURES: readonly (readonly [Nature, code: RegExp, fragment?: RegExp])[] = [
+  ["throttled", /Throttl|^RequestLimitExceeded$|^TooManyRequests|^PriorRequestNotComplete$|^ResourceContention/],
+  // EC2 keeps a deleted NAT gateway's hold on its address for a while, and reports that as a lack of permission.
+  ["in-use", /^AuthFailure$/, /^ec2:ReleaseAddress .*permission to access/],
+  ["credentials", /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|SignatureDoesNotMatch|InvalidSignature)/],
+  ["credentials", /^(AuthFailure|RequestExpired)$/],
+  ["denied", /^(AccessDenied|UnauthorizedOperation|AuthorizationError)/],
+
+  ["unchanged", PARAMETER, /No changes needed|already at the desired configuration/i],
+  ["unchanged", PARAMETER, /Unsupported authentication mode update from (\w+) to \1\b/],
+  ["unchanged", PARAMETER, /version update from ([\d.]+) to \1\b/],
+
+  [
+    "lagging",
+    PARAMETER,
+    /^eks:(Create|Update|Associate)\w+ .*(does not exist|Error in role params|could not be assumed)/,
+  ],
+  ["lagging", PARAMETER, /Managed Policies associated|policy must include|not found in the trust relationships/],
+  [
+    "lagging",
+    PARAMETER,
+    /Misconfigured PodExecutionRole|invalid principal|Trust policy of the role provided is invalid/,
+  ],
+  ["lagging", PARAMETER, /Invalid IAM Instance Profile|launch template.*(does not exist|not be found)/i],
+  ["lagging", /^MalformedPolicyDocument/, /invalid principal/i],
+  ["lagging", /QueueDeletedRecently/],
+
+  ["exists", /Duplicate|AlreadyExists|AlreadyAssociated|^QueueNameExists$|^InvalidSubnet\.Conflict$/],
+  ["exists", /^ResourceInUseException$/, /already (exists|in use)/i],
+  ["exists", /^LimitExceeded/, /InstanceSessionsPerInstanceProfile/],
+
+  [
+    "missing",
+    /NotFound|^NoSuchEntity|NonExistent|DoesNotExist|^InvalidPlacementGroup\.Unknown$|^Gateway\.NotAttached$/,
+  ],
+  ["missing", /^ClientException$/, /No cluster found/],
+  ["missing", /^ValidationError$/, /^autoscaling:.*not found/i],
+
+  ["in-use", /^ResourceInUseException$/, /^eks:DeleteCluster .*attached/],
+  ["busy", /^ResourceInUseException$/, /^eks:/],
+  ["busy", /^InvalidRequestException$/, /not in ACTIVE/i],
+  ["busy", /^(ConcurrentModification|OperationAborted|ScalingActivityInProgress|IncorrectState)/],
+  ["in-use", /^(DependencyViolation|DeleteConflict|ResourceInUse)|\.InUse$/],
+  ["in-use", PARAMETER, /^ec2:DeleteNetworkInterface .*currently in use/],
+
+  // These fail before anything is sent.
+  ["unreachable", /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$|CERT|^UNABLE_TO_/],
+  ["uncertain", /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|TimeoutError|RequestTimeout|RequestTimeoutException)$/],
+];
+
+/** The service's own code for an error, or a socket's. */
+export function codeOf(error: unknown): string {
+  if (!isRecord(error)) return "Error";
+  const socketCode = typeof error.code === "string" && /^E[A-Z_]+$|CERT|^UNABLE_TO_/.test(error.code);
+  return String(socketCode ? error.code : error.name);
+}
+
+export const metadataOf = (
+  reply: unknown,
+): { httpStatusCode?: number; requestId?: string; clockSkewCorrected?: true } =>
+  isRecord(reply) && isRecord(reply.$metadata) ? reply.$metadata : {};
+
+function natureOf(call: string, error: unknown): Nature {
+  const { httpStatusCode = 0, clockSkewCorrected } = metadataOf(error);
+  if (clockSkewCorrected) return "throttled";
+  const [code, text] = [codeOf(error), `${call} ${messageOf(error)}`];
+  const row = NATURES.find(([, codes, fragment]) => codes.test(code) && (fragment?.test(text) ?? true));
+  // A success that could not be read was still a success.
+  return (
+    row?.[0] ??
+    (httpStatusCode === 429 ? "throttled" : httpStatusCode >= 500 || httpStatusCode === 200 ? "uncertain" : "refused")
+  );
+}
+
+/** The one place where AWS's errors get their meaning. */
+export function classify(call: string, cause: unknown): KeelsonError {
+  if (cause instanceof KeelsonError) return cause;
+  const nature = natureOf(call, cause);
+  const code = codeOf(cause);
+  const fail = (message: string, fix?: string) => new CallError(call, nature, message, { fix, cause });
+  // EC2 appends a long encoded copy of the request's context.
+  const said = messageOf(cause)
+    .replace(/\s*Encoded authorization failure message.*/s, "")
+    .replace(/\.$/, "");
+  switch (nature) {
+    case "credentials":
+      // AWS's own text can quote the signed request, session token and all.
+      return fail(
+        `AWS rejected your credentials as ${/Expired/.test(code) ? "expired" : "not valid"} (${code}, on ${call}).`,
+        SIGN_IN,
+      );
+    case "denied":
+      return fail(
+        `You are not allowed to call ${call}: ${said}.`,
+        "`keelson permissions` prints the policy that this file needs.",
+      );
+    case "unreachable":
+      return fail(
+        `AWS cannot be reached for ${call}: ${said || code}.`,
+        "Check the region, your network and proxy, and AWS_ENDPOINT_URL.",
+      );
+    default:
+      return fail(`${call} failed with ${code}: ${said}.`);
+  }
+}

@@ -1,0 +1,19 @@
+import type { Agent } from "node:https";
+import { HttpProxyAgent } from "http-proxy-agent";
+import { HttpsProxyAgent } from "https-proxy-agent";
+
+interface Options {
+  readonly keepAlive: boolean;
+  readonly ca?: string;
+}
+
+/** The stock agent gives `ca` only to the connection with the proxy, and not to the one that it tunnels. */
+class TunnelAgent extends HttpsProxyAgent<string> {
+  override connect(...[request, options]: Parameters<HttpsProxyAgent<string>["connect"]>) {
+    const { ca } = this.connectOpts;
+    return super.connect(request, ca ? { ...options, secureEndpoint: true, ca } : options);
+  }
+}
+
+export const proxyAgent = (proxy: string, secure: boolean, options: Options) =>
+  (secure ? new TunnelAgent(proxy, options) : new HttpProxyAgent(proxy, options)) as Agent;

@@ -1,0 +1,67 @@
+import type { Backend } from "../core/backend.ts";
+import { KeelsonError } from "../core/error.ts";
+import { SERVICES, type Service } from "./calls.ts";
+import type { CredentialSource } from "./credentials.ts";
+import { type RequestHandler, requestHandler } from "./http.ts";
+
+interface Client {
+  send(command: unknown): Promise<unknown>;
+  readonly middlewareStack: {
+    add(
+      middleware: (next: unknown, context: { commandName: string }) => (args: { input: unknown }) => Promise<unknown>,
+      options: { step: "initialize" },
+    ): void;
+  };
+}
+
+type Module = { Client: new (config: object) => Client } & Record<string, new (input: unknown) => unknown>;
+
+interface Settings {
+  readonly region: string;
+  readonly profile?: string;
+  readonly credentials: CredentialSource;
+  readonly backend?: Backend;
+}
+
+const SEALED: RequestHandler = {
+  handle: () => Promise.reject(new KeelsonError("internal", "A call tried to leave the sandbox.")),
+};
+
+/** Sends one call, once, through the real SDK client of its service. */
+export function sdkSender({ region, profile, credentials, backend }: Settings) {
+  const handler = backend ? SEALED : requestHandler(profile);
+  const opened = new Map<Service, Promise<{ module: Module; client: Client }>>();
+
+  async function open(service: Service) {
+    const module = (await SERVICES[service]()) as unknown as Module;
+    // The SDK would retry a create whose reply was lost, so retries are ours.
+    const client = new module.Client({
+      region,
+      profile,
+      credentials,
+      requestHandler: handler,
+      maxAttempts: 1,
+      retryMode: "standard",
+    });
+    if (backend) {
+      client.middlewareStack.add(
+        (_next, { commandName }) =>
+          async ({ input }) => {
+            const output = await backend.aws(service, commandName.replace(/Command$/, ""), input, region);
+            return { output: { $metadata: {}, ...(output as object) }, response: {} };
+          },
+        { step: "initialize" },
+      );
+    }
+    return { module, client };
+  }
+
+  return async (service: Service, operation: string, input: unknown): Promise<unknown> => {
+    const opening = opened.get(service) ?? open(service);
+    opened.set(service, opening);
+    const { module, client } = await opening;
+    const Command = module[operation];
+    if (!Command) throw new KeelsonError("internal", `${service}:${operation} is not among keelson's calls.`);
+    return client.send(new Command(input));
+  };
+}

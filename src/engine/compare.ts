@@ -1,0 +1,39 @@
+import { same } from "../core/data.ts";
+import { infoOf } from "../model/kinds.ts";
+import type { Observed, Resource } from "../model/resource.ts";
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+export const fieldsOf = (it: { readonly props: object }): Fields => it.props as Fields;
+
+export interface Comparison {
+  /** With the live value wherever the file is silent. */
+  readonly want: Resource;
+  /** Every field that differs. */
+  readonly differing: readonly string[];
+  /** Those that AWS cannot change in place. */
+  readonly replacing: readonly string[];
+  /** Those that may not change at all. */
+  readonly forbidden: readonly { readonly field: string; readonly why: string }[];
+}
+
+export function compare(want: Resource, have: Observed): Comparison {
+  const { fields, liveWins = [], satisfied = {}, forbids } = infoOf(want.kind);
+  const live = fieldsOf(have);
+  const props = { ...fieldsOf(want) };
+  for (const field of liveWins) props[field] ??= live[field];
+
+  const differing = Object.keys(fields).filter(
+    (field) => fields[field] !== "ignore" && !(satisfied[field] ?? same)(props[field], live[field]),
+  );
+  const never = differing.filter((field) => fields[field] === "never");
+  return {
+    want: { ...want, props } as Resource,
+    differing,
+    replacing: differing.filter((field) => fields[field] === "replace"),
+    forbidden: [
+      ...never.map((field) => ({ field, why: "AWS sets it once, at creation" })),
+      ...(differing.length && forbids ? forbids(props, live) : []),
+    ],
+  };
+}

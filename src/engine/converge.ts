@@ -1,0 +1,159 @@
+import { setMaxListeners } from "node:events";
+import { canonical, plural } from "../core/data.ts";
+import { type Finding, hasError } from "../core/diagnostic.ts";
+import { KeelsonError } from "../core/error.ts";
+import type { Emit } from "../model/events.ts";
+import { infoOf } from "../model/kinds.ts";
+import type { Change } from "../model/plan.ts";
+import type { Cloud } from "./cloud.ts";
+import type { Stage } from "./diff.ts";
+import { type Controls, execute, type Outcome } from "./execute.ts";
+import { acquire, type LeaseStore } from "./lease.ts";
+import { retryInterval, SETTLE_LIMIT } from "./patience.ts";
+
+const MOST_ROUNDS = 64;
+const RERUN = "Run the command again: it continues from what exists.";
+
+export interface Planned {
+  readonly stages: readonly Stage[];
+  readonly findings: readonly Finding[];
+}
+
+export interface Campaign<P extends Planned> {
+  readonly cloud: Cloud;
+  readonly lease: LeaseStore;
+  readonly holder: string;
+  readonly emit: Emit;
+  readonly signal?: AbortSignal;
+  /** Observes and plans afresh. */
+  replan(): Promise<P>;
+  /** Whether the user has agreed to this change. */
+  admits(change: Change): boolean;
+}
+
+export const label = ({ action, kind, name }: Change): string => `${action} ${infoOf(kind).noun} ${name}`;
+
+export const interrupted = (): KeelsonError =>
+  new KeelsonError("interrupted", "Stopped. What AWS has already accepted carries on there.", { fix: RERUN });
+
+export const blocked = (findings: readonly Finding[]): KeelsonError => {
+  const errors = findings.filter((it) => it.severity === "error");
+  return new KeelsonError("blocked", `The plan has ${plural(errors.length, "error")}, so it cannot be applied.`, {
+    findings: errors,
+  });
+};
+
+/**
+ * Under the lease: plans, makes the first stage, and repeats until a plan is empty, so that success is seen and not
+ * assumed. Gives the changes that it made and that last plan.
+ */
+export async function converge<P extends Planned>(campaign: Campaign<P>): Promise<{ made: Change[]; final: P }> {
+  const { cloud, holder, emit, signal } = campaign;
+  const stop = new AbortController();
+  // Every waiting task listens.
+  setMaxListeners(0, stop.signal);
+  const interrupt = () => stop.abort(interrupted());
+  if (signal?.aborted) interrupt();
+  signal?.addEventListener("abort", interrupt);
+  try {
+    const lease = await acquire({ store: campaign.lease, clock: cloud.clock, holder, emit, stop });
+    const result = await rounds(campaign, { emit, stop, leased: lease.confirmed }).catch(async (error) => {
+      // The first failure is the one to report, and a lease that is left behind expires.
+      await lease.release().catch(() => undefined);
+      throw error;
+    });
+    await lease.release();
+    return result;
+  } finally {
+    signal?.removeEventListener("abort", interrupt);
+  }
+}
+
+/** How a change looks in a later plan that was made from reads which do not show it yet. */
+function echoOf({ action, key, id, fields }: Change): string {
+  if (action === "create") return `create ${key}`;
+  return action === "update"
+    ? `update ${id} ${canonical(fields.map(({ field, from }) => ({ field, from })))}`
+    : `delete ${id}`;
+}
+
+async function rounds<P extends Planned>(campaign: Campaign<P>, controls: Controls) {
+  const { clock } = campaign.cloud;
+  const { signal } = controls.stop;
+  const made: Change[] = [];
+  const timesMade = new Map<string, number>();
+  let madeAt = clock.now();
+
+  for (let round = 0; round < MOST_ROUNDS; ) {
+    signal.throwIfAborted();
+    const plan = await campaign.replan();
+    const [stage, ...later] = plan.stages.filter((it) => it.changes.length);
+    const echoes = stage?.changes.filter((it) => timesMade.has(echoOf(it))) ?? [];
+    const waited = clock.now() - madeAt;
+    if ((echoes.length || (made.length && hasError(plan.findings))) && waited < SETTLE_LIMIT) {
+      await clock.sleep(retryInterval(waited), signal);
+      continue;
+    }
+    if (hasError(plan.findings)) throw blocked(plan.findings);
+    if (!stage) return { made, final: plan };
+    refuseRepeats(echoes.filter((it) => timesMade.get(echoOf(it)) !== 1));
+    refuseUnapproved(stage.changes.filter((it) => !campaign.admits(it)));
+
+    controls.emit({ type: "stage", changes: stage.changes, remaining: later.flatMap((it) => it.changes).length });
+    const outcome = await execute(stage, campaign.cloud, controls);
+    signal.throwIfAborted();
+    if (outcome.failed.length)
+      throw incomplete(
+        outcome,
+        later.flatMap((it) => it.changes),
+      );
+    for (const change of outcome.done) {
+      made.push(change);
+      const onlyWaited = change.steps.length > 0 && change.steps.every((step) => !step.call);
+      const echoed = onlyWaited
+        ? []
+        : [echoOf(change), ...(change.action === "replace" ? [`create ${change.key}`] : [])];
+      for (const echo of echoed) timesMade.set(echo, (timesMade.get(echo) ?? 0) + 1);
+    }
+    madeAt = clock.now();
+    round += 1;
+  }
+  throw new KeelsonError("incomplete", `There is still work to do after ${MOST_ROUNDS} rounds.`, { fix: RERUN });
+}
+
+function refuseRepeats(changes: readonly Change[]): void {
+  if (!changes.length) return;
+  const list = changes.map(
+    (it) => `${label(it)}${it.action === "update" ? ` (${it.fields.map((f) => f.field).join(", ")})` : ""}`,
+  );
+  throw new KeelsonError(
+    "incomplete",
+    `These changes were made twice, and AWS still does not show them: ${list.join("; ")}.`,
+    {
+      fix: "See whether another tool keeps undoing them.",
+    },
+  );
+}
+
+function refuseUnapproved(changes: readonly Change[]): void {
+  if (!changes.length) return;
+  throw new KeelsonError("not-approved", `The approved plan did not hold: ${changes.map(label).join("; ")}.`, {
+    fix: "Something has changed since that plan was made. Plan again, and review the result.",
+  });
+}
+
+function incomplete({ failed, skipped }: Outcome, later: readonly Change[]): KeelsonError {
+  const pending = [...skipped, ...later];
+  const findings: Finding[] = failed.map(({ change, error }) => ({
+    id: "change-failed",
+    severity: "error",
+    message: `Could not ${label(change)}: ${error.message}`,
+    fix: error.fix,
+  }));
+  if (pending.length) {
+    const names = [...pending.slice(0, 20).map(label), ...(pending.length > 20 ? [`${pending.length - 20} more`] : [])];
+    findings.push({ id: "change-pending", severity: "warning", message: `Still to do: ${names.join("; ")}.` });
+  }
+  const message = `${plural(failed.length, "change")} failed${pending.length ? `, and ${pending.length} did not start` : ""}.`;
+  return new KeelsonError("incomplete", message, { findings, fix: RERUN, cause: failed[0]?.error });
+}

@@ -1,0 +1,103 @@
+import { canonical, type Json } from "../core/data.ts";
+import type { Finding } from "../core/diagnostic.ts";
+import { infoOf, type Kind } from "../model/kinds.ts";
+import { isOwnershipTag, OWNER_TAG } from "../model/ownership.ts";
+import type { Change, FieldChange } from "../model/plan.ts";
+import { showRefs } from "../model/ref.ts";
+import type { Observed, Resource } from "../model/resource.ts";
+import { compare, fieldsOf } from "./compare.ts";
+import type { Step } from "./step.ts";
+import { tagChange } from "./work.ts";
+
+function shown(kind: Kind, field: string, value: unknown): Json | undefined {
+  if (value === undefined || value === null) return undefined;
+  return showRefs(infoOf(kind).shown?.[field]?.(value) ?? (value as Json));
+}
+
+function tagFields(want: Resource, have: Observed | undefined): FieldChange[] {
+  const change = have ? tagChange(want, have) : { set: want.tags, unset: [] };
+  const keys = [...Object.keys(change?.set ?? {}), ...(change?.unset ?? [])];
+  return keys
+    .filter((key) => !isOwnershipTag(key) || (have && key === OWNER_TAG))
+    .map((key) => ({ field: `tags.${key}`, from: have?.tags[key], to: showRefs(want.tags[key]) }));
+}
+
+/** Old and new values; for a new resource, all that it is given. */
+export function fieldChanges(wanted: Resource, have: Observed | undefined): FieldChange[] {
+  const { kind } = wanted;
+  if (!have) {
+    const given = Object.entries(wanted.props).filter(([, value]) => canonical(value));
+    return [...given.map(([field, value]) => ({ field, to: shown(kind, field, value) })), ...tagFields(wanted, have)];
+  }
+  const { want, differing, replacing } = compare(wanted, have);
+  const props = differing.map((field) => ({
+    field,
+    from: shown(kind, field, fieldsOf(have)[field]),
+    to: shown(kind, field, fieldsOf(want)[field]),
+    ...(replacing.includes(field) && { replaces: true as const }),
+  }));
+  return [...props, ...tagFields(want, have)];
+}
+
+type Details = Pick<Change, "action" | "stage" | "id" | "reason"> & Partial<Pick<Change, "fields" | "destructive">>;
+
+export const changeOf = (it: Resource | Observed, steps: readonly Step[], details: Details): Change => ({
+  ...details,
+  kind: it.kind,
+  name: showRefs(it.name),
+  key: it.key,
+  area: infoOf(it.kind).area,
+  fields: details.fields ?? [],
+  steps: steps.map(({ summary, call }) => ({ summary: showRefs(summary), call })),
+  destructive: Boolean(details.destructive) || steps.some((step) => step.destructive),
+  nodes: Math.max(0, ...steps.map((step) => step.nodes ?? 0)),
+});
+
+const label = (it: Resource | Observed) => `${infoOf(it.kind).noun} ${showRefs(it.name)}`;
+const pathOf = (want: Resource, field: string) => (want.paths as Record<string, Finding["path"]>)?.[field] ?? want.path;
+const spell = (value: Json | undefined) => (value === undefined ? "nothing" : JSON.stringify(value));
+
+export function forbiddenChanges(wanted: Resource, have: Observed): Finding[] {
+  const { want, forbidden } = compare(wanted, have);
+  return forbidden.map(({ field, why }) => {
+    const [from, to] = [have, want].map((it) => spell(shown(want.kind, field, fieldsOf(it)[field])));
+    return {
+      id: "immutable-field",
+      severity: "error",
+      message: `The ${field} of ${label(want)} cannot change from ${from} to ${to}: ${why}.`,
+      fix: "Put the old value back. To have the new one, create another cluster and move your workloads to it.",
+      path: pathOf(want, field),
+    };
+  });
+}
+
+export const collision = (want: Resource, theirs: Observed): Finding => ({
+  id: "not-ours",
+  severity: "error",
+  message: `The ${label(want)} exists already (${theirs.id}), and keelson does not own it.`,
+  fix: "Give yours another name or remove the other one. `keelson adopt` takes over what hangs on a cluster.",
+  path: want.path,
+});
+
+/** Somebody else's resource is used as it is, so a difference is only reported. */
+export function sharedDifferences(want: Resource, theirs: Observed): Finding[] {
+  // A rule's description has no effect.
+  const differing = want.kind === "rule" ? [] : compare(want, theirs).differing;
+  if (!differing.length) return [];
+  return [
+    {
+      id: "not-ours-differs",
+      severity: "warning",
+      message: `The ${label(want)} differs from the file in ${differing.join(", ")}. keelson does not own it, and leaves it as it is.`,
+      fix: "Change it with the tool that made it, or make the file say what is there.",
+      path: pathOf(want, differing[0] ?? ""),
+    },
+  ];
+}
+
+export const unhealthy = (want: Resource, have: Observed): Finding => ({
+  id: "unhealthy",
+  severity: "warning",
+  message: `AWS reports a problem with ${label(want)}: ${have.problem}`,
+  path: want.path,
+});

@@ -1,0 +1,140 @@
+import { type JsonObject, unique } from "../core/data.ts";
+import type { Finding } from "../core/diagnostic.ts";
+import { KeelsonError } from "../core/error.ts";
+import { holdsNodes, infoOf } from "../model/kinds.ts";
+import type { Change } from "../model/plan.ts";
+import { type Ref, ref, refsIn, resolveRefs } from "../model/ref.ts";
+import { type Attrs, attrOf, type Observed, type Part, type Resource } from "../model/resource.ts";
+import { changeOf } from "./describe.ts";
+import { indexLive, isAlive, type Live } from "./live.ts";
+import { inOrder } from "./order.ts";
+import { reconcile, type Setting, type Verdict } from "./reconcile.ts";
+import { concrete, type Removal, removalSteps, type Work } from "./work.ts";
+
+/** What it takes to get from what exists to what is wanted, in one go. */
+export interface Stage {
+  readonly teardown: boolean;
+  /** Each after those that it needs. */
+  readonly wanted: readonly Resource[];
+  readonly live: Live;
+  readonly work: readonly Work[];
+  readonly changes: readonly Change[];
+  /** By key: the attributes that the wanted resources have now. */
+  readonly attrs: ReadonlyMap<string, Attrs>;
+}
+
+export interface Diff extends Stage {
+  readonly findings: readonly Finding[];
+  /** What will exist afterwards. */
+  readonly after: readonly Observed[];
+  readonly outputs: JsonObject;
+}
+
+export const needsOf = (want: Resource): string[] =>
+  unique([...refsIn([want.props, want.tags]).map((it) => it.key), ...(want.after ?? [])]);
+
+function sorted(resources: readonly Resource[]): Resource[] {
+  const byKey = new Map(resources.map((it) => [it.key, it]));
+  if (byKey.size < resources.length) {
+    const twin = resources.find((it) => byKey.get(it.key) !== it);
+    throw new KeelsonError("internal", `Two resources have the key ${twin?.key}.`);
+  }
+  const needs = (want: Resource) =>
+    [...needsOf(want), ...(want.afterStart ?? [])].flatMap((key) => byKey.get(key) ?? []);
+  return inOrder(resources, needs, (it) => it.key);
+}
+
+/** The resource as it will be. What is not known yet is a reference, marked with the stage that decides it. */
+function forecast(source: Resource, { have, want, updated }: Verdict, stage: number): Observed {
+  if (!want) return have as Observed;
+  const { attrs: names = [], changingAttrs = [] } = infoOf(want.kind);
+  const unknown = (attr: string) => ref(want.key, stage ? `${attr}@${stage}` : attr);
+  const value = (attr: string) => {
+    if (updated && changingAttrs.includes(attr)) return unknown(attr);
+    const settled = have?.status === "ready";
+    return (have && attrOf(have, attr)) ?? source.known?.[attr] ?? (settled ? undefined : unknown(attr));
+  };
+  const { kind, key, name, tags } = want;
+  const props = { ...have?.props, ...want.props, ...(have && "name" in have.props && { name: have.props.name }) };
+  const attrs = { ...have?.attrs, ...Object.fromEntries(names.map((attr) => [attr, value(attr)])) };
+  const id = value("id");
+  return {
+    kind,
+    key,
+    name,
+    props,
+    tags,
+    id,
+    attrs,
+    ownership: "ours",
+    status: "ready",
+    details: have?.details,
+  } as Observed;
+}
+
+const isRemovable = ({ ownership }: Observed) => ownership === "ours" || ownership === "stray";
+
+function removal(have: Observed, steps: Removal["steps"], stage: number, reason?: string): Removal {
+  const destructive = isAlive(have) && !infoOf(have.kind).harmless;
+  const change = changeOf(have, steps, { action: "delete", stage, id: have.id, reason, destructive });
+  return { type: "remove", have, when: "last", steps, change };
+}
+
+export function diff(graph: Part, observed: readonly Observed[], setting: Setting): Diff {
+  const live = indexLive(observed);
+  const wanted = sorted(graph.resources);
+  const future = new Map<string, Observed>();
+  const lookup = ({ key, attr }: Ref) => {
+    const it = future.get(key);
+    return it && attrOf(it, attr);
+  };
+  const attrs = new Map<string, Attrs>();
+  const spokenFor = new Set<Observed>();
+  const work: Work[] = [];
+  const findings: Finding[] = [];
+
+  for (const source of wanted) {
+    const verdict = reconcile(source, concrete(source, setting.owner, lookup), live, setting);
+    future.set(source.key, forecast(source, verdict, setting.stage));
+    attrs.set(source.key, { ...source.known, ...verdict.have?.attrs, id: verdict.have?.id });
+    for (const { have } of [verdict, ...verdict.work]) if (have) spokenFor.add(have);
+    work.push(...verdict.work);
+    findings.push(...verdict.findings);
+  }
+
+  const rest = observed.filter((have) => !spokenFor.has(have));
+  for (const have of rest.filter(isRemovable)) {
+    const reason = have.ownership === "stray" ? "it was added outside keelson" : "it is no longer in the file";
+    work.push(removal(have, removalSteps(setting.planners, have, false), setting.stage, reason));
+  }
+  return {
+    teardown: false,
+    wanted,
+    live,
+    work,
+    changes: unique(work.map((it) => it.change)),
+    attrs,
+    findings,
+    after: unique([...future.values(), ...rest.filter((have) => !isRemovable(have))]),
+    outputs: resolveRefs(graph.outputs ?? {}, lookup),
+  };
+}
+
+/** The stages that delete all that is ours. */
+export function teardown(observed: readonly Observed[], { planners }: Pick<Setting, "planners">): Stage[] {
+  const doomed = observed.filter(isRemovable);
+  const clusterGoes = doomed.some((it) => it.kind === "cluster");
+  const kubernetesRuns = clusterGoes || doomed.some((it) => holdsNodes(it.kind));
+  const removals = doomed.map((have) => {
+    const { insideCluster, deletedLast } = infoOf(have.kind);
+    if (insideCluster && clusterGoes) return removal(have, [], 0, "it goes with the cluster");
+    const reason =
+      have.ownership === "stray" && have.kind !== "rule" ? "Kubernetes made it for this cluster" : undefined;
+    return removal(have, removalSteps(planners, have, true), deletedLast && kubernetesRuns ? 1 : 0, reason);
+  });
+  const live = indexLive(observed);
+  return [0, 1].map((stage) => {
+    const work = removals.filter((it) => it.change.stage === stage);
+    return { teardown: true, wanted: [], live, work, changes: work.map((it) => it.change), attrs: new Map() };
+  });
+}

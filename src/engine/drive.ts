@@ -1,0 +1,90 @@
+import { KeelsonError } from "../core/error.ts";
+import type { Attrs, Observed } from "../model/resource.ts";
+import { advance, type Cursor, type Job } from "./advance.ts";
+import type { Cloud } from "./cloud.ts";
+import type { CallError } from "./failure.ts";
+import { BLOCKER_DELAY, pollInterval, retryInterval, retryLimit, WAIT_LIMIT } from "./patience.ts";
+
+/** What the tasks of one stage share. */
+export interface Run {
+  readonly cloud: Cloud;
+  /** Throws when the run must stop. */
+  mayWrite(): Promise<void>;
+  /** Throws when the run must stop. */
+  pause(milliseconds: (waiters: number) => number): Promise<void>;
+  /** Waits for the lane to be free, and gives the function that frees it. */
+  enter(lane: string): Promise<() => void>;
+}
+
+export interface Reporter {
+  step(summary: string): void;
+  wait(note: string): void;
+  /** A call was accepted. */
+  sent(): void;
+}
+
+export interface Driven {
+  readonly attrs: Attrs;
+  /** The steps did not end, and must be chosen again. */
+  readonly stale?: CallError;
+}
+
+/** Loops `advance` over a job's steps, doing the waiting. */
+export async function drive(run: Run, job: Job, attrs: Attrs, report: Reporter, doomed?: Observed): Promise<Driven> {
+  let cursor: Cursor = { next: 0, attrs };
+  for (const [index, step] of job.steps.entries()) {
+    const leave = step.lane ? await run.enter(step.lane) : undefined;
+    try {
+      report.step(step.summary);
+      const result = await driveStep(run, { ...job, steps: job.steps.slice(0, index + 1) }, cursor, report, doomed);
+      if (result.stale) return result;
+      cursor = { next: index + 1, attrs: result.attrs };
+    } finally {
+      leave?.();
+    }
+  }
+  return { attrs: cursor.attrs };
+}
+
+async function driveStep(run: Run, job: Job, from: Cursor, report: Reporter, doomed?: Observed): Promise<Driven> {
+  const { cloud } = run;
+  const began = cloud.clock.now();
+  let refusedAt: number | undefined;
+  let cursor = from;
+  for (;;) {
+    if (!cursor.until && cursor.next < job.steps.length) await run.mayWrite();
+    const result = await advance(cloud, job, cursor);
+    const now = cloud.clock.now();
+    if (result.state === "done") return { attrs: result.attrs };
+    if (result.state === "stale") return { attrs: cursor.attrs, stale: result.error };
+    if (result.state === "failed") throw result.error;
+    if (result.state === "retry") {
+      refusedAt ??= now;
+      const waited = now - refusedAt;
+      if (doomed && result.error.nature === "in-use" && waited >= BLOCKER_DELAY) await failIfBlocked(cloud, doomed);
+      if (waited > retryLimit(result.error.nature)) throw result.error;
+      report.wait(result.error.message);
+      await run.pause(() => retryInterval(waited));
+      continue;
+    }
+    refusedAt = undefined;
+    cursor = result.cursor;
+    report.sent();
+    if (result.state === "wait") {
+      if (now - began > WAIT_LIMIT[result.until]) throw gaveUp(result.note, WAIT_LIMIT[result.until]);
+      report.wait(result.note);
+      await run.pause((waiters) => pollInterval(now - began, waiters));
+    }
+  }
+}
+
+const gaveUp = (note: string, limit: number) =>
+  new KeelsonError("refused", `Gave up waiting after ${limit / 60_000} minutes: ${note}`);
+
+async function failIfBlocked(cloud: Cloud, doomed: Observed): Promise<void> {
+  const blockers = await cloud.blockers(doomed);
+  if (!blockers.length) return;
+  throw new KeelsonError("not-ours", `${doomed.id} is in use by what keelson does not own: ${blockers.join(", ")}.`, {
+    fix: "Remove or move that, then run the command again.",
+  });
+}

@@ -1,0 +1,148 @@
+import { groupBy, unique } from "../core/data.ts";
+import { KeelsonError, messageOf } from "../core/error.ts";
+import type { Emit } from "../model/events.ts";
+import type { Change } from "../model/plan.ts";
+import { showRefs } from "../model/ref.ts";
+import type { Cloud } from "./cloud.ts";
+import type { Stage } from "./diff.ts";
+import type { Reporter, Run } from "./drive.ts";
+import { build, remove } from "./perform.ts";
+import { schedule, type Task } from "./schedule.ts";
+import { concrete } from "./work.ts";
+
+export interface Controls {
+  readonly emit: Emit;
+  /** Once it aborts, no further step starts. Its reason is the error that the run ends with. */
+  readonly stop: AbortController;
+  /** Resolves while this run holds the lease, or has stopped. */
+  leased(): Promise<void>;
+}
+
+export interface Outcome {
+  readonly done: readonly Change[];
+  readonly failed: readonly { readonly change: Change; readonly error: KeelsonError }[];
+  readonly skipped: readonly Change[];
+}
+
+function startRun(cloud: Cloud, { stop: { signal }, leased }: Controls): Run {
+  const lanes = new Map<string, Promise<void>>();
+  let waiters = 0;
+  return {
+    cloud,
+    async mayWrite() {
+      await leased();
+      signal.throwIfAborted();
+    },
+    async pause(milliseconds) {
+      waiters += 1;
+      await cloud.clock.sleep(milliseconds(waiters), signal);
+      waiters -= 1;
+      signal.throwIfAborted();
+    },
+    enter: (lane) =>
+      new Promise((entered) => {
+        const before = lanes.get(lane) ?? Promise.resolve();
+        lanes.set(
+          lane,
+          before.then(() => new Promise<void>(entered)),
+        );
+      }),
+  };
+}
+
+/** Turns what happens to tasks into events about changes, of which one may span two tasks. */
+function ledger(stage: Stage, cloud: Cloud, emit: Emit) {
+  const open = new Map([...groupBy(stage.work, (it) => it.change)].map(([change, work]) => [change, work.length]));
+  const began = new Map<Change, number>();
+  const done: Change[] = [];
+  const failed: Outcome["failed"][number][] = [];
+  return {
+    start(change: Change) {
+      if (began.has(change)) return;
+      began.set(change, cloud.clock.now());
+      emit({ type: "start", change });
+    },
+    finish(change: Change) {
+      const left = (open.get(change) ?? 0) - 1;
+      if (left > 0) open.set(change, left);
+      if (left !== 0) return;
+      open.delete(change);
+      done.push(change);
+      emit({ type: "done", change, milliseconds: cloud.clock.now() - (began.get(change) ?? 0) });
+    },
+    fail(change: Change, error: KeelsonError) {
+      if (!open.delete(change)) return;
+      failed.push({ change, error });
+      emit({ type: "failed", change, cause: error.message, fix: error.fix });
+    },
+    close(): Outcome {
+      for (const change of open.keys()) emit({ type: "skipped", change });
+      return { done, failed, skipped: [...open.keys()] };
+    },
+  };
+}
+
+/** Starts each task as soon as the ones that it needs are done. A failure holds back only what depends on it. */
+export async function execute(stage: Stage, cloud: Cloud, controls: Controls): Promise<Outcome> {
+  const run = startRun(cloud, controls);
+  const book = ledger(stage, cloud, controls.emit);
+  const attrs = new Map(stage.attrs);
+  const doomed = new Set(stage.work.flatMap((it) => (it.type === "remove" ? [it.have.id] : [])));
+
+  async function work(task: Task, report: Reporter): Promise<void> {
+    const builds = task.work.filter((it) => it.type === "build");
+    const [first] = builds;
+    if (!first) {
+      const removals = task.work.flatMap((it) => (it.type === "remove" && it.steps.length ? [it.have] : []));
+      return remove(run, removals, stage.teardown, report);
+    }
+    const goals = builds.map(({ want, have }) => ({
+      want: concrete(want, cloud.owner, ({ key, attr }) => attrs.get(key)?.[attr]),
+      have,
+    }));
+    attrs.set(first.want.key, { ...first.want.known, ...(await build(run, goals, doomed, report)) });
+  }
+
+  async function attempt(task: Task, sent: () => void): Promise<boolean> {
+    const changes = task.work.map((it) => it.change);
+    const [change] = changes;
+    if (!change) return true;
+    if (controls.stop.signal.aborted) return false;
+    let lastNote: string | undefined;
+    changes.forEach(book.start);
+    try {
+      await work(task, {
+        sent,
+        step: (summary) => controls.emit({ type: "step", change, summary: showRefs(summary) }),
+        wait(note) {
+          if (note !== lastNote) controls.emit({ type: "wait", change, note });
+          lastNote = note;
+        },
+      });
+      changes.forEach(book.finish);
+      return true;
+    } catch (thrown) {
+      if (thrown === controls.stop.signal.reason) return false;
+      const error =
+        thrown instanceof KeelsonError ? thrown : new KeelsonError("internal", messageOf(thrown), { cause: thrown });
+      // Every other task would fail in the same way.
+      if (error.code === "credentials") controls.stop.abort(error);
+      else for (const it of changes) book.fail(it, error);
+      return false;
+    }
+  }
+
+  const ends = new Map<Task, Promise<boolean>>();
+  const starts = new Map<Task, Promise<boolean>>();
+  for (const task of schedule(stage, cloud.planners)) {
+    const before = [...unique(task.needs).map((it) => ends.get(it)), ...task.needsStarted.map((it) => starts.get(it))];
+    const started = new Promise<boolean>((start) => {
+      const end = Promise.all(before).then((ok) => ok.every(Boolean) && attempt(task, () => start(true)));
+      end.then(start, () => start(false));
+      ends.set(task, end);
+    });
+    starts.set(task, started);
+  }
+  await Promise.all(ends.values());
+  return book.close();
+}

@@ -1,0 +1,132 @@
+import { type Clock, MINUTE, SECOND } from "../core/clock.ts";
+import { KeelsonError } from "../core/error.ts";
+import type { Emit } from "../model/events.ts";
+import { natureOf } from "./failure.ts";
+
+const BEAT = 10 * SECOND;
+/** A holder that has not renewed for this long stops writing... */
+const TRUSTED = 30 * SECOND;
+/** ...well before a rival that saw no renewal for this long takes over. */
+const EXPIRY = 45 * SECOND;
+/** Older than any plausible difference between two machines' clocks. */
+const LONG_DEAD = 20 * MINUTE;
+const LOOK = 2 * SECOND;
+
+export interface Held {
+  readonly id: string;
+  readonly holder: string;
+  /** The time of the last renewal, by the holder's clock. */
+  readonly beat: number;
+}
+
+/** Something in AWS that only one can create, and that is deleted by id, so never a successor's. */
+export interface LeaseStore {
+  read(): Promise<Held | undefined>;
+  /** Gives its id. Throws an `exists` error when somebody has it. */
+  create(holder: string, beat: number): Promise<string>;
+  /** Throws a `missing` error when it was taken over. */
+  renew(id: string, beat: number): Promise<void>;
+  remove(id: string): Promise<void>;
+}
+
+interface Claim {
+  readonly store: LeaseStore;
+  readonly clock: Clock;
+  readonly holder: string;
+  readonly emit: Emit;
+  readonly stop: AbortController;
+}
+
+export interface Lease {
+  /** Resolves once the lease is known to be ours, or the run has stopped. */
+  confirmed(): Promise<void>;
+  release(): Promise<void>;
+}
+
+/** Watches a rival's lease rather than comparing clocks: it is alive if its beat changes. */
+async function outwait({ store, clock, emit, stop }: Claim): Promise<void> {
+  const first = await store.read();
+  if (!first) return clock.sleep(LOOK, stop.signal);
+  const since = clock.now();
+  if (since - first.beat < LONG_DEAD) {
+    emit({ type: "lease-wait", holder: first.holder, seconds: EXPIRY / SECOND });
+    while (clock.now() - since < EXPIRY) {
+      await clock.sleep(LOOK, stop.signal);
+      stop.signal.throwIfAborted();
+      const now = await store.read();
+      if (now?.id !== first.id) return;
+      if (now.beat !== first.beat) {
+        throw new KeelsonError("lease-held", `Another keelson is changing this right now: ${now.holder}.`, {
+          fix: "Let it finish, then run the command again. Nothing was changed.",
+        });
+      }
+    }
+  }
+  await drop(store, first.id);
+}
+
+/** Deleting twice does no harm, so a lost reply is simply tried again. */
+async function drop(store: LeaseStore, id: string, tries = 5): Promise<void> {
+  try {
+    await store.remove(id);
+  } catch (error) {
+    if (natureOf(error) === "uncertain" && tries > 1) return drop(store, id, tries - 1);
+    if (natureOf(error) !== "missing") throw error;
+  }
+}
+
+async function take(claim: Claim): Promise<string> {
+  for (let tries = 0; ; tries += 1) {
+    claim.stop.signal.throwIfAborted();
+    try {
+      return await claim.store.create(claim.holder, claim.clock.now());
+    } catch (error) {
+      if (natureOf(error) !== "exists" || tries >= 30) throw error;
+      await outwait(claim);
+    }
+  }
+}
+
+/** An advisory lease. It is renewed until released, and stops the run if it is lost. */
+export async function acquire(claim: Claim): Promise<Lease> {
+  const { store, clock, stop } = claim;
+  const id = await take(claim);
+  const released = new AbortController();
+  let renewedAt = clock.now();
+
+  const renew = async () => {
+    const at = clock.now();
+    try {
+      await store.renew(id, at);
+      renewedAt = at;
+    } catch (error) {
+      // Any other failure is tried again at the next beat, and until then nothing is written.
+      const overdue = at - renewedAt > (natureOf(error) === "missing" ? TRUSTED : 5 * MINUTE);
+      if (overdue)
+        stop.abort(
+          new KeelsonError("lease-lost", "This run could not keep its lease, so it stopped.", {
+            cause: error,
+            fix: "Run the command again: it continues from what exists.",
+          }),
+        );
+    }
+  };
+  const beating = (async () => {
+    for (;;) {
+      await clock.sleep(BEAT, released.signal);
+      if (released.signal.aborted) return;
+      await renew();
+    }
+  })();
+
+  return {
+    async confirmed() {
+      while (clock.now() - renewedAt > TRUSTED && !stop.signal.aborted) await clock.sleep(SECOND, stop.signal);
+    },
+    async release() {
+      released.abort();
+      await beating;
+      await drop(store, id);
+    },
+  };
+}

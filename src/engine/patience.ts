@@ -1,0 +1,37 @@
+import { MINUTE, SECOND } from "../core/clock.ts";
+import type { Nature } from "./failure.ts";
+import type { Until } from "./step.ts";
+
+/** How long to wait for AWS. It ends an update by itself, and rolling a large group takes hours. */
+export const WAIT_LIMIT: Record<Until, number> = {
+  ready: 60 * MINUTE,
+  gone: 60 * MINUTE,
+  updated: 24 * 60 * MINUTE,
+  drained: 15 * MINUTE,
+};
+
+const RETRY_LIMIT: Partial<Record<Nature, number>> = {
+  busy: 60 * MINUTE,
+  "in-use": 20 * MINUTE,
+  throttled: 10 * MINUTE,
+};
+
+/** How long to keep trying after a refusal. Real mistakes look like propagation delays, so the default is short. */
+export const retryLimit = (nature: Nature): number => RETRY_LIMIT[nature] ?? 2 * MINUTE;
+
+/** How long a resource whose creation may have succeeded gets to appear in reads, before it is created again. */
+export const APPEAR_LIMIT = 10 * SECOND;
+
+/** How long reads may keep showing a change as not made. */
+export const SETTLE_LIMIT = 60 * SECOND;
+
+/** How long a deletion is refused before we look for something foreign in its way. */
+export const BLOCKER_DELAY = 10 * SECOND;
+
+const clamp = (value: number, low: number, high: number) => Math.min(high, Math.max(low, value));
+
+/** Looks often at first and every 5 s later, and all waiters together at most five times a second. */
+export const pollInterval = (waited: number, waiters: number): number =>
+  Math.max(clamp(waited / 20, 0.5 * SECOND, 5 * SECOND), waiters * 200);
+
+export const retryInterval = (waited: number): number => clamp(waited / 3, 0.3 * SECOND, 10 * SECOND);
