@@ -18,7 +18,7 @@ const clustersTagged = (tags: LiveGroup["tags"]): string[] =>
 /** The rule for a classic load balancer has no label: only its peer tells who wrote it. */
 export const isControllerRule = (rule: Rule, peer: LiveGroup | undefined): boolean =>
   rule.direction === "ingress" &&
-  (CONTROLLER_LABEL.test(rule.description ?? "") || (peer !== undefined && peer.name.startsWith("k8s-elb-")));
+  (CONTROLLER_LABEL.test(rule.description ?? "") || Boolean(peer?.name.startsWith("k8s-elb-")));
 
 /** On destroy: the ids of the groups that Kubernetes or EKS made for this cluster and no other. */
 export async function leftoverGroupIds(survey: Survey): Promise<ReadonlySet<string>> {
