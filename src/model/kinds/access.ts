@@ -1,6 +1,7 @@
 import type { Dict } from "../../core/data.ts";
 import { type Policy, policyMeaning } from "../../core/policy.ts";
 import type { KindInfo } from "../kind-info.ts";
+import { principalId } from "./iam.ts";
 
 export interface AccessEntry {
   readonly cluster: string;
@@ -35,6 +36,12 @@ export interface IdentityProvider {
   readonly requiredClaims: Dict;
 }
 
+export const grantsClusterAdmin = ({ policies }: Pick<AccessEntry, "policies">): boolean =>
+  policies.some((it) => it.arn.endsWith("/AmazonEKSClusterAdminPolicy") && it.namespaces.length === 0);
+
+/** A cluster has at most one. */
+export const IDENTITY_PROVIDER_KEY = "identityProvider/oidc";
+
 export const accessEntry: KindInfo<AccessEntry> = {
   noun: "access entry",
   area: "access",
@@ -47,7 +54,7 @@ export const accessEntry: KindInfo<AccessEntry> = {
     policies: "update",
   },
   liveWins: ["username"],
-  identity: (it) => it.principalArn,
+  identity: (it) => principalId(it.principalArn),
   attrs: ["arn"],
   shareable: true,
   insideCluster: true,

@@ -25,6 +25,23 @@ export interface OidcProvider {
   readonly clientIds: readonly string[];
 }
 
+/** IAM's limit on all of a role's inline policies together. */
+export const INLINE_LIMIT = 10_240;
+
+/** IAM does not count white space. */
+export const inlineSize = (policies: Role["inlinePolicies"]): number =>
+  Object.values(policies).reduce((sum, it) => sum + JSON.stringify(it).replace(/\s/g, "").length, 0);
+
+/** IAM lists roles without their tags, but with this. */
+export const roleDescription = (ownerId: string): string => `Managed by keelson for ${ownerId}`;
+
+/** The ARN of a role or user as aws-auth spells it. Names are unique in an account, so the path adds nothing. */
+export const withoutPath = (arn: string): string => arn.replace(/^(arn:[^/]*:(?:role|user))\/.*\//, "$1/");
+
+/** Equal for every spelling of one role or user, the ARN of one of a role's sessions included. */
+export const principalId = (arn: string): string =>
+  withoutPath(arn.replace(/:sts::(\d+):assumed-role\/([^/]+)\/.*/, ":iam::$1:role/$2")).toLowerCase();
+
 const meanings = (policies: Role["inlinePolicies"]) =>
   Object.entries(policies).map(([name, policy]) => `${name} ${policyMeaning(policy)}`);
 

@@ -1,0 +1,59 @@
+import { nameInArn } from "../../../core/arn.ts";
+import { same } from "../../../core/data.ts";
+import type { Step } from "../../../engine/step.ts";
+import type { AccessEntry } from "../../../model/kinds/access.ts";
+import { type Driver, step } from "../../driver.ts";
+import { retagEks } from "../../tags.ts";
+import { observeEntries } from "./observe-entries.ts";
+
+const address = (it: AccessEntry) => ({ clusterName: it.cluster, principalArn: it.principalArn });
+
+// Associating a policy again replaces its scope.
+const associate = (entry: AccessEntry, policies: AccessEntry["policies"]): Step[] =>
+  policies.map(({ arn, namespaces }) =>
+    step(`grant ${nameInArn(arn)} in ${namespaces.join(", ") || "the whole cluster"}`, "eks:AssociateAccessPolicy", {
+      ...address(entry),
+      policyArn: arn,
+      accessScope: namespaces.length ? { type: "namespace", namespaces: [...namespaces] } : { type: "cluster" },
+    }),
+  );
+
+export const accessEntry: Driver<"accessEntry"> = {
+  observe: observeEntries,
+
+  create: ({ props, tags }) => [
+    step(
+      "create the access entry",
+      "eks:CreateAccessEntry",
+      {
+        ...address(props),
+        type: props.type,
+        username: props.username,
+        kubernetesGroups: props.groups.length ? [...props.groups] : undefined,
+        tags,
+      },
+      { yields: ({ accessEntry: it }) => ({ id: it?.accessEntryArn, arn: it?.accessEntryArn }) },
+    ),
+    ...associate(props, props.policies),
+  ],
+
+  // Grants come before revocations, so that access never lapses in between.
+  update({ props: want }, { props: have }, changed) {
+    const added = want.policies.filter((policy) => !have.policies.some((it) => same(it, policy)));
+    const removed = have.policies.filter(({ arn }) => !want.policies.some((it) => it.arn === arn));
+    const identity = { ...address(have), username: want.username, kubernetesGroups: [...want.groups] };
+    return [
+      ...associate(have, added),
+      ...(changed("username", "groups")
+        ? [step("set the user name and groups", "eks:UpdateAccessEntry", identity)]
+        : []),
+      ...removed.map(({ arn }) =>
+        step(`revoke ${nameInArn(arn)}`, "eks:DisassociateAccessPolicy", { ...address(have), policyArn: arn }),
+      ),
+    ];
+  },
+
+  remove: ({ props }) => [step("delete the access entry", "eks:DeleteAccessEntry", address(props))],
+
+  retag: retagEks,
+};

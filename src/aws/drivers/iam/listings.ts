@@ -1,0 +1,44 @@
+// IAM cannot filter by tag, and a role whose name the user fixes is not under our path. So one account-wide listing
+// of each sort serves every kind that needs it.
+import type { InstanceProfile, Role } from "@aws-sdk/client-iam";
+import { must } from "../../../core/error.ts";
+import { principalId, roleDescription } from "../../../model/kinds/iam.ts";
+import { iamPath, type Owner, ownerId } from "../../../model/ownership.ts";
+import type { Survey } from "../../driver.ts";
+
+const WHOLE_PAGE = { MaxItems: 1000 };
+
+async function readRoles({ aws }: Survey): Promise<ReadonlyMap<string, Role>> {
+  const roles = await aws.list("iam:ListRoles", WHOLE_PAGE, (page) => page.Roles);
+  return new Map(roles.map((it) => [principalId(must(it.Arn, "a role's ARN")), it]));
+}
+
+const readProfiles = ({ aws }: Survey) =>
+  aws.list("iam:ListInstanceProfiles", WHOLE_PAGE, (page) => page.InstanceProfiles);
+
+/** By `principalId`, and without tags or boundaries. */
+export const listedRoles = (survey: Survey): Promise<ReadonlyMap<string, Role>> => survey.once(readRoles);
+
+/** With their roles, and without tags. */
+export const listedProfiles = (survey: Survey): Promise<readonly InstanceProfile[]> => survey.once(readProfiles);
+
+/** A reason to read its tags, which decide. */
+export const looksOurs = (owner: Owner, role: Role): boolean =>
+  role.Path === iamPath(owner) || role.Description === roleDescription(ownerId(owner));
+
+/** The `principalId` of every role and user that the file names by ARN. */
+export const mentionedPrincipals = (survey: Survey): ReadonlySet<string> =>
+  new Set(survey.mentioned(/^arn:[^:]+:iam::\d+:(role|user)\//).map(principalId));
+
+/** The roles for which EKS itself grants access to the cluster. */
+export async function eksNodeRoles(survey: Survey): Promise<string[]> {
+  const [clusters, groups, profiles] = await Promise.all([
+    survey.get("cluster"),
+    survey.get("nodegroup"),
+    survey.get("fargateProfile"),
+  ]);
+  return [
+    ...clusters.flatMap((it) => it.props.autoMode?.nodeRoleArn ?? []),
+    ...[...groups, ...profiles].map((it) => it.props.roleArn),
+  ];
+}
