@@ -16,7 +16,10 @@ function belongsTo(cluster: string, groupIds: readonly string[], it: NetworkInte
   if (isMadeFor(cluster, tags) || it.Description === `Amazon EKS ${cluster}`) return true;
   // Anybody can put an interface in one of our groups, so it must also look like a node's.
   const byCni = /^aws-k8s-/i.test(it.Description ?? "") || "node.k8s.amazonaws.com/instance_id" in tags;
-  return byCni && groupsOf(it).some((id) => groupIds.includes(id));
+  const ours = groupsOf(it).map((id) => groupIds.includes(id));
+  // A node's first interface has neither a description nor tags.
+  const isBare = !it.Description && !it.TagSet?.length && !ours.includes(false);
+  return (byCni || isBare) && ours.includes(true);
 }
 
 export const networkInterface: Driver<"networkInterface"> = {

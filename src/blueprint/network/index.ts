@@ -1,0 +1,26 @@
+import { sortBy } from "../../core/data.ts";
+import type { Context, Network } from "../context.ts";
+import { controlPlaneSubnets } from "./control-plane.ts";
+import { endpoints } from "./endpoints.ts";
+import { existingVpc } from "./existing-vpc.ts";
+import { usesExistingVpc } from "./layout.ts";
+import { newVpc } from "./new-vpc.ts";
+
+export { subnetsFor } from "./subnets-for.ts";
+
+export function network(ctx: Context): Network {
+  const layout = usesExistingVpc(ctx) ? existingVpc(ctx) : newVpc(ctx);
+  const resources = [...layout.resources, ...endpoints(ctx, layout)];
+  // The order in which a file lists its subnets must not decide which of them a node group gets.
+  const subnets = sortBy(layout.subnets, (it) => `${it.zone ?? ""} ${it.id}`);
+  const ids = (isPublic: boolean) => subnets.filter((it) => it.public === isPublic).map((it) => it.id);
+  return {
+    resources,
+    vpcId: layout.vpcId,
+    cidr: layout.cidr,
+    subnets,
+    controlPlaneSubnetIds: controlPlaneSubnets(ctx, { ...layout, subnets }),
+    wayOut: resources.filter(({ kind }) => kind === "routeTable" || kind === "vpcEndpoint").map((it) => it.key),
+    outputs: { VPC: layout.vpcId, SubnetsPublic: ids(true), SubnetsPrivate: ids(false), ...layout.outputs },
+  };
+}
