@@ -26,8 +26,9 @@ async function outlivesItsOwner(survey: Survey, { Description: text = "" }: Netw
   if (text === `Amazon EKS ${survey.owner.name}`) return !(await survey.get("cluster")).some(stays);
   const [, balancer] = /^ELB (?:\w+\/)?([^/]+)/.exec(text) ?? [];
   if (balancer) return !(await survey.once(allBalancers)).some((it) => it.name === balancer);
-  const [id, prefix] = /\b(nat|vpce)-[0-9a-f]+$/.exec(text) ?? [];
+  const [id, prefix] = /\b(nat|vpce|tgw-attach)-[0-9a-f]+$/.exec(text) ?? [];
   if (!id) return false;
+  if (prefix === "tgw-attach") return (await survey.get("transitAttachment")).some((it) => it.id === id && !stays(it));
   const owners = await survey.get(prefix === "nat" ? "natGateway" : "vpcEndpoint");
   return !owners.some((it) => it.id === id && stays(it));
 }

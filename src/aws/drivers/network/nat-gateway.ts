@@ -34,9 +34,11 @@ export const natGateway: Driver<"natGateway"> = {
         },
       });
     });
-    // A failed gateway stays listed too, but holds nothing. It matters only until it has a successor.
+    // A failed gateway stays listed too, but holds nothing. It matters only until it has a successor, or its address
+    // has gone because neither is wanted.
+    const addresses = new Set((await survey.get("address")).map((it) => it.name));
     const working = new Set(gateways.filter((it) => it.status !== "failed").map((it) => it.key));
-    return gateways.filter((it) => it.status !== "failed" || !working.has(it.key));
+    return gateways.filter((it) => it.status !== "failed" || (!working.has(it.key) && addresses.has(it.name)));
   },
 
   create: ({ props, tags }) => [

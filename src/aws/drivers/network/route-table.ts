@@ -8,6 +8,7 @@ import type { Found } from "../../../model/resource.ts";
 import { type Driver, found, step } from "../../driver.ts";
 import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
 import { inVpcs, present } from "./filters.ts";
+import { holdingBack, record } from "./record-tag.ts";
 
 const VIA: Readonly<Record<string, Route["via"]>> = {
   igw: "internetGateway",
@@ -69,6 +70,10 @@ const associate = (RouteTableId: string, SubnetId: string, AssociationId?: strin
     ? step(`move ${SubnetId} back to it`, "ec2:ReplaceRouteTableAssociation", { RouteTableId, AssociationId })
     : step(`use it for ${SubnetId}`, "ec2:AssociateRouteTable", { RouteTableId, SubnetId });
 
+/** Whether a route of ours would no longer be known as ours under these marks. */
+const disowns = (have: Found<"routeTable">, marks = "") =>
+  have.props.routes.some((it) => it.ours && !marks.split(" ").includes(routeMark(it)));
+
 export const routeTable: Driver<"routeTable"> = {
   async observe(survey) {
     const tables = await inVpcs(survey, (Filters) =>
@@ -107,7 +112,7 @@ export const routeTable: Driver<"routeTable"> = {
     ...props.subnetIds.map((id) => associate(own(), id)),
   ],
 
-  update({ props: want }, have) {
+  update({ props: want, tags }, have) {
     const { routes, subnetIds } = have.props;
     const isTaken = ({ destination }: Route) => routes.some((it) => it.destination === destination);
     return [
@@ -123,6 +128,7 @@ export const routeTable: Driver<"routeTable"> = {
           { destructive: true },
         ),
       ),
+      ...(disowns(have, tags[ROUTES_TAG]) ? record(have.id, ROUTES_TAG, tags[ROUTES_TAG]) : []),
     ];
   },
 
@@ -133,5 +139,8 @@ export const routeTable: Driver<"routeTable"> = {
     step(`delete route table ${have.id}`, "ec2:DeleteRouteTable", { RouteTableId: have.id }),
   ],
 
-  retag: retagEc2,
+  retag(have, change) {
+    const marks = change.unset.includes(ROUTES_TAG) ? "" : (change.set[ROUTES_TAG] ?? have.tags[ROUTES_TAG]);
+    return retagEc2(have, disowns(have, marks) ? holdingBack(change, ROUTES_TAG) : change);
+  },
 };

@@ -5,12 +5,14 @@ import type { Step } from "../../../engine/step.ts";
 import { GATEWAY_TAG } from "../../../model/kinds/network.ts";
 import { isOwnedBy } from "../../../model/ownership.ts";
 import { own } from "../../../model/ref.ts";
+import type { Found } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { progressOf } from "../../progress.ts";
 import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
 import { vpcBlockers } from "./blockers.ts";
 import { type Filters, filter, present, whereAny } from "./filters.ts";
+import { holdingBack, record } from "./record-tag.ts";
 import { attachVpnGateway, detachVpnGateway, vpnGatewayOf, vpnGatewayProgress } from "./vpn-gateway.ts";
 
 const describe = (aws: Aws, Filters: Filters) => aws.list("ec2:DescribeVpcs", { Filters }, (page) => page.Vpcs);
@@ -68,6 +70,9 @@ const setDns = (VpcId: string, attribute: "EnableDnsSupport" | "EnableDnsHostnam
     { VpcId, [attribute]: { Value } },
   );
 
+const recordsGateway = ({ props, tags }: Found<"vpc">) =>
+  props.vpnGatewayId !== undefined && props.vpnGatewayId === tags[GATEWAY_TAG];
+
 export const vpc: Driver<"vpc"> = {
   async observe(survey) {
     const [ours, used] = await Promise.all([describe(survey.aws, [ownerFilter(survey.owner)]), idsInUse(survey)]);
@@ -93,7 +98,7 @@ export const vpc: Driver<"vpc"> = {
     ...attachVpnGateway(own(), props.vpnGatewayId),
   ],
 
-  update: ({ props }, have, changed) => [
+  update: ({ props, tags }, have, changed) => [
     ...(changed("dnsSupport") ? [setDns(have.id, "EnableDnsSupport", props.dnsSupport)] : []),
     ...(changed("dnsHostnames") ? [setDns(have.id, "EnableDnsHostnames", props.dnsHostnames)] : []),
     ...(changed("ipv6")
@@ -107,7 +112,11 @@ export const vpc: Driver<"vpc"> = {
         ]
       : []),
     ...(changed("vpnGatewayId")
-      ? [...detachVpnGateway(have.id, have.props.vpnGatewayId), ...attachVpnGateway(have.id, props.vpnGatewayId)]
+      ? [
+          ...detachVpnGateway(have.id, have.props.vpnGatewayId),
+          ...(recordsGateway(have) ? record(have.id, GATEWAY_TAG, tags[GATEWAY_TAG]) : []),
+          ...attachVpnGateway(have.id, props.vpnGatewayId),
+        ]
       : []),
   ],
 
@@ -116,7 +125,7 @@ export const vpc: Driver<"vpc"> = {
     step(`delete VPC ${id}`, "ec2:DeleteVpc", { VpcId: id }),
   ],
 
-  retag: retagEc2,
+  retag: (have, change) => retagEc2(have, recordsGateway(have) ? holdingBack(change, GATEWAY_TAG) : change),
 
   async poll(aws, { attrs, props }, until) {
     const id = must(attrs.id, "a VPC's id");
