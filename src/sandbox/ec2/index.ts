@@ -10,6 +10,7 @@ import { natOperations } from "./nat.ts";
 import { networkAclOperations } from "./network-acls.ts";
 import { placementGroupOperations } from "./placement-groups.ts";
 import { prefixListOperations } from "./prefix-lists.ts";
+import { remoteGatewayOperations } from "./remote-gateways.ts";
 import { routeOperations } from "./route-tables.ts";
 import { ruleOperations } from "./rules.ts";
 import { securityGroupOperations } from "./security-groups.ts";
@@ -34,6 +35,7 @@ export const ec2: Service = {
     ...networkAclOperations,
     ...placementGroupOperations,
     ...prefixListOperations,
+    ...remoteGatewayOperations,
     ...routeOperations,
     ...ruleOperations,
     ...securityGroupOperations,

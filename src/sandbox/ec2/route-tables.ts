@@ -5,6 +5,7 @@ import { blocksOf, cidrOf, readCidr } from "./blocks.ts";
 import { isAttached } from "./gateways.ts";
 import { isAlive } from "./nat.ts";
 import { getPrefixList, prefixListOfService } from "./prefix-lists.ts";
+import { reachesGateway } from "./remote-gateways.ts";
 import { search } from "./search.ts";
 import { add, all, find, get, hasDependencies, invalid, notFound, type Records, remove } from "./state.ts";
 import { tagsOnCreate } from "./tags.ts";
@@ -98,7 +99,9 @@ function isTargetInVpc(context: Context, vpcId: string, input: RouteRequest): bo
   }
   if (input.EgressOnlyInternetGatewayId)
     return isAttached(get(context, "egressOnlyGateways", input.EgressOnlyInternetGatewayId), vpcId);
-  if (input.GatewayId && !input.GatewayId.startsWith("vgw-"))
+  const remote = input.TransitGatewayId ?? (input.GatewayId?.startsWith("vgw-") ? input.GatewayId : undefined);
+  if (remote) return reachesGateway(context, vpcId, remote);
+  if (input.GatewayId)
     return isAttached(get(context, "internetGateways", input.GatewayId, "InvalidGatewayID.NotFound"), vpcId);
   return !input.NetworkInterfaceId || get(context, "interfaces", input.NetworkInterfaceId).VpcId === vpcId;
 }
@@ -139,7 +142,7 @@ export const routeOperations = {
   },
 
   DescribeRouteTables(input: Sdk.DescribeRouteTablesRequest, context: Context) {
-    const routes = (field: keyof Sdk.Route) => (table: RouteTable) =>
+    const routes = (field: "DestinationCidrBlock" | "GatewayId" | "NatGatewayId" | "State") => (table: RouteTable) =>
       routesOf(context, table).map((route) => route[field]);
     const fields = {
       "route-table-id": (it: RouteTable) => it.RouteTableId,

@@ -22,6 +22,8 @@ export interface Records {
   addresses: Kept<Sdk.Address, "AllocationId" | "PublicIp">;
   natGateways: Kept<Sdk.NatGateway, "NatGatewayId" | "VpcId" | "SubnetId", "CreateTime" | "DeleteTime"> & Dated;
   routeTables: Kept<Sdk.RouteTable, "RouteTableId" | "VpcId" | "Routes" | "Associations">;
+  transitAttachments: Kept<Sdk.TransitGatewayVpcAttachment, "TransitGatewayAttachmentId" | "VpcId">;
+  vpnAttachments: { id: string; gatewayId: string; VpcId: string; State: Sdk.AttachmentStatus; Tags: Sdk.Tag[] };
   networkAcls: Kept<Sdk.NetworkAcl, "NetworkAclId" | "VpcId" | "Entries" | "Associations">;
   endpoints: Kept<
     Sdk.VpcEndpoint,
@@ -78,6 +80,8 @@ export const KINDS: Readonly<Record<Table, Kind>> = {
   addresses: kind("eipalloc", "elastic-ip", "InvalidAllocationID.NotFound"),
   natGateways: kind("nat", "natgateway", "NatGatewayNotFound"),
   routeTables: kind("rtb", "route-table", "InvalidRouteTableID.NotFound"),
+  transitAttachments: kind("tgw-attach", "transit-gateway-attachment", "InvalidTransitGatewayAttachmentID.NotFound"),
+  vpnAttachments: kind("vgw-attach", "vpn-gateway-attachment", "InvalidVpnGatewayAttachment.NotFound"),
   networkAcls: kind("acl", "network-acl", "InvalidNetworkAclID.NotFound"),
   endpoints: kind("vpce", "vpc-endpoint", "InvalidVpcEndpointId.NotFound"),
   interfaces: kind("eni", "network-interface", "InvalidNetworkInterfaceID.NotFound"),

@@ -135,7 +135,8 @@ export const vpcOperations = {
 
   DeleteVpc(input: Sdk.DeleteVpcRequest, context: Context) {
     const { VpcId } = get(context, "vpcs", input.VpcId);
-    if (isOccupied(context, VpcId)) hasDependencies("vpc", VpcId);
+    if (isOccupied(context, VpcId) || all(context, "vpnAttachments").some((it) => it.VpcId === VpcId))
+      hasDependencies("vpc", VpcId);
     for (const group of all(context, "securityGroups"))
       if (group.VpcId === VpcId) removeSecurityGroup(context, group.GroupId);
     removeWhere(context, "routeTables", (table) => table.VpcId === VpcId);

@@ -1,0 +1,104 @@
+// The gateways themselves are a user's, and are taken on trust. Only their attachments to VPCs are modelled.
+import type * as Sdk from "@aws-sdk/client-ec2";
+import { MINUTE } from "../../core/clock.ts";
+import { type Context, refuse } from "../service.ts";
+import { addInterface, releaseInterfaces } from "./interfaces.ts";
+import { filtered, search } from "./search.ts";
+import { add, all, changeLater, get, required } from "./state.ts";
+import { tagsOnCreate } from "./tags.ts";
+
+const STILL_LISTED = 60 * MINUTE;
+
+/** Whether a route in the VPC can lead to this transit or virtual private gateway. */
+export const reachesGateway = (context: Context, vpcId: string, gatewayId: string): boolean =>
+  all(context, "transitAttachments").some(
+    (it) => it.VpcId === vpcId && it.TransitGatewayId === gatewayId && it.State === "available",
+  ) ||
+  all(context, "vpnAttachments").some(
+    (it) => it.VpcId === vpcId && it.gatewayId === gatewayId && it.State === "attached",
+  );
+
+export const remoteGatewayOperations = {
+  CreateTransitGatewayVpcAttachment(input: Sdk.CreateTransitGatewayVpcAttachmentRequest, context: Context) {
+    const TransitGatewayId = required(input.TransitGatewayId, "TransitGatewayId");
+    const { VpcId } = get(context, "vpcs", input.VpcId);
+    const subnets = required(input.SubnetIds, "SubnetIds").map((id) => get(context, "subnets", id));
+    const twins = all(context, "transitAttachments").filter(
+      (it) => it.VpcId === VpcId && it.TransitGatewayId === TransitGatewayId,
+    );
+    if (twins.some((it) => it.State !== "deleted"))
+      refuse("DuplicateTransitGatewayAttachment", `${TransitGatewayId} has non-deleted attachments with same VPC ID.`);
+    const attachment = add(context, "transitAttachments", (TransitGatewayAttachmentId) => ({
+      TransitGatewayAttachmentId,
+      TransitGatewayId,
+      VpcId,
+      SubnetIds: input.SubnetIds,
+      State: "pending",
+      Tags: tagsOnCreate("transitAttachments", input),
+    }));
+    const id = attachment.TransitGatewayAttachmentId;
+    const Description = `Network Interface for Transit Gateway Attachment ${id}`;
+    for (const subnet of subnets) addInterface(context, subnet, { holder: id, Description });
+    changeLater(context, MINUTE, { table: "transitAttachments", id, from: "pending", set: { State: "available" } });
+    return { TransitGatewayVpcAttachment: attachment };
+  },
+
+  DescribeTransitGatewayVpcAttachments(input: Sdk.DescribeTransitGatewayVpcAttachmentsRequest, context: Context) {
+    const { items, NextToken } = search(context, "transitAttachments", input.TransitGatewayAttachmentIds, input, {
+      "transit-gateway-attachment-id": (it) => it.TransitGatewayAttachmentId,
+      "transit-gateway-id": (it) => it.TransitGatewayId,
+      "vpc-id": (it) => it.VpcId,
+      state: (it) => it.State,
+    });
+    return { TransitGatewayVpcAttachments: items, NextToken };
+  },
+
+  DeleteTransitGatewayVpcAttachment(input: Sdk.DeleteTransitGatewayVpcAttachmentRequest, context: Context) {
+    const attachment = get(context, "transitAttachments", input.TransitGatewayAttachmentId);
+    const id = attachment.TransitGatewayAttachmentId;
+    if (attachment.State !== "available") refuse("IncorrectState", `${id} is in invalid state`);
+    attachment.State = "deleting";
+    releaseInterfaces(context, id, MINUTE);
+    changeLater(context, MINUTE, { table: "transitAttachments", id, set: { State: "deleted" } });
+    changeLater(context, MINUTE + STILL_LISTED, { table: "transitAttachments", id });
+    return { TransitGatewayVpcAttachment: attachment };
+  },
+
+  AttachVpnGateway(input: Sdk.AttachVpnGatewayRequest, context: Context) {
+    const gatewayId = required(input.VpnGatewayId, "VpnGatewayId");
+    const { VpcId } = get(context, "vpcs", input.VpcId);
+    if (all(context, "vpnAttachments").some((it) => it.VpcId === VpcId || it.gatewayId === gatewayId))
+      refuse(
+        "VpnGatewayAttachmentLimitExceeded",
+        "The maximum number of virtual private gateway attachments has been reached.",
+      );
+    const { id, State } = add(context, "vpnAttachments", (id) => ({
+      id,
+      gatewayId,
+      VpcId,
+      State: "attaching",
+      Tags: [],
+    }));
+    changeLater(context, MINUTE, { table: "vpnAttachments", id, from: "attaching", set: { State: "attached" } });
+    return { VpcAttachment: { VpcId, State } };
+  },
+
+  DetachVpnGateway({ VpnGatewayId, VpcId }: Sdk.DetachVpnGatewayRequest, context: Context) {
+    const attachment = all(context, "vpnAttachments").find((it) => it.VpcId === VpcId && it.gatewayId === VpnGatewayId);
+    if (!attachment) refuse("InvalidVpnGatewayAttachment.NotFound", `${VpnGatewayId} is not attached to ${VpcId}`);
+    attachment.State = "detaching";
+    changeLater(context, MINUTE, { table: "vpnAttachments", id: attachment.id });
+    return {};
+  },
+
+  DescribeVpnGateways({ Filters }: Sdk.DescribeVpnGatewaysRequest, context: Context) {
+    const attachments = filtered(all(context, "vpnAttachments"), Filters, { "attachment.vpc-id": (it) => it.VpcId });
+    return {
+      VpnGateways: attachments.map(({ gatewayId, VpcId, State }) => ({
+        VpnGatewayId: gatewayId,
+        State: "available",
+        VpcAttachments: [{ VpcId, State }],
+      })),
+    };
+  },
+};
