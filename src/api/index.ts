@@ -6,5 +6,6 @@ export type { KeelsonEvent } from "../model/events.ts";
 export type { Change, FieldChange, Plan } from "../model/plan.ts";
 export { type ApplyOptions, type ApplyResult, apply, type Result } from "./apply.ts";
 export { type DestroyOptions, destroy, type Named } from "./destroy.ts";
+export * from "./firewall.ts";
 export type { Options } from "./options.ts";
 export { outputs, plan } from "./plan.ts";

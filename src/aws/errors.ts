@@ -16,6 +16,8 @@ const NATURES: readonly (readonly [Nature, code: RegExp, fragment?: RegExp])[] =
 
   ["unchanged", PARAMETER, /No changes needed|already at the desired configuration/i],
   ["unchanged", PARAMETER, /Unsupported authentication mode update from (\w+) to \1\b/],
+  // Only a new group's default egress is revoked by its fields.
+  ["unchanged", /^InvalidPermission\.NotFound$/, /^ec2:RevokeSecurityGroupEgress .*rule does not exist/],
   ["unchanged", PARAMETER, /version update from ([\d.]+) to \1\b/],
 
   [

@@ -16,7 +16,7 @@ function peerOf(it: SecurityGroupRule): Peer {
   return cidrPeer(must(it.CidrIpv4 ?? it.CidrIpv6, "a rule's peer"));
 }
 
-const toRule = (it: SecurityGroupRule): Rule => ({
+export const toRule = (it: SecurityGroupRule): Rule => ({
   groupId: must(it.GroupId, "a rule's group"),
   direction: it.IsEgress ? "egress" : "ingress",
   ...trafficOf(must(it.IpProtocol, "a rule's protocol"), it.FromPort, it.ToPort),

@@ -1,0 +1,112 @@
+// Security groups for those who write a controller: the profiles, the rule diff and the reconciler, each on its own.
+import { DRIVERS } from "../aws/drivers/index.ts";
+import { firewallGraph } from "../blueprint/security/index.ts";
+import { configFromObject } from "../config/index.ts";
+import type { Cni, Config, Egress, FirewallGroupSpec, FirewallProfile, FirewallSpec } from "../config/spec.ts";
+import type { Dict } from "../core/data.ts";
+import { hasError } from "../core/diagnostic.ts";
+import { KeelsonError, must } from "../core/error.ts";
+import { diff } from "../engine/diff.ts";
+import { factsOf } from "../model/facts.ts";
+import { cidrPeer, type Rule, ruleIdentity, trafficOf } from "../model/kinds/security.ts";
+import { resolveRefs } from "../model/ref.ts";
+import { type Found, ofKind, type Wanted } from "../model/resource.ts";
+import { type ApplyOptions, type ApplyResult, apply } from "./apply.ts";
+
+export { toRule as ruleFromAws } from "../aws/drivers/security/rule.ts";
+export type { Peer, Rule } from "../model/kinds/security.ts";
+
+type OneOrMore<T> = T | readonly T[];
+
+/** A `ClusterFirewall` that stands alone, as written in a file but without `apiVersion` and `kind`. */
+export interface Firewall {
+  readonly metadata: { readonly name: string; readonly region: string; readonly tags?: Dict };
+  readonly vpcId: string;
+  readonly profile: FirewallProfile;
+  readonly cni?: Cni;
+  readonly cluster?: { readonly name?: string; readonly securityGroupId: string };
+  readonly clusterId?: string;
+  readonly groups?: readonly FirewallGroupSpec[];
+  readonly sources?: Partial<Record<keyof FirewallSpec["sources"], readonly string[]>>;
+  readonly allow?: readonly {
+    readonly from: OneOrMore<string>;
+    readonly to: OneOrMore<string>;
+    readonly protocol?: string | number;
+    readonly ports?: OneOrMore<string | number>;
+    readonly icmp?: { readonly type: number; readonly code?: number };
+    readonly why?: string;
+  }[];
+  readonly egress?: Egress;
+  readonly ruleQuota?: number;
+}
+
+const configOf = (firewall: Firewall): Config =>
+  configFromObject({ apiVersion: "keelson/v1", kind: "ClusterFirewall", ...firewall });
+
+export interface FirewallLayout {
+  readonly groups: readonly {
+    readonly role: string;
+    readonly name: string;
+    readonly description: string;
+    readonly tags: Dict;
+  }[];
+  readonly rules: readonly Rule[];
+}
+
+/** The groups and rules of a profile and its flows, offline. A role that `groupIds` lacks stands for its own id. */
+export function expandFirewall(firewall: Firewall, groupIds: Dict = {}): FirewallLayout {
+  const { resources, findings } = firewallGraph(must(configOf(firewall).firewall, "a firewall"), factsOf());
+  if (hasError(findings)) throw new KeelsonError("invalid-input", "AWS would refuse this firewall.", { findings });
+  const groups = ofKind(resources, "securityGroup");
+  const given = new Map(Object.entries(groupIds));
+  const ids = new Map(groups.map((it) => [it.key, given.get(it.name) ?? it.name]));
+  return {
+    groups: groups.map(({ name: role, props: { name, description }, tags }) => ({ role, name, description, tags })),
+    rules: ofKind(resources, "rule").map((it) => resolveRefs(it.props, ({ key }) => ids.get(key))),
+  };
+}
+
+/** In the order in which no allowed traffic is ever cut. */
+export interface RuleDiff<Have> {
+  readonly authorize: readonly Rule[];
+  /** Only the description differs. */
+  readonly update: readonly { readonly want: Rule; readonly have: Have }[];
+  readonly revoke: readonly Have[];
+}
+
+const normalised = ({ groupId, direction, protocol, fromPort, toPort, peer, description }: Rule): Rule => ({
+  groupId,
+  direction,
+  ...trafficOf(protocol, fromPort, toPort),
+  peer: peer.type === "cidr" || peer.type === "cidr6" ? cidrPeer(peer.value) : peer,
+  description: description || undefined,
+});
+
+/** What turns `have` into `want`, as AWS compares rules. All of `have` may be revoked, so leave out what is not yours. */
+export function diffRules<Have extends Rule>(want: readonly Rule[], have: readonly Have[]): RuleDiff<Have> {
+  const wanted = new Map<string, Wanted<"rule">>();
+  for (const props of want.map(normalised)) {
+    const key = ruleIdentity(props);
+    if (!wanted.has(key)) wanted.set(key, { kind: "rule", key, name: key, props, tags: {} });
+  }
+  const observed = have.map((it, index): Found<"rule"> => {
+    const id = String(index);
+    const props = normalised(it);
+    return { kind: "rule", key: id, name: id, id, props, tags: {}, attrs: {}, ownership: "ours", status: "ready" };
+  });
+  const owner = { type: "firewall", region: "", name: "" } as const;
+  const { changes } = diff({ resources: [...wanted.values()] }, observed, { owner, planners: DRIVERS, stage: 0 });
+
+  const those = (action: string) => changes.filter((it) => it.action === action);
+  const wantOf = ({ key }: { readonly key: string }) => must(wanted.get(key), "a wanted rule").props;
+  const haveOf = ({ id }: { readonly id?: string }) => must(have[Number(id)], "a live rule");
+  return {
+    authorize: those("create").map(wantOf),
+    update: those("update").map((it) => ({ want: wantOf(it), have: haveOf(it) })),
+    revoke: those("delete").map(haveOf),
+  };
+}
+
+/** Makes the account match, as `apply` does for a file. With nothing to do it only reads, so it suits a control loop. */
+export const reconcileFirewall = async (firewall: Firewall, options?: ApplyOptions): Promise<ApplyResult> =>
+  apply(configOf(firewall), options);
