@@ -5,6 +5,7 @@ import { isOwnedBy } from "../../../model/ownership.ts";
 import { own } from "../../../model/ref.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { retagEc2, tagSpecs } from "../../tags.ts";
+import { groupHolders } from "../network/blockers.ts";
 import { leftoverGroupIds } from "./kubernetes-made.ts";
 import { filtered, groupsWhere, interfacesWhere, readGroups } from "./read.ts";
 
@@ -90,16 +91,16 @@ export const securityGroup: Driver<"securityGroup"> = {
 
   retag: retagEc2,
 
-  async blockers({ aws }, { id }) {
+  async blockers(survey, { id }) {
     const referring = async (Name: string, direction: string) =>
-      (await groupsWhere(aws)({ Name, Values: [id] }))
+      (await groupsWhere(survey.aws)({ Name, Values: [id] }))
         .filter((it) => it.id !== id)
         .map((it) => `an ${direction} rule of security group ${it.id} (${it.name})`);
     const [interfaces, ingress, egress] = await Promise.all([
-      filtered("group-id", [id], interfacesWhere(aws)),
+      groupHolders(survey, id),
       referring("ip-permission.group-id", "ingress"),
       referring("egress.ip-permission.group-id", "egress"),
     ]);
-    return [...interfaces.map(showInterface), ...ingress, ...egress];
+    return [...interfaces, ...ingress, ...egress];
   },
 };
