@@ -1,4 +1,5 @@
 import { groupBy } from "../core/data.ts";
+import type { LaunchTemplate } from "./kinds/nodes.ts";
 import type { Kind } from "./kinds.ts";
 import { ref } from "./ref.ts";
 import type { Observed } from "./resource.ts";
@@ -54,6 +55,17 @@ export interface Lookups {
   offerings: Lookup<readonly string[], Readonly<Record<string, readonly string[]>>>;
   /** The named types that exist. */
   instanceTypes: Lookup<readonly string[], readonly InstanceType[]>;
+  /** Every type of this shape. */
+  instanceSelection: Lookup<
+    Pick<InstanceType, "architecture"> & Partial<Pick<InstanceType, "vCpus" | "memoryMiB">>,
+    readonly InstanceType[]
+  >;
+  image: Lookup<string, { readonly name: string; readonly rootDevice?: string } | null>;
+  /** `version` may be `$Default` or `$Latest`. In the answer it is a number. */
+  templateVersion: Lookup<
+    { readonly id: string; readonly version: string },
+    { readonly version: string; readonly props: LaunchTemplate } | null
+  >;
   /** A public SSM parameter. */
   parameter: Lookup<string, string | null>;
   /** Whether a VPC has IPv6 addresses. */
@@ -127,3 +139,5 @@ export const existingSubnetRef = (
   attr: "id" | "vpcId" | "vpcCidr" | "routeTableId",
 ): string => ref(`existing-subnet ${[id, vpcId, zone, cidr].join()}`, attr);
 export const parameterRef = (name: string): string => ref("ssm", name);
+/** The instance types that a node group's `instanceSelector` picks. No other engine can look these up. */
+export const selectionRef = (nodeGroup: string): string => ref("instanceSelector", nodeGroup);

@@ -1,6 +1,21 @@
 import type { Dict, JsonObject } from "../../core/data.ts";
 import type { KindInfo } from "../kind-info.ts";
 
+/** Kubernetes and its tools know a cluster's instances and scaling groups by this tag. */
+export const clusterTag = (cluster: string): string => `kubernetes.io/cluster/${cluster}`;
+
+/** The start of the tags that describe a group's nodes to the cluster autoscaler. */
+export const NODE_TEMPLATE_TAG = "k8s.io/cluster-autoscaler/node-template/";
+
+/** How many nodes of a self-managed group are drained at once: a number, or a percentage such as `25%`. */
+export const DRAIN_PACE_TAG = "keelson:max-unavailable";
+
+/** The `amiType` of a managed group whose launch template names the image. It is read back, but never sent. */
+export const CUSTOM_AMI_TYPE = "CUSTOM";
+
+export const withinBounds = (size: number, { minSize, maxSize }: Pick<NodeSet, "minSize" | "maxSize">): number =>
+  Math.min(Math.max(size, minSize), maxSize);
+
 export interface KeyPair {
   readonly name: string;
   readonly publicKey?: string;
@@ -28,9 +43,11 @@ export interface TemplateInterface {
   readonly type?: string;
 }
 
-/** The latest version of a launch template. */
+/** One version of a launch template: the latest of ours, or the one that a group uses of somebody else's. */
 export interface LaunchTemplate {
   readonly name: string;
+  /** Records the family and the Kubernetes version of `imageId`. */
+  readonly description?: string;
   readonly imageId?: string;
   readonly instanceType?: string;
   readonly profileArn?: string;
@@ -81,6 +98,8 @@ export interface Nodegroup extends NodeSet {
   readonly capacityType: "ON_DEMAND" | "SPOT" | "CAPACITY_BLOCK";
   readonly version?: string;
   readonly releaseVersion?: string;
+  /** `releaseVersion` is the file's, not the live one. */
+  readonly releasePinned?: boolean;
   readonly labels: Dict;
   readonly taints: readonly Taint[];
   readonly updateConfig?: { readonly maxUnavailable?: number; readonly maxUnavailablePercentage?: number };
@@ -130,6 +149,7 @@ export const launchTemplate: KindInfo<LaunchTemplate> = {
   area: "nodes",
   fields: {
     name: "ignore",
+    description: "ignore",
     imageId: "update",
     instanceType: "update",
     profileArn: "update",
@@ -151,6 +171,8 @@ export const launchTemplate: KindInfo<LaunchTemplate> = {
   },
   attrs: ["version"],
   changingAttrs: ["version"],
+  // It is the sign that there may be one of these to look for.
+  outlives: ["keyPair", "placementGroup"],
 };
 
 const nodeSetFields = {
@@ -176,6 +198,7 @@ export const nodegroup: KindInfo<Nodegroup> = {
     capacityType: "replace",
     version: "update",
     releaseVersion: "update",
+    releasePinned: "ignore",
     labels: "update",
     taints: "update",
     updateConfig: "update",
@@ -201,6 +224,8 @@ export const autoScalingGroup: KindInfo<AutoScalingGroup> = {
     loadBalancerNames: "update",
     metrics: "update",
   },
+  // Their order is their priority.
+  satisfied: { instanceTypes: (want, have) => want.join() === have.join() },
   attrs: ["name"],
   createFirst: { nameLimit: 255 },
 };

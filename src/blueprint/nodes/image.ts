@@ -1,0 +1,123 @@
+import type { AmiFamily } from "../../config/spec.ts";
+import { minorOf } from "../../core/version.ts";
+import { type Facts, parameterRef } from "../../model/facts.ts";
+import { hasRef } from "../../model/ref.ts";
+import { amiTypeOf, DEFAULT_FAMILY, imageParameter, type Series, seriesNamed, whyNoImage } from "./families.ts";
+import type { Group } from "./group.ts";
+import { hardwareFor, runsTypes } from "./instance-types.ts";
+import type { Running } from "./live.ts";
+import { reportHeldBack } from "./versions.ts";
+
+/** What a group's nodes boot from. */
+export interface Image extends Series {
+  /** Unset where EKS picks the image. */
+  readonly id?: string;
+  /** Of its kubelet. For an image that somebody built, the cluster's version when it came into use. */
+  readonly version: string;
+  /** The file names it. */
+  readonly custom?: boolean;
+  readonly rootDevice?: string;
+}
+
+/** The description of a launch template version, which is written with the image and so cannot disagree with it. */
+export const describeImage = ({ family, architecture, variant, version, custom }: Image): string =>
+  `${family} ${architecture} ${variant} for Kubernetes ${version}${custom ? ", custom" : ""}`;
+
+const DESCRIPTION = /^(\w+) (x86_64|arm64) (standard|nvidia|neuron) for Kubernetes (1\.\d+)(, custom)?$/;
+
+/** What a live group boots from, as far as that can be told. */
+function runningImage(facts: Facts, { have, template }: Running): Partial<Image> {
+  const { amiType = "", version: reported } = have.kind === "nodegroup" ? have.props : {};
+  const id = template?.imageId;
+  if (!id) return { ...seriesNamed(amiType), version: reported };
+
+  const [, family, architecture, variant, version, custom] = DESCRIPTION.exec(template.description ?? "") ?? [];
+  if (family) {
+    const series = { family, architecture, variant } as Series;
+    return { ...series, id, version, custom: Boolean(custom), rootDevice: template.volumes[0]?.device };
+  }
+  // Another tool made this template.
+  const image = hasRef(id) ? undefined : facts.get("image", id);
+  const series = seriesNamed(image?.name ?? "");
+  return { ...series, id, version: series?.version ?? reported, rootDevice: image?.rootDevice };
+}
+
+/** The live series stays while the family and the instance types do, so nothing need be asked about them. */
+function seriesFor(group: Group, types: readonly string[], live: Partial<Image>): Series {
+  const family: AmiFamily = group.spec.amiFamily ?? live.family ?? DEFAULT_FAMILY;
+  const { architecture, variant } = live;
+  const unchanged = architecture && variant && family === live.family && runsTypes(group, types);
+  return { family, ...(unchanged ? { architecture, variant } : hardwareFor(group, types)) };
+}
+
+const liveImage = ({ ctx, serving }: Group) => (serving ? runningImage(ctx.facts, serving) : {});
+
+function customImage(group: Group, id: string, series: Series, live: Partial<Image>, sameTypes: boolean): Image {
+  const { ctx } = group;
+  const kept = { ...series, ...live, family: series.family, version: live.version ?? ctx.version, custom: true };
+  const held = (image: Image) => {
+    reportHeldBack(group, "ami", { now: live.version, next: image.version });
+    return image;
+  };
+  if (live.id === id) return held(kept);
+
+  const image = ctx.facts.get("image", id);
+  const built = seriesNamed(image?.name ?? "")?.version;
+  const ahead = built !== undefined && minorOf(built) > minorOf(ctx.version);
+  // A new image that comes with an upgrade is for the version at its end.
+  const waits = ctx.midUpgrade && (ahead || !built);
+  if (waits && live.id && sameTypes && (live.family ?? series.family) === series.family) return held(kept);
+
+  if (image === null) {
+    group.report("ami", {
+      id: "image-not-found",
+      severity: "error",
+      message: `names the image ${id}, which this account cannot see in ${ctx.owner.region}.`,
+      fix: "Check the id and its region, and that the image is shared with this account.",
+    });
+  } else if (ahead) {
+    group.report("ami", {
+      id: "nodes-ahead",
+      severity: "error",
+      message: `names an image for Kubernetes ${built}, and nodes may not lead a control plane at ${ctx.version}.`,
+      fix: `Upgrade the cluster first, or name an image for ${ctx.version}.`,
+    });
+  }
+  return held({ ...series, id, version: built ?? ctx.version, custom: true, rootDevice: image?.rootDevice });
+}
+
+function reportNoImage(group: Group, { family, version }: Image, why: string): void {
+  group.report("amiFamily", {
+    id: "no-image",
+    severity: "error",
+    message: `needs an image for Kubernetes ${version}, but ${family} ${why}.`,
+    fix: `Set amiFamily to ${DEFAULT_FAMILY} or another family that has one, or name an image with ami.`,
+  });
+}
+
+/** The image of a group whose launch template is ours, or is the user's and names no image. */
+export function imageFor(group: Group, types: readonly string[]): Image {
+  const { ctx, spec } = group;
+  const live = liveImage(group);
+  const series = seriesFor(group, types, live);
+  if (spec.ami) return customImage(group, spec.ami, series, live, runsTypes(group, types));
+
+  const parameter = (it: Partial<Image>) => imageParameter({ ...series, ...it }, "");
+  const sameSeries = !live.custom && parameter(live) === parameter(series);
+  const version = sameSeries && !ctx.followsVersion ? (live.version ?? ctx.version) : ctx.version;
+  const image = { ...series, version };
+  const why = whyNoImage(series, version);
+  if (why) reportNoImage(group, image, why);
+  if (group.managed && amiTypeOf(series)) return image;
+
+  // The newest image changes every few weeks. The one in use stays until the version moves.
+  const inUse = group.running
+    .map((it) => runningImage(ctx.facts, it))
+    .find((it) => it.id && !it.custom && parameter(it) === parameter(series) && (it.version ?? version) === version);
+  if (inUse) return { ...image, id: inUse.id };
+
+  const name = imageParameter(series, version);
+  const id = why ? undefined : ctx.facts.get("parameter", name);
+  if (id === null) reportNoImage(group, image, `has published none in ${ctx.owner.region} (${name})`);
+  return { ...image, id: id ?? parameterRef(name) };
+}

@@ -1,0 +1,55 @@
+import { same } from "../../core/data.ts";
+import type { Facts } from "../../model/facts.ts";
+import type { LaunchTemplate } from "../../model/kinds/nodes.ts";
+import { infoOf, type Kind } from "../../model/kinds.ts";
+import { hasRef, resolveRefs } from "../../model/ref.ts";
+import { attrOf, keyOf, type Observed } from "../../model/resource.ts";
+
+type GroupKind = "nodegroup" | "autoScalingGroup";
+
+/** A live group, with the version of the launch template that it uses. That need not be the latest. */
+export interface Running {
+  readonly have: Observed<GroupKind>;
+  readonly template?: LaunchTemplate;
+  readonly instanceTypes: readonly string[];
+}
+
+/** One version of a launch template: `null` if there is none. What was observed saves a call. */
+export function templateVersion(facts: Facts, id: string, version: string) {
+  const observed = facts.byId("launchTemplate", id);
+  const seen = observed && { version: observed.attrs.version ?? version, props: observed.props };
+  if (seen?.version === version || hasRef(id + version)) return seen;
+  return facts.get("templateVersion", { id, version });
+}
+
+/** Those that are ready come first. */
+export function runningGroups(facts: Facts, kind: GroupKind, name: string): Running[] {
+  const all: readonly Observed<GroupKind>[] = facts.keyed(kind, keyOf(kind, name));
+  const withStatus = (status: string) => all.filter((it) => it.status === status);
+  return [...withStatus("ready"), ...withStatus("pending")].map((have) => {
+    const { templateId: id, templateVersion: version = "$Default", instanceTypes } = have.props;
+    const used = id ? templateVersion(facts, id, version) : null;
+    // Until the lookup is answered, the latest version keeps this pass from asking for more than it needs.
+    const template = used === undefined ? facts.byId("launchTemplate", id)?.props : used?.props;
+    const single = template?.instanceType ? [template.instanceType] : [];
+    return { have, template, instanceTypes: instanceTypes.length ? instanceTypes : single };
+  });
+}
+
+/** `value`, with its references to live resources filled in. */
+export const settled = <T>(facts: Facts, value: T): T =>
+  resolveRefs(value, ({ key, attr }) => {
+    const [have] = facts.keyed(key.split("/")[0] as Kind, key);
+    return have && attrOf(have, attr);
+  });
+
+/** The fields in which `have` is not, or may not be, what is wanted. */
+export function differences(facts: Facts, kind: Kind, want: object, have: object): string[] {
+  const { fields, liveWins = [], satisfied } = infoOf(kind);
+  const wanted: Record<string, unknown> = { ...settled(facts, want) };
+  const live: Record<string, unknown> = { ...settled(facts, have) };
+  return Object.keys(fields).filter((field) => {
+    if (fields[field] === "ignore" || (wanted[field] === undefined && liveWins.includes(field))) return false;
+    return !(satisfied?.[field] ?? same)(wanted[field], live[field]);
+  });
+}

@@ -1,0 +1,43 @@
+import type { Dict } from "../../core/data.ts";
+import { NODE_TEMPLATE_TAG } from "../../model/kinds/nodes.ts";
+import type { Group } from "./group.ts";
+
+export const groupTags = ({ ctx, spec }: Group): Dict => ({ ...ctx.spec.metadata.tags, ...spec.tags });
+
+/** Workloads written for eksctl's clusters select on its two labels. */
+export const nodeLabels = ({ ctx, spec }: Group): Dict => ({
+  ...spec.labels,
+  "alpha.eksctl.io/cluster-name": ctx.owner.name,
+  "alpha.eksctl.io/nodegroup-name": spec.name,
+});
+
+export function instanceTags(group: Group): Dict {
+  const { instancePrefix, instanceName, name, tags } = group.spec;
+  const base = instanceName ?? tags.Name ?? `${group.ctx.owner.name}-${name}-Node`;
+  return { ...groupTags(group), Name: instancePrefix ? `${instancePrefix}-${base}` : base };
+}
+
+/** What tells the cluster autoscaler about the nodes of a group that has none running. */
+export const nodeTemplateTags = (group: Group): Dict =>
+  Object.fromEntries([
+    ...Object.entries(nodeLabels(group)).map(([key, value]) => [`${NODE_TEMPLATE_TAG}label/${key}`, value]),
+    ...group.spec.taints.map(({ key, value, effect }) => [`${NODE_TEMPLATE_TAG}taint/${key}`, `${value}:${effect}`]),
+  ]);
+
+/** Of a scaling group's 50 tags, some are keelson's or EKS's. */
+const MOST_TAGS = 44;
+const LONGEST_KEY = 128;
+
+export function checkScalingGroupTags(group: Group, tags: Dict): void {
+  const keys = Object.keys(tags);
+  const long = keys.find((key) => key.length > LONGEST_KEY);
+  if (!long && keys.length <= MOST_TAGS) return;
+  group.report(group.spec.propagateASGTags ? "propagateASGTags" : "tags", {
+    id: "scaling-group-tags",
+    severity: "error",
+    message: long
+      ? `needs the tag ${long}, which is longer than ${LONGEST_KEY} characters.`
+      : `needs ${keys.length} tags on its Auto Scaling group, which has room for ${MOST_TAGS}.`,
+    fix: "Use fewer or shorter tags. With propagateASGTags, each label and taint is a tag too.",
+  });
+}

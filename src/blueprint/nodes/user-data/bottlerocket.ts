@@ -1,0 +1,38 @@
+import { stringify } from "smol-toml";
+import { groupBy, isRecord } from "../../../core/data.ts";
+import { type Node, sortedTaints, tidy } from "./node.ts";
+
+/** Tables are merged, and elsewhere `over` wins. */
+function merged(base: unknown, over: unknown): unknown {
+  if (!isRecord(base) || !isRecord(over)) return over ?? base;
+  const keys = Object.keys({ ...base, ...over });
+  const own = (table: Record<string, unknown>, key: string) => (Object.hasOwn(table, key) ? table[key] : undefined);
+  return Object.fromEntries(keys.map((key) => [key, merged(own(base, key), own(over, key))]));
+}
+
+function kubernetesSettings(node: Node) {
+  const { cluster } = node;
+  const taints = [...groupBy(sortedTaints(node.taints), (it) => it.key)].map(([key, list]) => [
+    key,
+    list.map(({ value, effect }) => `${value}:${effect}`),
+  ]);
+  return tidy({
+    "max-pods": node.maxPodsPerNode || undefined,
+    "cluster-dns-ip": node.clusterDNS,
+    ...(cluster && {
+      "cluster-name": cluster.name,
+      "api-server": cluster.endpoint,
+      "cluster-certificate": cluster.certificateAuthority,
+      "node-labels": node.labels,
+      "node-taints": taints.length ? Object.fromEntries(taints) : undefined,
+    }),
+  });
+}
+
+export function bottlerocketUserData(node: Node): string | undefined {
+  const { enableAdminContainer: enabled, settings: written } = node.bottlerocket;
+  const admin = enabled === undefined ? {} : { "host-containers": { admin: { enabled } } };
+  const kubernetes = kubernetesSettings(node);
+  const settings = tidy(merged(merged(admin, written), Object.keys(kubernetes).length ? { kubernetes } : {}));
+  return Object.keys(settings as object).length ? stringify({ settings }) : undefined;
+}

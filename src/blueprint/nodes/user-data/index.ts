@@ -1,0 +1,97 @@
+import { canonical } from "../../../core/data.ts";
+import { resolveRefs } from "../../../model/ref.ts";
+import { clusterRef } from "../../context.ts";
+import { type System, systemOf } from "../families.ts";
+import type { Group, GroupSpec } from "../group.ts";
+import type { Image } from "../image.ts";
+import { settled } from "../live.ts";
+import { nodeLabels } from "../tags.ts";
+import { bootstrapUserData } from "./bootstrap-script.ts";
+import { bottlerocketUserData } from "./bottlerocket.ts";
+import type { Node } from "./node.ts";
+import { isNodeConfig, nodeadmUserData } from "./nodeadm.ts";
+import { holdsAgentTag, windowsUserData } from "./windows.ts";
+
+// Any change to what these write recycles the nodes of every cluster that uses them.
+export const RENDERERS: Record<System, (node: Node) => string | undefined> = {
+  al2023: nodeadmUserData,
+  al2: (node) => bootstrapUserData(node, "systemctl restart kubelet"),
+  ubuntu: (node) => bootstrapUserData(node, "snap restart kubelet-eks"),
+  bottlerocket: bottlerocketUserData,
+  windows: windowsUserData,
+};
+
+type Fields = readonly (keyof GroupSpec)[];
+
+/** What a system has no place for: at all, and when it is EKS that makes the node join. */
+const UNUSABLE: Record<System, { readonly always: Fields; readonly underEks?: Fields }> = {
+  al2023: { always: ["bottlerocket"] },
+  al2: { always: ["bottlerocket"], underEks: ["overrideBootstrapCommand"] },
+  ubuntu: { always: ["bottlerocket"] },
+  bottlerocket: { always: ["preBootstrapCommands", "overrideBootstrapCommand", "kubeletExtraConfig"] },
+  windows: { always: ["bottlerocket", "kubeletExtraConfig"], underEks: ["overrideBootstrapCommand", "maxPodsPerNode"] },
+};
+
+function checkFields(group: Group, { family, id }: Image): void {
+  const { spec } = group;
+  const system = systemOf(family);
+  const refuse = (field: keyof GroupSpec, why: string, fix: string) =>
+    group.report(field, { id: "node-field-unusable", severity: "error", message: `cannot use ${field}${why}.`, fix });
+
+  const { always, underEks = [] } = UNUSABLE[system];
+  const isSet = (field: keyof GroupSpec) => canonical(spec[field] || undefined) !== "";
+  for (const field of always.filter(isSet)) refuse(field, ` on ${family}`, "Remove it, or change amiFamily.");
+  for (const field of id ? [] : underEks.filter(isSet)) {
+    refuse(field, ` on ${family} while EKS picks the image`, "Remove it, or name an image with ami.");
+  }
+  const override = spec.overrideBootstrapCommand;
+  if (system === "al2023" && override && !isNodeConfig(override)) {
+    const fix = "Write a document of kind NodeConfig, and put scripts in preBootstrapCommands.";
+    refuse("overrideBootstrapCommand", ` as written: on ${family} it must be a NodeConfig in YAML`, fix);
+  }
+  for (const field of system === "windows" ? (["preBootstrapCommands", "overrideBootstrapCommand"] as const) : []) {
+    if ([spec[field] ?? []].flat().some(holdsAgentTag)) {
+      refuse(field, " as written: a tag such as </powershell> would end the script", "Give only the commands.");
+    }
+  }
+}
+
+const MOST_BYTES = 16_384;
+
+/** The usual lengths, for a cluster that does not exist yet. */
+const USUAL_LENGTH: Readonly<Record<string, number>> = { certificateAuthority: 1500, endpoint: 90, serviceCidr: 20 };
+
+function checkSize(group: Group, text: string): void {
+  const filled = resolveRefs(settled(group.ctx.facts, text), ({ attr }) => "x".repeat(USUAL_LENGTH[attr] ?? 0));
+  const bytes = Buffer.byteLength(filled);
+  if (bytes <= MOST_BYTES) return;
+  group.report(group.spec.preBootstrapCommands.length ? "preBootstrapCommands" : "name", {
+    id: "user-data-too-large",
+    severity: "error",
+    message: `needs ${bytes} bytes of user data, and EC2 takes at most ${MOST_BYTES}.`,
+    fix: "Put long scripts in the image, or have a short command download them.",
+  });
+}
+
+/** EKS adds the joining only to a template that names no image. */
+export function userDataFor(group: Group, image: Image): string | undefined {
+  const { ctx, spec } = group;
+  const system = systemOf(image.family);
+  checkFields(group, image);
+  const cluster = {
+    name: ctx.owner.name,
+    endpoint: clusterRef("endpoint"),
+    certificateAuthority: clusterRef("certificateAuthority"),
+    serviceCidr: clusterRef("serviceCidr"),
+  };
+  // On Bottlerocket, SSH leads to the admin container.
+  const { enableAdminContainer = spec.ssh.allow || undefined, settings } = spec.bottlerocket;
+  const text = RENDERERS[system]({
+    ...spec,
+    bottlerocket: { enableAdminContainer, settings },
+    labels: nodeLabels(group),
+    cluster: image.id ? cluster : undefined,
+  });
+  if (text) checkSize(group, text);
+  return text;
+}

@@ -1,0 +1,66 @@
+import { minorOf } from "../../core/version.ts";
+import type { Nodegroup } from "../../model/kinds/nodes.ts";
+import { systemOf } from "./families.ts";
+import type { Group } from "./group.ts";
+import type { Image } from "./image.ts";
+
+/** How many minors a kubelet may lag behind the control plane. */
+const SKEW = 3;
+
+/** For a group that `field` holds at a version: the one that its nodes run `now`, and the one that they will. */
+export function reportHeldBack(
+  group: Group,
+  field: "ami" | "releaseVersion" | "launchTemplate",
+  { now, next }: { readonly now?: string; readonly next?: string },
+): void {
+  const { version, liveCluster } = group.ctx;
+  const lag = (nodes = version) => minorOf(version) - minorOf(nodes);
+  // The control plane moves before the nodes do.
+  const behind = liveCluster?.props.version !== version && lag(now) > SKEW ? now : undefined;
+  if (behind) {
+    group.report(field, {
+      id: "node-skew",
+      severity: "error",
+      message: `is held at Kubernetes ${behind} by its ${field}, and nodes may lag a control plane at ${version} by only ${SKEW} minor versions.`,
+      fix: `Upgrade no further than 1.${minorOf(behind) + SKEW}, change ${field}, and then go on.`,
+    });
+  } else if (lag(next) > 0) {
+    group.report(field, {
+      id: "nodes-held-back",
+      severity: "warning",
+      message: `stays at Kubernetes ${next}, behind the control plane, because of its ${field}.`,
+      fix: `Change ${field} to suit the cluster's version.`,
+    });
+  }
+}
+
+export const liveVersion = ({ serving }: Group): string | undefined =>
+  serving?.have.kind === "nodegroup" ? serving.have.props.version : undefined;
+
+type Release = Pick<Nodegroup, "version" | "releaseVersion" | "releasePinned">;
+
+/** The version and release of a managed group whose image EKS picks. What is left out, the live group decides. */
+export function releaseFor(group: Group, image: Image): Release {
+  const { ctx, spec } = group;
+  const { releaseVersion } = spec;
+  const now = liveVersion(group);
+  const following = { version: ctx.followsVersion || !now ? ctx.version : undefined };
+  if (!releaseVersion) return following;
+
+  // Bottlerocket numbers its releases apart from Kubernetes.
+  const version = systemOf(image.family) === "bottlerocket" ? undefined : /^1\.\d+/.exec(releaseVersion)?.[0];
+  const ahead = version !== undefined && minorOf(version) > minorOf(ctx.version);
+  if (ctx.midUpgrade && (ahead || !version)) return following;
+  if (!version) return { ...following, releaseVersion, releasePinned: true };
+
+  // EKS makes a group only at the cluster's version, and never takes one back.
+  if (ahead || minorOf(version) < minorOf(now ?? ctx.version)) {
+    group.report("releaseVersion", {
+      id: "release-mismatch",
+      severity: "error",
+      message: `pins a release of Kubernetes ${version}, but its nodes must run ${ahead ? ctx.version : (now ?? ctx.version)}.`,
+      fix: "Pin a release of that version, or remove releaseVersion.",
+    });
+  } else reportHeldBack(group, "releaseVersion", { now, next: version });
+  return { version, releaseVersion, releasePinned: true };
+}
