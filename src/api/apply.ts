@@ -2,10 +2,11 @@ import type { Config } from "../config/spec.ts";
 import type { JsonObject } from "../core/data.ts";
 import { hasError } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
-import { blocked, label } from "../engine/converge.ts";
+import { blocked, interrupted, label } from "../engine/converge.ts";
 import type { Change, Plan } from "../model/plan.ts";
 import type { Options } from "./options.ts";
 import { type Planning, planFile, summarise } from "./planning.ts";
+import { heldBy, type SavedPlan } from "./saved-plan.ts";
 import { convergeIn, leaseRemains, openSession } from "./session.ts";
 import { readPublicKeys, scopeOf } from "./subject.ts";
 
@@ -19,6 +20,8 @@ export interface Approval {
 export interface ApplyOptions extends Options, Approval {
   /** Without `approve`, a plan that deletes or replaces anything of worth needs this. */
   readonly allowDestructive?: boolean;
+  /** A plan that was reviewed. Any change that it does not hold is refused. */
+  readonly savedPlan?: SavedPlan;
 }
 
 export interface Result {
@@ -33,7 +36,8 @@ export interface ApplyResult extends Result {
 }
 
 /** Throws unless the plan may go ahead. */
-export async function seekApproval(plan: Plan, { onPlan, approve }: Approval): Promise<void> {
+export async function seekApproval(plan: Plan, { onPlan, approve, signal }: Approval & Options): Promise<void> {
+  if (signal?.aborted) throw interrupted();
   onPlan?.(plan);
   if (hasError(plan.findings)) throw blocked(plan.findings);
   if (plan.changes.length && approve && !(await approve(plan))) {
@@ -51,6 +55,7 @@ export async function apply(config: Config, options: ApplyOptions = {}): Promise
   const first = await replan();
   const plan = await summarise(session, first);
 
+  const held = options.savedPlan ? heldBy(options.savedPlan, plan, config) : () => true;
   await seekApproval(plan, options);
   const destructive = plan.changes.filter((it) => it.destructive);
   if (destructive.length && !options.approve && !options.allowDestructive) {
@@ -65,7 +70,7 @@ export async function apply(config: Config, options: ApplyOptions = {}): Promise
   if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [], outputs: outputsOf(first) };
 
   const approved = new Set(destructive.map((it) => it.key));
-  const admits = (change: Change) => !change.destructive || approved.has(change.key);
+  const admits = (change: Change) => held(change) && (!change.destructive || approved.has(change.key));
   const { made, final } = await convergeIn(session, { replan, admits });
   return { plan, changes: made, outputs: outputsOf(final) };
 }

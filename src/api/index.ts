@@ -7,5 +7,7 @@ export type { Change, FieldChange, Plan } from "../model/plan.ts";
 export { type ApplyOptions, type ApplyResult, apply, type Result } from "./apply.ts";
 export { type DestroyOptions, destroy, type Named } from "./destroy.ts";
 export * from "./firewall.ts";
+export { type FleetResult, fleet } from "./fleet.ts";
 export type { Options } from "./options.ts";
 export { outputs, plan } from "./plan.ts";
+export { parseSavedPlan, type SavedPlan, savePlan } from "./saved-plan.ts";

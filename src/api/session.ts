@@ -8,6 +8,7 @@ import { leaseStore } from "../aws/lease.ts";
 import type { Campaign, Planned } from "../engine/converge.ts";
 import { converge, interrupted } from "../engine/converge.ts";
 import type { Emit } from "../model/events.ts";
+import { linkIn } from "./fleet.ts";
 import type { Options } from "./options.ts";
 
 /** One command's connection to one cluster or firewall. */
@@ -22,7 +23,7 @@ export interface Session {
 export function openSession(scope: Scope, { onEvent, signal, ...connection }: Options): Session {
   if (signal?.aborted) throw interrupted();
   const emit: Emit = (event) => onEvent?.(event);
-  const aws = connect({ ...connection, region: scope.owner.region, emit });
+  const aws = connect({ ...connection, link: linkIn(connection), region: scope.owner.region, emit });
   return { aws, scope, facts: factSource(aws), emit, signal };
 }
 

@@ -1,20 +1,15 @@
-import type { Backend } from "../core/backend.ts";
-import { type Random, SECOND, systemClock } from "../core/clock.ts";
+import { type Random, SECOND } from "../core/clock.ts";
 import { type Nature, natureOf } from "../engine/failure.ts";
 import type { Emit } from "../model/events.ts";
-import type { Aws, Credentials } from "./aws.ts";
+import type { Aws } from "./aws.ts";
 import { type Call, type Input, isRead, type Output, type Service } from "./calls.ts";
-import { credentialSource } from "./credentials.ts";
 import { classify, codeOf, metadataOf } from "./errors.ts";
-import { createPacer, type Pacer } from "./pacing.ts";
-import { sdkSender } from "./sdk.ts";
+import { type Access, createLink, type Link } from "./link.ts";
 
-export interface Connection {
+export interface Connection extends Access {
   readonly region: string;
-  readonly profile?: string;
-  readonly credentials?: () => Promise<Credentials>;
-  readonly backend?: Backend;
-  readonly pacer?: Pacer;
+  /** To share with other clusters in the account. */
+  readonly link?: Link;
   readonly emit?: Emit;
 }
 
@@ -52,14 +47,9 @@ function nextPage(page: Record<string, unknown>): object | undefined {
   return from && to && page.IsTruncated !== false ? { [to]: page[from] } : undefined;
 }
 
-const SANDBOX_CREDENTIALS = async () => ({ accessKeyId: "sandbox", secretAccessKey: "sandbox" });
-
-export function connect({ region, profile, backend, emit, ...given }: Connection): Aws {
-  const clock = backend?.clock ?? systemClock;
-  const random = backend?.random ?? Math.random;
-  const credentials = backend ? SANDBOX_CREDENTIALS : (given.credentials ?? credentialSource(region, profile));
-  const pacer = given.pacer ?? createPacer(clock);
-  const sendToAws = sdkSender({ region, profile, credentials, backend });
+export function connect({ region, emit, link: shared, ...access }: Connection): Aws {
+  const { clock, random, backend, pacer, inRegion } = shared ?? createLink(access);
+  const { credentials, send: sendToAws } = inRegion(region);
   let kubernetes: Promise<(operation: string, input: unknown) => Promise<unknown>> | undefined;
 
   async function once(call: string, input: unknown, attempt: number): Promise<unknown> {

@@ -50,3 +50,7 @@ export function must<T>(value: T | null | undefined, what: string): T {
   if (value === undefined || value === null) throw new KeelsonError("internal", `Expected ${what}, but found none.`);
   return value;
 }
+
+/** Anything else that is thrown is a fault in keelson. */
+export const asKeelsonError = (error: unknown): KeelsonError =>
+  error instanceof KeelsonError ? error : new KeelsonError("internal", messageOf(error), { cause: error });

@@ -135,7 +135,7 @@ function refuseRepeats(changes: readonly Change[]): void {
   );
 }
 
-function refuseUnapproved(changes: readonly Change[]): void {
+export function refuseUnapproved(changes: readonly Change[]): void {
   if (!changes.length) return;
   throw new KeelsonError("not-approved", `The approved plan did not hold: ${changes.map(label).join("; ")}.`, {
     fix: "Something has changed since that plan was made. Plan again, and review the result.",

@@ -1,5 +1,5 @@
 import { groupBy, unique } from "../core/data.ts";
-import { KeelsonError, messageOf } from "../core/error.ts";
+import { asKeelsonError, type KeelsonError } from "../core/error.ts";
 import type { Emit } from "../model/events.ts";
 import type { Change } from "../model/plan.ts";
 import { showRefs } from "../model/ref.ts";
@@ -123,8 +123,7 @@ export async function execute(stage: Stage, cloud: Cloud, controls: Controls): P
       return true;
     } catch (thrown) {
       if (thrown === controls.stop.signal.reason) return false;
-      const error =
-        thrown instanceof KeelsonError ? thrown : new KeelsonError("internal", messageOf(thrown), { cause: thrown });
+      const error = asKeelsonError(thrown);
       // Every other task would fail in the same way.
       if (error.code === "credentials") controls.stop.abort(error);
       else for (const it of changes) book.fail(it, error);

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Runs a command with the tools of the independent checks on PATH, installing them into .tools/ the first time.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools="${KEELSON_TOOLS:-$PWD/.tools}"
+
+install() {
+  local prefix="$tools/$1"
+  shift
+  [ "$(cat "$prefix/.packages" 2>/dev/null)" = "$*" ] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "The independent checks need micromamba on PATH: https://mamba.readthedocs.io" >&2
+    exit 1
+  fi
+  echo "Installing $* into $prefix" >&2
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+  echo "$*" >"$prefix/.packages"
+}
+
+install checks moto flask flask-cors cfn-lint opentofu terraform-provider-aws kubernetes-server kubernetes-client etcd
+install node22 nodejs=22
+install node24 nodejs=24
+
+export KEELSON_TOOLS="$tools"
+export PATH="$PWD/node_modules/.bin:$tools/checks/bin:$PATH"
+export AWS_EC2_METADATA_DISABLED=true CHECKPOINT_DISABLE=1
+exec "$@"

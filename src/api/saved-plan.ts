@@ -1,0 +1,103 @@
+import type { Config } from "../config/spec.ts";
+import { canonical, digest, groupBy, isRecord, type Json } from "../core/data.ts";
+import { KeelsonError } from "../core/error.ts";
+import { refuseUnapproved } from "../engine/converge.ts";
+import { ownerId } from "../model/ownership.ts";
+import type { Change, Plan } from "../model/plan.ts";
+
+const FORMAT = 1;
+const AGAIN = "Make a new one with `keelson plan --out`.";
+
+/** A plan as `plan --out` writes it. */
+export interface SavedPlan extends Plan {
+  readonly keelsonPlan: typeof FORMAT;
+  /** The file that it was made from, and a digest of what that said. */
+  readonly file: string;
+  readonly digest: string;
+}
+
+const digestOf = ({ cluster, firewall }: Config) => digest(JSON.stringify([cluster, firewall]), 64);
+
+export const savePlan = (plan: Plan, config: Config): SavedPlan => ({
+  keelsonPlan: FORMAT,
+  file: config.file,
+  digest: digestOf(config),
+  ...plan,
+});
+
+const hasTexts = (value: unknown, ...fields: string[]): value is Record<string, unknown> =>
+  isRecord(value) && fields.every((field) => typeof value[field] === "string");
+const isListOf = (value: unknown, test: (item: unknown) => boolean) => Array.isArray(value) && value.every(test);
+
+const isChange = (it: unknown) =>
+  hasTexts(it, "action", "kind", "key") &&
+  (it.id === undefined || typeof it.id === "string") &&
+  isListOf(it.fields, (field) => hasTexts(field, "field")) &&
+  isListOf(it.steps, isRecord);
+
+export function parseSavedPlan(text: string): SavedPlan {
+  const refuse = (why: string) =>
+    new KeelsonError("invalid-input", `This is not a saved plan: ${why}.`, { fix: AGAIN });
+  let saved: unknown;
+  try {
+    saved = JSON.parse(text);
+    // Whatever nests too deeply to be compared fails here.
+    canonical(saved);
+  } catch {
+    throw refuse("it is not JSON that keelson can read");
+  }
+  if (!isRecord(saved) || saved.keelsonPlan !== FORMAT) throw refuse(`it does not have "keelsonPlan": ${FORMAT}`);
+  if (!hasTexts(saved, "file", "digest", "account", "type", "region", "name") || !isListOf(saved.changes, isChange)) {
+    throw refuse("parts of it are missing");
+  }
+  return saved as unknown as SavedPlan;
+}
+
+const UNKNOWN = /<\w+\/[^<>"]+\.\w+>/;
+
+/** Whether `now` is what was `saved`, where each value that was not known yet may be any one string. */
+function fits(saved: Json | undefined, now: Json | undefined): boolean {
+  if (canonical(saved) === canonical(now)) return true;
+  const [pattern, text] = [saved, now].map((it) => JSON.stringify(it ?? null).split('"')) as [string[], string[]];
+  return (
+    pattern.length === text.length &&
+    pattern.every((piece, index) => pieceFits(piece.split(UNKNOWN), text[index] ?? ""))
+  );
+}
+
+function pieceFits([head = "", ...rest]: readonly string[], text: string): boolean {
+  const tail = rest.pop();
+  if (tail === undefined) return text === head;
+  let at = text.startsWith(head) ? head.length : -1;
+  for (const literal of rest) {
+    const found = at < 0 ? -1 : text.indexOf(literal, at);
+    at = found < 0 ? -1 : found + literal.length;
+  }
+  return at >= 0 && text.slice(at).endsWith(tail);
+}
+
+function covers(saved: Change, now: Change): boolean {
+  // The file is the same, so finishing or repairing what the plan creates is that same creation.
+  if (saved.action === "create" || saved.action === "replace") return !now.destructive || fits(saved.id, now.id);
+  if (saved.action !== now.action || !fits(saved.id, now.id)) return false;
+  const calls = new Set(saved.steps.map((it) => it.call));
+  return (
+    now.steps.every(({ call }) => !call || calls.has(call)) &&
+    now.fields.every(({ field, to }) => saved.fields.some((it) => it.field === field && fits(it.to, to)))
+  );
+}
+
+/** Refuses a plan that goes beyond the saved one, and gives the same test for the plans that follow. */
+export function heldBy(saved: SavedPlan, plan: Plan, config: Config): (change: Change) => boolean {
+  const [was, is] = [saved, plan].map((it) => `${ownerId(it)} in account ${it.account}`);
+  if (was !== is) throw new KeelsonError("not-approved", `The saved plan is for ${was}, not ${is}.`, { fix: AGAIN });
+
+  const byKey = groupBy(saved.changes, (it) => it.key);
+  const onlyWaits = (change: Change) => change.steps.every((step) => !step.call);
+  const held = (change: Change) => onlyWaits(change) || (byKey.get(change.key) ?? []).some((it) => covers(it, change));
+  refuseUnapproved(plan.changes.filter((it) => !held(it)));
+  if (saved.digest !== digestOf(config)) {
+    throw new KeelsonError("not-approved", `${config.file} has changed since the plan was saved.`, { fix: AGAIN });
+  }
+  return held;
+}

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import type { Options } from "../api/options.ts";
+import { KeelsonError } from "../core/error.ts";
+import type { Emit } from "../model/events.ts";
+import type { Flags, Invocation } from "./invocation.ts";
+
+export const sandboxFile = (): string => process.env.KEELSON_SANDBOX_FILE || join(".keelson", "sandbox.json");
+
+function callLog({ err }: Invocation): Emit {
+  return (event) => {
+    if (event.type !== "call") return;
+    const { call, milliseconds, attempt, requestId, error } = event;
+    const parts = [
+      call,
+      error ?? "ok",
+      `${Math.round(milliseconds)}ms`,
+      requestId && `request ${requestId}`,
+      attempt > 1 && `attempt ${attempt}`,
+    ];
+    err.print(err.paint(`debug: ${parts.filter(Boolean).join(" ")}`, "dim"));
+  };
+}
+
+/** Runs `action` on the account, or the sandbox, that the flags choose. */
+export async function inAccount<T>(invocation: Invocation, action: (options: Options) => Promise<T>): Promise<T> {
+  const { flags, err } = invocation;
+  const options = { profile: flags.profile, onEvent: flags.debug ? callLog(invocation) : undefined };
+  if (!flags.sandbox) return action(options);
+
+  const { openSandbox } = await import("../sandbox/store.ts");
+  const backend = await openSandbox(sandboxFile());
+  err.print(
+    err.paint(
+      `Sandbox: a model of AWS, kept in ${sandboxFile()}. No account is touched, and time runs fast.`,
+      "magenta",
+    ),
+  );
+  try {
+    return await action({ ...options, backend });
+  } finally {
+    await backend.close();
+  }
+}
+
+/** `--region`, or the one that the AWS CLI would use. */
+export async function regionOf({ region, profile }: Flags): Promise<string> {
+  const found = region ?? (await (await import("../aws/credentials.ts")).defaultRegion(profile));
+  if (found && /^[a-z]+(-[a-z]+)+-\d+$/.test(found)) return found;
+  const message = found ? `${found} is not the name of a region.` : "No region was given.";
+  throw new KeelsonError("invalid-input", message, { fix: "Add one, such as `--region us-west-2`." });
+}

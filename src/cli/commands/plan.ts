@@ -1,0 +1,51 @@
+import { writeFile } from "node:fs/promises";
+import { fleet } from "../../api/fleet.ts";
+import { plan } from "../../api/plan.ts";
+import { savePlan } from "../../api/saved-plan.ts";
+import { hasError } from "../../core/diagnostic.ts";
+import { messageOf } from "../../core/error.ts";
+import { inAccount } from "../account.ts";
+import { readAll, usageError } from "../inputs.ts";
+import type { Action } from "../invocation.ts";
+import { renderError } from "../render/findings.ts";
+import { fleetJson, fleetRows, renderFleet } from "../render/fleet.ts";
+import { markdownText, renderMarkdown } from "../render/markdown.ts";
+import { renderPlan, verdictOf } from "../render/plan.ts";
+
+export const action: Action<{ detailedExitcode?: boolean }> = async (invocation) => {
+  const { flags, say, err, printJson } = invocation;
+  const { configs, unreadable, isFleet } = await readAll(flags);
+  if (flags.out && isFleet) throw usageError("--out saves the plan of one file.", "Plan each file by itself.");
+  const results = await inAccount(invocation, (options) => fleet(configs, plan, options));
+  const [only] = isFleet ? [] : results;
+  if (only?.error) throw only.error;
+
+  const plans = results.flatMap((it) => it.value ?? []);
+  if (flags.out && only && !hasError(only.value.findings)) {
+    const text = `${JSON.stringify(savePlan(only.value, only.config), null, 2)}\n`;
+    await writeFile(flags.out, text).catch((error) => {
+      throw usageError(`Cannot save the plan: ${messageOf(error)}.`, "Give --out a path that can be written.");
+    });
+  }
+
+  const markdown = flags.format === "markdown";
+  const rows = fleetRows(results, unreadable, (it) => ({ verdict: verdictOf(it), failed: hasError(it.findings) }));
+  if (flags.json) printJson(only?.value ?? fleetJson(results, unreadable, (it) => it));
+  else {
+    // In a fleet, the summary says all that there is to say about a quiet cluster.
+    for (const it of plans.filter(({ changes, findings }) => only || changes.length || findings.length)) {
+      say.print(markdown ? renderMarkdown(it) : renderPlan(it, say.paint), isFleet ? [""] : []);
+    }
+  }
+  for (const { error } of [...results, ...unreadable])
+    if (error) err.print(renderError(error, err.paint, flags.debug), "");
+  if (isFleet) {
+    const list = rows.map(
+      ({ file, verdict, failed }) => `- ${failed ? "**failed** " : ""}${markdownText(`${file}: ${verdict}`)}`,
+    );
+    say.print(markdown ? ["### Summary", "", ...list] : renderFleet(rows, say.paint));
+  }
+
+  if (rows.some((it) => it.failed)) return 1;
+  return flags.detailedExitcode && plans.some((it) => it.changes.length) ? 2 : 0;
+};

@@ -1,0 +1,107 @@
+import type { Action } from "./invocation.ts";
+
+export type Flag = readonly [spelling: string, help: string, choices?: readonly string[]];
+
+export interface Definition {
+  /** The name, and any arguments. */
+  readonly usage: string;
+  readonly summary: string;
+  readonly flags: readonly Flag[];
+  readonly examples: readonly string[];
+  /** Each command is loaded only when it runs, so that `validate` and `token` start at once. */
+  readonly load: () => Promise<{ readonly action: Action<never> }>;
+}
+
+const ENV: Flag = ["--env", "fill in ${VAR} in the file from the environment"];
+const FILE: Flag[] = [["-f, --file <file>", "the cluster file, or - for standard input"], ENV];
+const FILES: Flag[] = [["-f, --file <files...>", "cluster files or folders of them, or - for standard input"], ENV];
+const JSON_OUT: Flag = ["--json", "print one JSON document on stdout, and all else on stderr"];
+const SANDBOX: Flag = ["--sandbox", "work on the built-in model of AWS, not on an account"];
+const PROFILE: Flag = ["--profile <name>", "a profile from your AWS config"];
+const ACCOUNT: Flag[] = [SANDBOX, PROFILE, ["--debug", "log each AWS call on stderr"]];
+const YES: Flag = ["-y, --yes", "do not ask"];
+const NAMED: Flag[] = [
+  ["--name <name>", "the cluster's name"],
+  ["--region <region>", "its region (default: that of your AWS profile)"],
+];
+
+export const COMMANDS: readonly Definition[] = [
+  {
+    usage: "init",
+    summary: "write a safe starter file",
+    flags: [
+      ["-f, --file <file>", "where to write it, or - for standard output (default: cluster.yaml)"],
+      ["--name <name>", "the cluster's name (default: demo)"],
+      ["--region <region>", "its region (default: AWS_REGION, or us-west-2)"],
+      ["--firewall <profile>", "write a ClusterFirewall instead", ["eks", "kubeadm", "tectonic"]],
+      ["--vpc <id>", "the firewall's VPC"],
+      JSON_OUT,
+      SANDBOX,
+    ],
+    examples: [
+      "init --name prod --region eu-west-1",
+      "init --firewall kubeadm --vpc vpc-0123456789abcdef0 -f firewall.yaml",
+    ],
+    load: () => import("./commands/init.ts"),
+  },
+  {
+    usage: "validate",
+    summary: "read the file and report every mistake, offline",
+    flags: [...FILES, JSON_OUT, SANDBOX],
+    examples: ["validate -f cluster.yaml", "validate -f clusters/"],
+    load: () => import("./commands/validate.ts"),
+  },
+  {
+    usage: "plan",
+    summary: "show what apply would do; it only reads",
+    flags: [
+      ...FILES,
+      ["--detailed-exitcode", "exit with 2 when there are changes"],
+      ["--out <file>", "save the plan, for apply --plan"],
+      ["--format <format>", "how to print it (default: text)", ["text", "markdown", "json"]],
+      JSON_OUT,
+      ...ACCOUNT,
+    ],
+    examples: [
+      "plan -f cluster.yaml",
+      "plan -f cluster.yaml --out plan.json --format markdown",
+      "plan -f clusters/ --detailed-exitcode",
+    ],
+    load: () => import("./commands/plan.ts"),
+  },
+  {
+    usage: "apply",
+    summary: "make AWS match the file",
+    flags: [
+      ...FILES,
+      YES,
+      ["--allow-destructive", "without a question, also delete or replace things"],
+      ["--plan <file>", "do not ask, but refuse what this saved plan does not hold"],
+      JSON_OUT,
+      ...ACCOUNT,
+    ],
+    examples: ["apply -f cluster.yaml", "apply -f cluster.yaml --sandbox --yes", "apply --plan plan.json"],
+    load: () => import("./commands/apply.ts"),
+  },
+  {
+    usage: "destroy",
+    summary: "delete all that keelson made for a cluster",
+    flags: [...FILES, ...NAMED, ["--firewall", "--name is that of a standalone firewall"], YES, JSON_OUT, ...ACCOUNT],
+    examples: ["destroy -f cluster.yaml", "destroy --name prod --region eu-west-1"],
+    load: () => import("./commands/destroy.ts"),
+  },
+  {
+    usage: "outputs",
+    summary: "print the ids and ARNs of what the file describes",
+    flags: [...FILE, JSON_OUT, ...ACCOUNT],
+    examples: ["outputs -f cluster.yaml", "outputs -f cluster.yaml --json"],
+    load: () => import("./commands/outputs.ts"),
+  },
+  {
+    usage: "completion <shell>",
+    summary: "print a completion script for bash, zsh or fish",
+    flags: [],
+    examples: ["completion bash >> ~/.bashrc", "completion fish > ~/.config/fish/completions/keelson.fish"],
+    load: () => import("./commands/completion.ts"),
+  },
+];

@@ -1,0 +1,60 @@
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { readConfig } from "../config/index.ts";
+import type { Config } from "../config/spec.ts";
+import { unique } from "../core/data.ts";
+import { asKeelsonError, KeelsonError } from "../core/error.ts";
+import type { Flags } from "./invocation.ts";
+
+export const usageError = (message: string, fix: string) => new KeelsonError("invalid-input", message, { fix });
+
+const noFile = () =>
+  usageError("No file was given.", "Add `-f cluster.yaml`. `keelson init` writes one to start from.");
+
+async function filesAt(path: string): Promise<string[]> {
+  if (!(await stat(path).catch(() => undefined))?.isDirectory()) return [path];
+  const names = (await readdir(path)).filter((name) => /^[^.].*\.(ya?ml|json)$/i.test(name));
+  if (!names.length)
+    throw usageError(`The folder ${path} has no .yaml, .yml or .json file.`, "Name a file, or another folder.");
+  return names.sort().map((name) => join(path, name));
+}
+
+const read = (file: string, { env }: Flags) => readConfig(file, env ? { env: process.env } : {});
+
+export function readOne(flags: Flags): Promise<Config> {
+  const [file, another] = flags.file ?? [];
+  if (!file) throw noFile();
+  if (another) throw usageError("This command takes one file.", "Give -f once.");
+  return read(file, flags);
+}
+
+export interface Unreadable {
+  readonly file: string;
+  readonly error: KeelsonError;
+}
+
+export interface Inputs {
+  readonly configs: readonly Config[];
+  readonly unreadable: readonly Unreadable[];
+  /** Several files or a folder were named, however many that came to. */
+  readonly isFleet: boolean;
+}
+
+/** A mistake in the only file is thrown. In a fleet it is that file's failure alone. */
+export async function readAll(flags: Flags): Promise<Inputs> {
+  const named = flags.file ?? [];
+  if (!named.length) throw noFile();
+  const files = unique((await Promise.all(named.map(filesAt))).flat());
+  const isFleet = named.length > 1 || files[0] !== named[0];
+  const configs: Config[] = [];
+  const unreadable: Unreadable[] = [];
+  for (const file of files) {
+    try {
+      configs.push(await read(file, flags));
+    } catch (error) {
+      if (!isFleet) throw error;
+      unreadable.push({ file, error: asKeelsonError(error) });
+    }
+  }
+  return { configs, unreadable, isFleet };
+}

@@ -1,0 +1,145 @@
+import { canonical, groupBy, isRecord, type Json, plural } from "../../core/data.ts";
+import { hasError } from "../../core/diagnostic.ts";
+import type { Area } from "../../model/kind-info.ts";
+import { infoOf } from "../../model/kinds.ts";
+import type { Change, FieldChange, Plan } from "../../model/plan.ts";
+import type { Paint, Style } from "../terminal.ts";
+import { renderFindings } from "./findings.ts";
+
+const AREAS: Record<Area, string> = {
+  network: "Network",
+  security: "Security groups",
+  iam: "IAM",
+  cluster: "Cluster",
+  "add-ons": "Add-ons",
+  nodes: "Nodes",
+  access: "Access",
+  kubernetes: "In Kubernetes",
+};
+
+export const MARKS: Record<Change["action"], readonly [string, Style]> = {
+  create: ["+", "green"],
+  update: ["~", "yellow"],
+  replace: ["±", "magenta"],
+  delete: ["-", "red"],
+};
+
+const WIDTH = 110;
+/** A new resource's name, its heading or its place in the plan says these already. */
+const EVIDENT = new Set(["cluster", "name", "vpcId", "path", "description"]);
+
+export const titleOf = ({ kind, name }: Change): string => `${infoOf(kind).noun} ${name}`;
+
+const spell = (value: Json | undefined): string =>
+  value === undefined || !canonical(value) ? "(none)" : typeof value === "string" ? value : JSON.stringify(value);
+
+/** The items of a list or map, so that a long one shows only what differs. */
+function itemsOf(value: Json | undefined): Map<string, string> | undefined {
+  if (value === undefined) return new Map();
+  if (Array.isArray(value)) return new Map(value.map((item) => [canonical(item), spell(item)]));
+  if (!isRecord(value)) return undefined;
+  const entries = Object.entries(value).filter(([, item]) => canonical(item));
+  return new Map(entries.map(([key, item]) => [key + canonical(item), `${key}: ${spell(item)}`]));
+}
+
+function changedField({ field, from, to, replaces }: FieldChange, paint: Paint): string[] {
+  const note = replaces ? paint("  (cannot change in place)", "magenta") : "";
+  const [before, after] = [itemsOf(from), itemsOf(to)];
+  if (!before || !after || spell(from).length + spell(to).length < 60) {
+    return [`${paint(field)}: ${paint(spell(from), "red")} → ${paint(spell(to), "green")}${note}`];
+  }
+  const only = (here: Map<string, string>, there: Map<string, string>, mark: string, style: Style) =>
+    [...here].flatMap(([key, text]) => (there.has(key) ? [] : [paint(`  ${mark} ${text}`, style)]));
+  return [`${paint(field)}:${note}`, ...only(before, after, "-", "red"), ...only(after, before, "+", "green")];
+}
+
+/** A new resource's settings, several to a line. `--json` has those that are cut short here. */
+function newFields({ kind, fields }: Change, paint: Paint): string[] {
+  const shown = fields.filter(({ field, to }) => !EVIDENT.has(field) && (to !== false || field.endsWith("Access")));
+  const lines: string[] = [];
+  for (const { field, to } of kind === "rule" ? fields.filter((it) => it.field === "description") : shown) {
+    const whole = `${field}: ${spell(to)}`;
+    const text = whole.length > WIDTH ? `${whole.slice(0, WIDTH - 1)}…` : whole;
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + text.length + 2 <= WIDTH) lines[lines.length - 1] = `${last}, ${text}`;
+    else lines.push(text);
+  }
+  return lines.map((line) => paint(line, "dim"));
+}
+
+export function renderChange(change: Change, paint: Paint): string[] {
+  const { action, id, name, reason, nodes, fields, steps } = change;
+  const [mark, style] = MARKS[action];
+  const notes = [
+    action === "delete" && id !== name && !id?.startsWith("arn:") && id,
+    action === "replace" && "replaced",
+    reason,
+    nodes > 0 && action !== "create" && `${plural(nodes, "node")} ${action === "delete" ? "removed" : "recycled"}`,
+  ].filter(Boolean);
+  const details =
+    action === "create"
+      ? newFields(change, paint)
+      : [
+          ...fields.flatMap((it) => changedField(it, paint)),
+          ...(action === "delete" || (steps.length < 2 && fields.length)
+            ? []
+            : steps.map((it, index) => paint(`${index + 1}. ${it.summary}`, "dim"))),
+        ];
+  return [
+    `${paint(`${mark} ${titleOf(change)}`, style)}${notes.length ? paint(`  (${notes.join("; ")})`) : ""}`,
+    ...details.map((line) => `    ${line}`),
+  ];
+}
+
+export const headingOf = ({ type, name, account, region }: Plan): string =>
+  `${type === "cluster" ? "Cluster" : "Firewall"} ${name} in account ${account}, region ${region}`;
+
+export const PAST: Record<Change["action"], string> = {
+  create: "created",
+  update: "updated",
+  replace: "replaced",
+  delete: "deleted",
+};
+
+/** Such as `3 to create, 1 to delete`, or `3 created, 1 deleted`. */
+export function tally(changes: readonly Change[], tense: "future" | "past"): string {
+  const counts = groupBy(changes, (it) => it.action);
+  const actions = (Object.keys(MARKS) as Change["action"][]).filter((action) => counts.has(action));
+  return actions
+    .map((action) => `${counts.get(action)?.length} ${tense === "past" ? PAST[action] : `to ${action}`}`)
+    .join(", ");
+}
+
+export function verdictOf({ changes, findings, seconds }: Plan): string {
+  if (hasError(findings))
+    return `This plan cannot be applied: ${plural(findings.filter((it) => it.severity === "error").length, "error")}.`;
+  if (!changes.length) return "No changes.";
+  const nodes = changes.reduce((sum, it) => sum + (it.action === "create" ? 0 : it.nodes), 0);
+  const time = seconds < 60 ? "under a minute" : `about ${plural(Math.round(seconds / 60), "minute")}`;
+  return `Plan: ${tally(changes, "future")}.${nodes ? ` ${plural(nodes, "node")} will be recycled or removed.` : ""} On AWS it takes ${time}.`;
+}
+
+/** The changes under their headings: by stage where there are several, and then by area. */
+export function sectionsOf({ changes }: Plan): { readonly title: string; readonly changes: readonly Change[] }[] {
+  const stages = [...groupBy(changes, (it) => it.stage).values()];
+  return stages.flatMap((stage, index) => {
+    const areas = groupBy(stage, (it) => it.area);
+    const prefix = stages.length > 1 ? `Stage ${index + 1} of ${stages.length}: ` : "";
+    return Object.entries(AREAS).flatMap(([area, title]) => {
+      const inArea = areas.get(area as Area);
+      return inArea ? [{ title: prefix + title, changes: inArea }] : [];
+    });
+  });
+}
+
+export const renderPlan = (plan: Plan, paint: Paint): string[] => [
+  paint(headingOf(plan), "bold"),
+  "",
+  ...sectionsOf(plan).flatMap(({ title, changes }) => [
+    paint(title, "bold"),
+    ...changes.flatMap((it) => renderChange(it, paint)).map((line) => `  ${line}`),
+    "",
+  ]),
+  ...renderFindings(plan.findings, paint),
+  paint(verdictOf(plan), hasError(plan.findings) ? "red" : "bold"),
+];

@@ -1,0 +1,111 @@
+import { MINUTE, SECOND } from "../../core/clock.ts";
+import type { KeelsonEvent } from "../../model/events.ts";
+import type { Change } from "../../model/plan.ts";
+import { duration, inert, type Screen } from "../terminal.ts";
+import { PAST, titleOf } from "./plan.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const DOING = { create: "creating", update: "updating", replace: "replacing", delete: "deleting" };
+
+interface Running {
+  readonly title: string;
+  readonly since: number;
+  note: string;
+}
+
+export interface Progress {
+  /** `prefix` tells the clusters of a fleet apart. */
+  show(event: KeelsonEvent, prefix?: string): void;
+  print(line: string): void;
+  close(): void;
+}
+
+/** Finished changes scroll by. On a terminal those under way are redrawn below them; elsewhere each gets a line. */
+export function startProgress(screen: Screen, now: () => number): Progress {
+  const { paint, stream, live } = screen;
+  const running = new Map<Change, Running>();
+  const totals = new Map<string, number>();
+  const finished = new Map<string, number>();
+  const sum = (counts: Map<string, number>) => [...counts.values()].reduce((a, b) => a + b, 0);
+  const elapsed = ({ since }: Running) => duration((now() - since) / SECOND);
+  let drawn = 0;
+  let frame = 0;
+
+  function erase() {
+    if (drawn) stream.write(`\u001b[${drawn}A\r\u001b[J`);
+    drawn = 0;
+  }
+
+  function redraw() {
+    erase();
+    if (!running.size) return;
+    const spinner = SPINNER[frame++ % SPINNER.length];
+    const room = Math.max(1, Math.min(12, (stream.rows || 24) - 3));
+    // A line that wrapped could not be erased by counting lines.
+    const fit = (line: string) => inert(line).slice(0, (stream.columns || 80) - 1);
+    const lines = [...running.values()]
+      .slice(0, room)
+      .map((it) => paint(fit(`${spinner} ${it.title} (${elapsed(it)}) ${it.note}`), "cyan"));
+    lines.push(paint(fit(`  ${sum(finished)} of ${sum(totals)} done, ${running.size} under way`), "dim"));
+    screen.print(lines);
+    drawn = lines.length;
+  }
+
+  function print(line: string) {
+    erase();
+    screen.print(line);
+  }
+
+  // CI systems end a job that is silent for long.
+  function remind() {
+    for (const it of running.values()) print(paint(`  still ${it.title} (${elapsed(it)})`, "dim"));
+  }
+
+  const timer = setInterval(live ? redraw : remind, live ? 100 : MINUTE).unref();
+
+  function show(event: KeelsonEvent, prefix = ""): void {
+    if (event.type === "call") return;
+    if (event.type === "lease-wait") {
+      print(
+        paint(
+          `${prefix}Another run has the lease: ${event.holder}. If it shows no life for ${event.seconds}s, this run takes over.`,
+          "yellow",
+        ),
+      );
+      return;
+    }
+    if (event.type === "stage") {
+      totals.set(prefix, (finished.get(prefix) ?? 0) + event.changes.length + event.remaining);
+      return;
+    }
+    const { change } = event;
+    const current = running.get(change);
+    const title = titleOf(change);
+    if (event.type === "start") {
+      running.set(change, { title: `${prefix}${DOING[change.action]} ${title}`, since: now(), note: "" });
+    } else if (event.type === "step") {
+      if (current) current.note = event.summary;
+    } else if (event.type === "wait") {
+      if (current) current.note = event.note;
+      if (!live) print(paint(`  ${current?.title}: ${event.note}`, "dim"));
+    } else {
+      running.delete(change);
+      if (event.type === "skipped") return;
+      finished.set(prefix, (finished.get(prefix) ?? 0) + 1);
+      print(
+        event.type === "done"
+          ? `${paint("✓", "green")} ${paint(`${prefix}${PAST[change.action]} ${title}`)} ${paint(`(${duration(event.milliseconds / SECOND)})`, "dim")}`
+          : paint(`✗ ${prefix}could not ${change.action} ${title}: ${event.cause}`, "red"),
+      );
+    }
+  }
+
+  return {
+    show,
+    print,
+    close() {
+      clearInterval(timer);
+      erase();
+    },
+  };
+}
