@@ -1,4 +1,5 @@
 import { groupBy } from "../core/data.ts";
+import type { AuthMapping } from "./kinds/kubernetes.ts";
 import type { LaunchTemplate } from "./kinds/nodes.ts";
 import type { Kind } from "./kinds.ts";
 import { ref } from "./ref.ts";
@@ -83,6 +84,10 @@ export interface Lookups {
     string,
     readonly { readonly name: string; readonly version?: string; readonly blocks: boolean; readonly reason: string }[]
   >;
+  /** Where an add-on installs itself by default. */
+  addonNamespace: Lookup<string, string | null>;
+  /** The rows of this cluster's aws-auth. `null`: they could not be read. */
+  authRows: Lookup<string, readonly { readonly row: Omit<AuthMapping, "cluster">; readonly ours: boolean }[] | null>;
   addonServiceAccounts: Lookup<
     { readonly addon: string; readonly version: string },
     readonly { readonly name: string; readonly policies: readonly string[] }[]
@@ -141,3 +146,6 @@ export const existingSubnetRef = (
 export const parameterRef = (name: string): string => ref("ssm", name);
 /** The instance types that a node group's `instanceSelector` picks. No other engine can look these up. */
 export const selectionRef = (nodeGroup: string): string => ref("instanceSelector", nodeGroup);
+/** The ARN or the name of the role in an existing instance profile. */
+export const profileRoleRef = (part: "arn" | "name", profileArn: string): string =>
+  ref(`profile-role-${part}`, profileArn);

@@ -1,4 +1,5 @@
 export { addonServiceAccounts, addonVersions, clusterVersions, upgradeInsights } from "./cluster.ts";
+export { addonNamespace, authRows } from "./iam.ts";
 export * from "./identity.ts";
 export { endpointServices, zones } from "./network.ts";
 export { dualStack, prefixLists } from "./security.ts";

@@ -1,0 +1,123 @@
+import type { AccessEntrySpec, IdentityMappingSpec } from "../../config/spec.ts";
+import { groupBy, unique } from "../../core/data.ts";
+import type { Path } from "../../core/diagnostic.ts";
+import { type AccessEntry, IDENTITY_PROVIDER_KEY } from "../../model/kinds/access.ts";
+import { principalId, withoutPath } from "../../model/kinds/iam.ts";
+import type { AuthMapping } from "../../model/kinds/kubernetes.ts";
+import { type Part, type Resource, resource } from "../../model/resource.ts";
+import { type Context, clusterRef } from "../context.ts";
+import { accessKey, apiAccessKeys, callersEntry, modeOf } from "./principals.ts";
+
+/** Where the file has an entry for the creator, that entry alone says what the creator may do. */
+export const creatorAdmin = (ctx: Context): boolean =>
+  ctx.spec.accessConfig.bootstrapClusterCreatorAdminPermissions && !callersEntry(ctx);
+
+/** EKS holds one scope for each policy, so a policy that is listed twice gets both. */
+const policiesOf = ({ accessPolicies }: AccessEntrySpec): AccessEntry["policies"] =>
+  [...groupBy(accessPolicies, (it) => it.policyARN)].map(([arn, grants]) => ({
+    arn,
+    namespaces: grants.some((it) => it.accessScope.type === "cluster")
+      ? []
+      : unique(grants.flatMap((it) => it.accessScope.namespaces)),
+  }));
+
+function entries(ctx: Context): Resource[] {
+  const declared = ctx.spec.accessConfig.accessEntries;
+  if (declared.length && modeOf(ctx) === "CONFIG_MAP") {
+    ctx.report({
+      id: "access-entries-off",
+      severity: "error",
+      message: "The cluster's authentication mode is CONFIG_MAP, which has no access entries.",
+      fix: "Set accessConfig.authenticationMode to API_AND_CONFIG_MAP.",
+      path: ["accessConfig", "accessEntries"],
+    });
+    return [];
+  }
+  // EKS wants a role's real ARN, and the ones that people copy from a session or from aws-auth have no path.
+  const realArns = new Map(ctx.facts.all("role").map((it) => [principalId(it.id), it.id]));
+  return declared.map((it, index) => {
+    const props = {
+      cluster: clusterRef("name"),
+      principalArn: realArns.get(principalId(it.principalARN)) ?? it.principalARN,
+      type: it.type,
+      username: it.kubernetesUsername,
+      groups: it.kubernetesGroups,
+      policies: policiesOf(it),
+    };
+    return resource("accessEntry", it.principalARN, props, {
+      key: accessKey("accessEntry", it.principalARN),
+      tags: ctx.spec.metadata.tags,
+      path: ["accessConfig", "accessEntries", index],
+    });
+  });
+}
+
+function mapping(ctx: Context, { arn, account = "", username, groups }: IdentityMappingSpec, path: Path): Resource {
+  const principal = arn ? withoutPath(arn) : account;
+  const list: AuthMapping["list"] = arn ? (arn.includes(":role/") ? "mapRoles" : "mapUsers") : "mapAccounts";
+  const props = { cluster: clusterRef("name"), list, principal, username, groups };
+  return resource("authMapping", principal, props, {
+    key: accessKey("authMapping", principal),
+    after: apiAccessKeys(ctx),
+    path,
+  });
+}
+
+function mappings(ctx: Context): Resource[] {
+  const declared = ctx.spec.iamIdentityMappings;
+  if (declared.length && modeOf(ctx) === "API") {
+    ctx.report({
+      id: "aws-auth-off",
+      severity: "warning",
+      message:
+        "In the authentication mode API the cluster does not read aws-auth, so iamIdentityMappings grant nothing.",
+      fix: "Move them to accessConfig.accessEntries.",
+      path: ["iamIdentityMappings"],
+    });
+    return [];
+  }
+  const rows = new Map<string, Resource>();
+  for (const [index, it] of declared.entries()) {
+    const row = mapping(ctx, it, ["iamIdentityMappings", index]);
+    const repeated = rows.has(row.key);
+    if (repeated) {
+      ctx.report({
+        id: "mapping-repeated",
+        severity: "warning",
+        message: `${row.name} is mapped twice. Only the ${it.noDuplicateARNs ? "earlier" : "later"} mapping counts.`,
+        fix: "Merge the two.",
+        path: row.path,
+      });
+    }
+    if (!(repeated && it.noDuplicateARNs)) rows.set(row.key, row);
+  }
+  return [...rows.values()];
+}
+
+function identityProviders(ctx: Context): Resource[] {
+  const [first, second] = ctx.spec.identityProviders;
+  if (second) {
+    ctx.report({
+      id: "identity-providers-too-many",
+      severity: "error",
+      message: "EKS allows one OIDC identity provider for each cluster.",
+      fix: `Remove ${second.name}.`,
+      path: ["identityProviders", 1],
+    });
+  }
+  if (!first) return [];
+  const { type: _, issuerURL, clientID, tags, ...settings } = first;
+  const props = { ...settings, cluster: clusterRef("name"), issuerUrl: issuerURL, clientId: clientID };
+  return [
+    resource("identityProvider", first.name, props, {
+      key: IDENTITY_PROVIDER_KEY,
+      tags: { ...ctx.spec.metadata.tags, ...tags },
+      path: ["identityProviders", 0],
+    }),
+  ];
+}
+
+/** The people and tools that the file lets into the cluster. */
+export const access = (ctx: Context): Part => ({
+  resources: [...entries(ctx), ...mappings(ctx), ...identityProviders(ctx)],
+});

@@ -1,0 +1,165 @@
+import type { AddonSpec } from "../../config/spec.ts";
+import type { Path } from "../../core/diagnostic.ts";
+import type { Part } from "../../model/resource.ts";
+import type { Context } from "../context.ts";
+import { knownAddon } from "./addon-accounts.ts";
+import { askedFor, type Permissions } from "./policies.ts";
+import type { RolePart } from "./role.ts";
+import { podIdentityRole, podRole, serviceAccountRole } from "./workloads.ts";
+
+interface AddonIdentity extends Part {
+  readonly roleArn?: string;
+  readonly podIdentities: readonly { readonly serviceAccount: string; readonly roleArn: string }[];
+}
+
+interface Target {
+  readonly addon: AddonSpec;
+  readonly version: string | undefined;
+  readonly path: Path;
+}
+
+const NONE: AddonIdentity = { resources: [], podIdentities: [] };
+
+const listsPolicies = (it: AddonSpec) =>
+  it.attachPolicyARNs.length > 0 || it.attachPolicy !== undefined || Object.values(it.wellKnownPolicies).includes(true);
+
+const runsPodIdentity = ({ spec }: Context) =>
+  spec.autoModeConfig.enabled || spec.addons.some((it) => it.name === "eks-pod-identity-agent");
+
+const wantsDefaults = ({ spec }: Context, addon: AddonSpec | undefined) =>
+  spec.addonsConfig.autoApplyPodIdentityAssociations || addon?.useDefaultPodIdentityAssociations === true;
+
+/** Where an add-on's AWS credentials come from: the first that applies, in eksctl's order. */
+function sourceOf(ctx: Context, name: string, addon: AddonSpec | undefined) {
+  if (addon?.podIdentityAssociations.length) return "listed pod identities";
+  if (addon?.serviceAccountRoleARN) return "supplied role";
+  if (addon && listsPolicies(addon)) return "listed policies";
+  if (wantsDefaults(ctx, addon) && runsPodIdentity(ctx)) return "default pod identities";
+  return ctx.spec.iam.withOIDC && knownAddon(name)?.automatic ? "default policies" : "node";
+}
+
+export function cniHasOwnRole(ctx: Context): boolean {
+  const { addons, addonsConfig, autoModeConfig } = ctx.spec;
+  const addon = addons.find((it) => it.name === "vpc-cni");
+  const installed = addon !== undefined || !(addonsConfig.disableDefaultAddons || autoModeConfig.enabled);
+  return installed && sourceOf(ctx, "vpc-cni", addon) !== "node";
+}
+
+/** `undefined` while it is not known. */
+const reportedAccounts = ({ facts }: Context, { addon, version }: Target) =>
+  version ? facts.get("addonServiceAccounts", { addon: addon.name, version }) : undefined;
+
+const asPodIdentities = (roles: readonly (readonly [string, RolePart])[]): AddonIdentity => ({
+  resources: roles.flatMap(([, role]) => role.resources),
+  podIdentities: roles.map(([serviceAccount, role]) => ({ serviceAccount, roleArn: role.arn })),
+});
+
+/** Without the account's name, the role could only trust every pod in the cluster. */
+function unknownAccount(ctx: Context, { addon, path }: Target): AddonIdentity {
+  ctx.report({
+    id: "addon-service-account-unknown",
+    severity: ctx.facts.online ? "error" : "warning",
+    message: ctx.facts.online
+      ? `EKS does not say which service account ${addon.name} runs as, so no role can be bound to it.`
+      : `Only EKS knows which service account ${addon.name} runs as, so offline the add-on gets no role.`,
+    fix: "Name the account under the add-on's podIdentityAssociations, or supply serviceAccountRoleARN.",
+    path,
+  });
+  return NONE;
+}
+
+function withIrsa(ctx: Context, target: Target, permissions: Permissions): AddonIdentity {
+  const { addon, path } = target;
+  const known = knownAddon(addon.name);
+  if (known?.names.length === 0) {
+    const message = `${addon.name} does not call AWS, so it gets no role.`;
+    ctx.report({ id: "addon-needs-no-role", severity: "warning", message, fix: "Remove its policies.", path });
+    return NONE;
+  }
+  const names = known?.names ?? reportedAccounts(ctx, target)?.map((it) => it.name);
+  const namespace =
+    addon.namespaceConfig.namespace ??
+    ctx.facts.all("addon").find((it) => it.props.name === addon.name)?.props.namespace ??
+    known?.namespace ??
+    ctx.facts.get("addonNamespace", addon.name);
+  if (!names?.length || !namespace) return unknownAccount(ctx, target);
+  if (!ctx.spec.iam.withOIDC) {
+    const message = `The role of ${addon.name} needs the cluster's OIDC provider, so that is made too.`;
+    ctx.report({ id: "addon-implies-oidc", severity: "info", message, fix: "Set iam.withOIDC to true.", path });
+  }
+  const request = {
+    purpose: `addon/${addon.name}`,
+    permissions,
+    boundary: addon.permissionsBoundary,
+    tags: addon.tags,
+    path,
+  };
+  const { resources, arn } = serviceAccountRole(ctx, request, { namespace, names });
+  return { resources, roleArn: arn, podIdentities: [] };
+}
+
+function withDefaultPodIdentities(ctx: Context, target: Target): AddonIdentity {
+  const { addon, path } = target;
+  const known = knownAddon(addon.name);
+  const accounts =
+    known?.needs || known?.names.length === 0
+      ? known.names.slice(0, 1).map((name) => ({ name, permissions: known.needs?.(ctx) ?? {} }))
+      : reportedAccounts(ctx, target)?.map(({ name, policies }) => ({ name, permissions: { managed: policies } }));
+  if (!accounts) return ctx.facts.online ? NONE : unknownAccount(ctx, target);
+  const shared = { boundary: addon.permissionsBoundary, tags: addon.tags, path };
+  return asPodIdentities(
+    accounts.map(({ name, permissions }) => [
+      name,
+      podRole(ctx, { ...shared, purpose: `addon/${addon.name}/${name}`, permissions }),
+    ]),
+  );
+}
+
+function withListedPodIdentities(ctx: Context, { addon, path }: Target): AddonIdentity {
+  return asPodIdentities(
+    addon.podIdentityAssociations.map((it, index) => {
+      const at = [...path, "podIdentityAssociations", index];
+      for (const field of ["targetRoleARN", "disableSessionTags", "policy"] as const) {
+        if (!it[field]) continue;
+        ctx.report({
+          id: "addon-pod-identity-field",
+          severity: "error",
+          message: `EKS takes no ${field} for a pod identity that an add-on owns.`,
+          fix: "Move the association to iam.podIdentityAssociations.",
+          path: [...at, field],
+        });
+      }
+      return [it.serviceAccountName, podIdentityRole(ctx, it, `addon/${addon.name}/${it.serviceAccountName}`, at)];
+    }),
+  );
+}
+
+/** The role or pod identities of an add-on. `version` is undefined where it is not known. */
+export function addonIdentity(ctx: Context, addon: AddonSpec, version: string | undefined, path: Path): AddonIdentity {
+  const target = { addon, version, path };
+  if (wantsDefaults(ctx, addon) && !runsPodIdentity(ctx)) {
+    ctx.report({
+      id: "pod-identity-agent-missing",
+      severity: "warning",
+      message: "Add-ons get no default pod identities, because the cluster does not run the agent for them.",
+      fix: "Add eks-pod-identity-agent to addons.",
+      path: ["addons"],
+    });
+  }
+  switch (sourceOf(ctx, addon.name, addon)) {
+    case "listed pod identities":
+      return withListedPodIdentities(ctx, target);
+    case "supplied role":
+      return { ...NONE, roleArn: addon.serviceAccountRoleARN };
+    case "listed policies": {
+      const asked = { arns: addon.attachPolicyARNs, policy: addon.attachPolicy, flags: addon.wellKnownPolicies };
+      return withIrsa(ctx, target, askedFor(ctx.partition, asked));
+    }
+    case "default pod identities":
+      return withDefaultPodIdentities(ctx, target);
+    case "default policies":
+      return withIrsa(ctx, target, knownAddon(addon.name)?.needs?.(ctx) ?? {});
+    case "node":
+      return NONE;
+  }
+}

@@ -1,0 +1,122 @@
+import { nameInArn } from "../../core/arn.ts";
+import type { Path } from "../../core/diagnostic.ts";
+import { principalId } from "../../model/kinds/iam.ts";
+import { iamPath } from "../../model/ownership.ts";
+import { hasRef, ref } from "../../model/ref.ts";
+import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
+import { type Context, clusterRef } from "../context.ts";
+import { accessKey, apiAccessKeys, modeOf } from "./principals.ts";
+import { generatedName, type RolePart } from "./role.ts";
+
+const NODE_GROUPS = ["system:bootstrappers", "system:nodes"];
+
+interface Nodes {
+  readonly type: "EC2_LINUX" | "EC2_WINDOWS" | "HYBRID_LINUX";
+  /** EKS grants a managed group's access itself, while it makes the group. */
+  readonly managed?: boolean;
+  readonly path: Path;
+}
+
+interface Access extends Part {
+  /** What the nodes must wait for. */
+  readonly keys: readonly string[];
+}
+
+/** Tells whether an ARN is this role's. Offline the account is not known, and the name has to do. */
+function matcher({ account, partition }: Context, role: RolePart): (arn: string) => boolean {
+  const own = role.key ? `arn:${partition}:iam::${account}:role/${role.name}` : role.arn;
+  return hasRef(own)
+    ? (arn) => arn.includes(":role/") && nameInArn(arn).toLowerCase() === role.name.toLowerCase()
+    : (arn) => principalId(arn) === principalId(own);
+}
+
+const keyFor = (kind: "accessEntry" | "authMapping", role: RolePart) =>
+  role.key ? keyOf(kind, role.key) : accessKey(kind, role.arn);
+
+function entry(ctx: Context, role: RolePart, { type, path }: Nodes): Resource {
+  const props = { cluster: clusterRef("name"), principalArn: role.arn, type, groups: [], policies: [] };
+  const key = keyFor("accessEntry", role);
+  return resource("accessEntry", `nodes of ${role.name}`, props, { key, tags: ctx.spec.metadata.tags, path });
+}
+
+function row(ctx: Context, role: RolePart, { type, path }: Nodes): Resource {
+  const props = {
+    cluster: clusterRef("name"),
+    list: "mapRoles",
+    principal: role.arnWithoutPath,
+    username: type === "HYBRID_LINUX" ? "system:node:{{SessionName}}" : "system:node:{{EC2PrivateDNSName}}",
+    groups: type === "EC2_WINDOWS" ? [...NODE_GROUPS, "eks:kube-proxy-windows"] : NODE_GROUPS,
+  } as const;
+  const key = keyFor("authMapping", role);
+  return resource("authMapping", `nodes of ${role.name}`, props, { key, after: apiAccessKeys(ctx), path });
+}
+
+function declaredKey(ctx: Context, isRole: (arn: string) => boolean): string | undefined {
+  if (modeOf(ctx) === "CONFIG_MAP") {
+    const arn = ctx.spec.iamIdentityMappings.find((it) => it.arn && isRole(it.arn))?.arn;
+    return arn && accessKey("authMapping", arn);
+  }
+  const entries = ctx.spec.accessConfig.accessEntries;
+  const declared = entries.find((it) => isRole(it.principalARN));
+  if (declared?.type === "STANDARD") {
+    ctx.report({
+      id: "lockout-nodes",
+      severity: "error",
+      message: `Nodes use the role ${nameInArn(declared.principalARN)}, and an access entry of type STANDARD keeps them out of the cluster.`,
+      fix: "Remove the entry, or give it the type EC2_LINUX or EC2_WINDOWS.",
+      path: ["accessConfig", "accessEntries", entries.indexOf(declared)],
+    });
+  }
+  return declared && accessKey("accessEntry", declared.principalARN);
+}
+
+/**
+ * Asking for a managed group's access would race with EKS. So we only keep what we once made for other nodes of the
+ * same role, and bring back an entry that a running group has lost.
+ */
+function managedAccess(ctx: Context, role: RolePart, nodes: Nodes, isRole: (arn: string) => boolean): Resource[] {
+  const { facts } = ctx;
+  const mode = modeOf(ctx);
+  const liveEntry = facts.all("accessEntry").find((it) => isRole(it.props.principalArn));
+  if (liveEntry)
+    return liveEntry.ownership === "ours" || liveEntry.status === "failed" ? [entry(ctx, role, nodes)] : [];
+  if (mode !== "API") {
+    const ourRow = facts.all("authMapping").some((it) => it.ownership === "ours" && isRole(it.props.principal));
+    return ourRow ? [row(ctx, role, nodes)] : [];
+  }
+  // A group that is only forecast has a reference for an id.
+  const running = facts
+    .all("nodegroup")
+    .some((it) => it.status === "ready" && !hasRef(it.id) && isRole(it.props.roleArn));
+  return running ? [entry(ctx, role, nodes)] : [];
+}
+
+/** The access entry or, on a cluster that has none, the aws-auth row that lets a role's nodes join. */
+export function nodeAccess(ctx: Context, role: RolePart, nodes: Nodes): Access {
+  const isRole = matcher(ctx, role);
+  const declared = declaredKey(ctx, isRole);
+  if (declared) return { resources: [], keys: [declared] };
+  const resources = nodes.managed
+    ? managedAccess(ctx, role, nodes, isRole)
+    : [(modeOf(ctx) === "CONFIG_MAP" ? row : entry)(ctx, role, nodes)];
+  return { resources, keys: resources.map((it) => it.key) };
+}
+
+/**
+ * Each role gets a profile of its own. Swapping the role inside one would leave running nodes without credentials,
+ * where a new profile brings new nodes first.
+ */
+export function instanceProfileFor(
+  ctx: Context,
+  role: RolePart,
+  { purpose, path }: { readonly purpose: string; readonly path: Path },
+): Part & { readonly arn: string; readonly name: string } {
+  const key = keyOf("instanceProfile", purpose);
+  const live = ctx.facts.keyed("instanceProfile", key).find((it) => nameInArn(it.props.roleArn ?? "") === role.name);
+  const name = live?.props.name ?? generatedName(ctx.owner, purpose, role.name);
+  const props = { name, path: live?.props.path ?? iamPath(ctx.owner), roleArn: role.arn };
+  const arn = `arn:${ctx.partition}:iam::${ctx.account}:instance-profile${props.path}${name}`;
+  const known = hasRef(arn) ? { name } : { name, id: arn, arn };
+  const profile = resource("instanceProfile", name, props, { key, known, tags: ctx.spec.metadata.tags, path });
+  return { resources: [profile], arn: ref(key, "arn"), name: ref(key, "name") };
+}
