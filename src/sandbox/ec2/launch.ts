@@ -125,6 +125,7 @@ export function launch(context: Context, request: Launch): Instance {
   checkRoom(context, subnet, interfacesOf(data).length);
   const ImageId = must(data.ImageId, "an image");
   const image = getImage(context, ImageId);
+  const market = data.InstanceMarketOptions?.MarketType;
 
   const instance = add(context, "instances", (InstanceId) => {
     const primary = must(attachInterfaces(context, InstanceId, request)[0], "a network interface");
@@ -144,7 +145,7 @@ export function launch(context: Context, request: Launch): Instance {
       PublicIpAddress: primary.Association?.PublicIp,
       SecurityGroups: primary.Groups,
       IamInstanceProfile: profileArn ? { Arn: profileArn } : undefined,
-      InstanceLifecycle: request.spot ? "spot" : data.InstanceMarketOptions?.MarketType,
+      InstanceLifecycle: request.spot ? "spot" : market === "on-demand" ? undefined : market,
       KeyName: data.KeyName,
       MetadataOptions: data.MetadataOptions,
       Tags: mergeTags(tagsFor(data, "instance"), request.tags),

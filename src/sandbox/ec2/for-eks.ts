@@ -1,0 +1,176 @@
+import { unique } from "../../core/data.ts";
+import { addGroup, attemptCapacity, membersOf, retire, startDeletion } from "../autoscaling/capacity.ts";
+import { findGroup, invalid, newGroup } from "../autoscaling/state.ts";
+import type { Fleet, Machine, Scaling, SubnetFacts, Surroundings } from "../eks/surroundings.ts";
+import { findProfile, findRole, roleArn } from "../iam/state.ts";
+import type { Context } from "../service.ts";
+import { toTagList } from "../tags.ts";
+import { addInterface, freeAddresses, groupsFor, releaseInterfaces } from "./interfaces.ts";
+import { checkLaunch, type Instance } from "./launch.ts";
+import { findTemplate, versionNumber } from "./launch-templates.ts";
+import { isMain } from "./route-tables.ts";
+import { addSecurityGroup, allowFromItself, isGroupInUse, openEgress, removeSecurityGroup } from "./security-groups.ts";
+import { add, all, find, notFound, remove } from "./state.ts";
+import { mergeTags, tagValue } from "./tags.ts";
+
+const NODEGROUP_TAG = "eks:nodegroup-name";
+const clusterTag = (cluster: string) => `kubernetes.io/cluster/${cluster}`;
+const clusterGroupTags = (cluster: string) =>
+  toTagList({ "aws:eks:cluster-name": cluster, [clusterTag(cluster)]: "owned" });
+
+const sizesOf = ({ minSize, maxSize, desiredSize }: Scaling) => ({
+  MinSize: minSize,
+  MaxSize: maxSize,
+  DesiredCapacity: desiredSize,
+});
+
+function subnetFacts(context: Context, id: string): SubnetFacts | undefined {
+  const subnet = find(context, "subnets", id);
+  if (!subnet) return undefined;
+  const tables = all(context, "routeTables").filter((it) => it.VpcId === subnet.VpcId);
+  const table = tables.find((it) => it.Associations.some((one) => one.SubnetId === id)) ?? tables.find(isMain);
+  return {
+    id,
+    vpcId: subnet.VpcId,
+    zone: subnet.AvailabilityZone,
+    zoneId: subnet.AvailabilityZoneId,
+    freeAddresses: freeAddresses(context, subnet),
+    isPublic: table?.Routes.some((route) => route.GatewayId?.startsWith("igw-")) ?? false,
+    assignsPublicIp: subnet.MapPublicIpOnLaunch === true,
+    assignsIpv6: subnet.AssignIpv6AddressOnCreation === true,
+  };
+}
+
+function createFleet(context: Context, { name, cluster, nodegroup, subnetIds, scaling, data }: Fleet): void {
+  const subnets = subnetIds.map((id) => find(context, "subnets", id) ?? notFound("subnets", id));
+  for (const { VpcId } of subnets) checkLaunch(context, data, VpcId);
+  const owner = { "eks:cluster-name": cluster, [NODEGROUP_TAG]: nodegroup };
+  const { LaunchTemplateId } = add(context, "launchTemplates", (id) => ({
+    LaunchTemplateId: id,
+    LaunchTemplateName: name,
+    DefaultVersionNumber: 1,
+    Tags: toTagList(owner),
+    versions: [{ data, createdAt: context.now }],
+    createdAt: context.now,
+  }));
+  const tags = toTagList({
+    ...owner,
+    [clusterTag(cluster)]: "owned",
+    "k8s.io/cluster-autoscaler/enabled": "true",
+    [`k8s.io/cluster-autoscaler/${cluster}`]: "owned",
+  });
+  const group = newGroup(context, {
+    AutoScalingGroupName: name,
+    ...sizesOf(scaling),
+    VPCZoneIdentifier: subnetIds.join(),
+    AvailabilityZones: unique(subnets.map((it) => it.AvailabilityZone)),
+    LaunchTemplate: { LaunchTemplateId, LaunchTemplateName: name, Version: "$Latest" },
+    Tags: tags.map((tag) => ({
+      ...tag,
+      ResourceId: name,
+      ResourceType: "auto-scaling-group",
+      PropagateAtLaunch: true,
+    })),
+    managed: { profileArn: context.arn("iam", `instance-profile/${name}`) },
+  });
+  addGroup(context, group);
+  const failure = group.activities.find((it) => it.failure)?.failure;
+  if (failure) invalid(failure);
+}
+
+function machineOf(context: Context, instance: Instance): Machine {
+  const profileArn = instance.IamInstanceProfile?.Arn;
+  const role = profileArn ? findRole(findProfile(profileArn, context)?.role, context) : undefined;
+  return {
+    id: instance.InstanceId,
+    zone: instance.zone,
+    instanceType: instance.InstanceType,
+    privateDnsName: instance.PrivateDnsName,
+    nodegroup: tagValue(instance.Tags, NODEGROUP_TAG),
+    roleArn: role && roleArn(role, context),
+  };
+}
+
+/** What EKS reads and does in EC2 and Auto Scaling. EKS keeps its own time, so nothing that it removes lingers. */
+export const ec2Surroundings = (context: Context): Omit<Surroundings, "role" | "isKeyUsable" | "ensureLogGroup"> => ({
+  subnet: (id) => subnetFacts(context, id),
+  vpcOfGroup: (id) => find(context, "securityGroups", id)?.VpcId,
+
+  launchTemplate({ id, name, version }) {
+    const template = findTemplate(context, { LaunchTemplateId: id, LaunchTemplateName: name });
+    const number = template && versionNumber(template, version);
+    const data = number && template.versions[number - 1]?.data;
+    return data
+      ? { id: template.LaunchTemplateId, name: template.LaunchTemplateName, version: String(number), data }
+      : undefined;
+  },
+
+  createClusterGroup(cluster, VpcId) {
+    const GroupName = `eks-cluster-sg-${cluster}-${Number.parseInt(context.hex(8), 16)}`;
+    const { GroupId } = addSecurityGroup(context, {
+      GroupName,
+      VpcId,
+      Description:
+        "EKS created security group applied to ENI that is attached to EKS Control Plane master nodes, as well as any managed workloads.",
+      Tags: [{ Key: "Name", Value: GroupName }, ...clusterGroupTags(cluster)],
+    });
+    allowFromItself(context, GroupId);
+    return GroupId;
+  },
+
+  restoreClusterGroup(cluster, id, after) {
+    const group = find(context, "securityGroups", id);
+    if (!group) return;
+    group.Tags = mergeTags(group.Tags, clusterGroupTags(cluster));
+    allowFromItself(context, id);
+    if (after === "update") return;
+    openEgress(context, group);
+    allowFromItself(context, id, true);
+  },
+
+  deleteClusterGroup(id) {
+    if (!isGroupInUse(context, id)) removeSecurityGroup(context, id);
+  },
+
+  placeInterfaces(cluster, subnetIds, groupIds) {
+    const holder = `eks ${cluster}`;
+    releaseInterfaces(context, holder);
+    const present = groupIds.filter((id) => find(context, "securityGroups", id));
+    for (const subnet of subnetIds.flatMap((id) => find(context, "subnets", id) ?? []))
+      if (freeAddresses(context, subnet) > 0)
+        addInterface(context, subnet, {
+          holder,
+          Description: `Amazon EKS ${cluster}`,
+          Groups: groupsFor(context, subnet.VpcId, present),
+        });
+  },
+
+  createFleet: (fleet) => createFleet(context, fleet),
+
+  rollFleet({ name, data }) {
+    const group = findGroup(context, name);
+    if (!group) return;
+    findTemplate(context, { LaunchTemplateName: name })?.versions.push({ data, createdAt: context.now });
+    for (const instance of membersOf(context, group)) retire(context, group, instance, 0);
+    attemptCapacity(context, group);
+  },
+
+  resizeFleet(name, scaling) {
+    const group = findGroup(context, name);
+    if (group) attemptCapacity(context, Object.assign(group, sizesOf(scaling)));
+  },
+
+  desiredSize: (name) => findGroup(context, name)?.DesiredCapacity,
+
+  deleteFleet(name) {
+    const group = findGroup(context, name);
+    const template = findTemplate(context, { LaunchTemplateName: name });
+    if (group) startDeletion(context, group, 0);
+    if (template) remove(context, "launchTemplates", template.LaunchTemplateId);
+  },
+
+  machines: (cluster) =>
+    all(context, "instances")
+      .filter((it) => it.State === "running" && tagValue(it.Tags, clusterTag(cluster)) !== undefined)
+      .map((it) => machineOf(context, it)),
+});
