@@ -1,0 +1,164 @@
+import { clusterShape } from "../../src/config/schema/cluster.ts";
+import { firewallShape } from "../../src/config/schema/firewall.ts";
+import { NO_EFFECT, REFUSED } from "../../src/config/support.ts";
+
+interface Schema {
+  readonly description?: string;
+  readonly type?: string | string[];
+  readonly enum?: unknown[];
+  readonly default?: unknown;
+  readonly properties?: Record<string, Schema>;
+  readonly required?: string[];
+  readonly additionalProperties?: Schema | false;
+  readonly items?: Schema;
+  readonly anyOf?: Schema[];
+}
+
+const NOTICE = "Written by `npm run generate` from src/config/schema. Do not edit.";
+
+const mapValues = <T, U>(values: Record<string, T>, change: (value: T, key: string) => U) =>
+  Object.fromEntries(Object.entries(values).map(([key, value]) => [key, change(value, key)]));
+
+const join = (path: string, name: string) => (path ? `${path}.${name}` : name);
+
+/** Marks the fields that have no effect, and drops empty descriptions. */
+function annotate(schema: Schema, path = ""): Schema {
+  const either = path.replace(/^(managedNodeGroups|nodeGroups)\./, "NG.");
+  const idle = NO_EFFECT.find(({ field }) => field === path || field === either);
+  const { properties, additionalProperties: values, items, anyOf } = schema;
+  return {
+    ...schema,
+    description: idle ? `No effect. ${idle.why}` : schema.description || undefined,
+    properties: properties && mapValues(properties, (it, name) => annotate(it, join(path, name))),
+    additionalProperties: values && annotate(values, `${path}.*`),
+    items: items && annotate(items, path),
+    anyOf: anyOf?.map((it) => annotate(it, path)),
+  };
+}
+
+/** Null means unset, so an editor must not mark it. */
+function forEditors(schema: Schema, nullable = false): Schema {
+  const { type, properties, additionalProperties: values, items, anyOf, required = [] } = schema;
+  return {
+    ...schema,
+    ...(nullable && { type: type && [type, "null"].flat(), enum: schema.enum && [...schema.enum, null] }),
+    properties: properties && mapValues(properties, (it, name) => forEditors(it, !required.includes(name))),
+    additionalProperties: values && forEditors(values, true),
+    items: items && forEditors(items),
+    anyOf: anyOf?.map((it) => forEditors(it, nullable)),
+  };
+}
+
+function jsonSchema(documents: Record<string, Schema>): string {
+  const schema = {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    $comment: NOTICE,
+    title: "keelson cluster file",
+    if: { properties: { kind: { const: "ClusterFirewall" } }, required: ["kind"] },
+    // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword.
+    then: { $ref: "#/definitions/ClusterFirewall" },
+    else: { $ref: "#/definitions/ClusterConfig" },
+    definitions: mapValues(documents, (it) => ({ ...forEditors(it), patternProperties: { "^x-": {} } })),
+  };
+  return `${JSON.stringify(schema, null, 2)}\n`;
+}
+
+function typeOf(schema: Schema, indent: string): string {
+  const { type, properties, additionalProperties: values, items, required = [] } = schema;
+  if (schema.anyOf) return schema.anyOf.map((it) => typeOf(it, indent)).join(" | ");
+  if (schema.enum) return schema.enum.map((it) => JSON.stringify(it)).join(" | ");
+  if (items) return `ReadonlyArray<${typeOf(items, indent)}>`;
+  if (properties) {
+    const inner = `${indent}  `;
+    const lines = Object.entries(properties).flatMap(([name, field]) => [
+      ...(field.description ? [`${inner}/** ${field.description} */`] : []),
+      `${inner}readonly ${name}${required.includes(name) ? "" : "?"}: ${typeOf(field, inner)};`,
+    ]);
+    return `{\n${lines.join("\n")}\n${indent}}`;
+  }
+  if (type === "object") return `Readonly<Record<string, ${values ? typeOf(values, indent) : "unknown"}>>`;
+  return [type ?? "unknown"].flat().join(" | ").replace("integer", "number");
+}
+
+function inputTypes(documents: Record<string, Schema>): string {
+  const types = Object.entries(documents).map(
+    ([kind, schema]) => `/** ${schema.description} */\nexport interface ${kind}Input ${typeOf(schema, "")}\n`,
+  );
+  return [`// ${NOTICE}\n`, ...types].join("\n");
+}
+
+const WORDS: Record<string, string> = { string: "text", integer: "number", object: "map" };
+
+function kindOf(schema: Schema): string {
+  if (schema.anyOf) return schema.anyOf.map(kindOf).join(", or ");
+  if (schema.enum) return schema.enum.map((it) => `\`${it}\``).join(", ");
+  if (schema.items) return schema.items.properties ? "list" : `list of ${kindOf(schema.items)}`;
+  const types = [schema.type ?? "any"].flat();
+  return types.map((type) => WORDS[type] ?? type).join(" or ");
+}
+
+const row = (...cells: string[]) => `| ${cells.join(" | ")} |`;
+const table = (head: string[], rows: string[]) => [row(...head), row(...head.map(() => "---")), ...rows].join("\n");
+
+/** The rows for all that is inside `schema`. */
+function rowsOf(schema: Schema, path: string): string[] {
+  if (schema.anyOf) return schema.anyOf.flatMap((it) => rowsOf(it, path));
+  if (schema.items) return rowsOf(schema.items, `${path}[]`);
+  if (schema.additionalProperties) return rowsOf(schema.additionalProperties, `${path}.*`);
+  return Object.entries(schema.properties ?? {}).flatMap(([name, field]) => {
+    const fallback = field.default === undefined || field.default === "" ? "" : `\`${field.default}\``;
+    const unset = schema.required?.includes(name) ? "required" : fallback;
+    const own = row(`\`${join(path, name)}\``, kindOf(field), unset, field.description ?? "");
+    return [own, ...rowsOf(field, join(path, name))];
+  });
+}
+
+function fieldsPage(cluster: Schema, firewall: Schema): string {
+  const fields = (rows: string[]) => table(["Field", "Type", "Default", "Meaning"], rows);
+  const [managed = [], selfManaged = []] = ["managedNodeGroups", "nodeGroups"].map((name) =>
+    rowsOf(cluster.properties?.[name]?.items ?? {}, ""),
+  );
+  const parts = [
+    `<!-- ${NOTICE} -->`,
+    "# Fields",
+    "Every field of eksctl's `ClusterConfig` is here, as supported, [without effect](#without-effect) or " +
+      "[refused](#refused). [The cluster file](file.md) says how a file is read and where keelson differs from eksctl.",
+    "## ClusterConfig",
+    fields(rowsOf(cluster, "").filter((it) => !/^\| `(managedNodeGroups|nodeGroups)\[/.test(it))),
+    "## Node groups",
+    "For an item of `managedNodeGroups` or `nodeGroups`.",
+    fields(managed.filter((it) => selfManaged.includes(it))),
+    "### In managedNodeGroups",
+    fields(managed.filter((it) => !selfManaged.includes(it))),
+    "### In nodeGroups",
+    fields(selfManaged.filter((it) => !managed.includes(it))),
+    "## ClusterFirewall",
+    fields(rowsOf(firewall, "")),
+    "## Without effect",
+    "These are accepted so that existing files load. `NG` is either kind of node group.",
+    table(
+      ["Field", "Why"],
+      NO_EFFECT.map(({ field, why }) => row(`\`${field}\``, why)),
+    ),
+    "## Refused",
+    "A file that sets one of these is an error, with this reason.",
+    table(
+      ["Field", "Why", "Instead"],
+      REFUSED.map(({ field, why, fix }) => row(`\`${field}\``, why, fix)),
+    ),
+  ];
+  return `${parts.join("\n\n")}\n`;
+}
+
+/** The text of each generated file, by its path in the repository. */
+export function generatedFiles(): Record<string, string> {
+  const documents = {
+    ClusterConfig: annotate(clusterShape.schema as Schema),
+    ClusterFirewall: annotate(firewallShape.schema as Schema, "firewall"),
+  };
+  return {
+    "schema/keelson.schema.json": jsonSchema(documents),
+    "src/config/input.ts": inputTypes(documents),
+    "docs/fields.md": fieldsPage(documents.ClusterConfig, documents.ClusterFirewall),
+  };
+}

@@ -1,0 +1,74 @@
+import { createReadStream } from "node:fs";
+import { KeelsonError, messageOf } from "../core/error.ts";
+import { readDocuments } from "./documents.ts";
+import { LIMITS } from "./limits.ts";
+import { type Env, Report } from "./read/report.ts";
+import { treeOfValue } from "./read/tree.ts";
+import { treesOfText } from "./read/yaml.ts";
+import type { Config } from "./spec.ts";
+
+export { type Parsed, parseEnd, parsePorts, parseProtocol } from "./flow.ts";
+export type { ClusterConfigInput, ClusterFirewallInput } from "./input.ts";
+export type * from "./spec.ts";
+export { NO_EFFECT, REFUSED } from "./support.ts";
+
+export interface ReadOptions {
+  /** Turns on `${VAR}` substitution, with these values. */
+  readonly env?: Env;
+}
+
+const tooLarge = (file: string): never => new Report(file).pastLimit(0, `is larger than ${LIMITS.bytes} bytes`);
+
+/** Reads YAML or JSON text. Throws `invalid-input` with every finding if it is not a valid file. */
+export function parseConfig(text: string, { file, env }: ReadOptions & { readonly file: string }): Config {
+  if (Buffer.byteLength(text) > LIMITS.bytes) tooLarge(file);
+  const plain = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const report = new Report(file, plain, env);
+  // `jq -s` and most programs write several documents as one JSON list.
+  const documents = treesOfText(report, plain).flatMap((tree) => (tree.kind === "list" ? tree.items : [tree]));
+  return readDocuments(report, documents);
+}
+
+/** Reads a document that a program built, or a list of them. Its findings have paths but no positions. */
+export function configFromObject(documents: unknown): Config {
+  const report = new Report("<object>");
+  const tree = treeOfValue(report, documents);
+  return readDocuments(report, tree.kind === "list" ? tree.items : [tree]);
+}
+
+/** Stops just past the limit, so that an endless input ends too. */
+async function readBytes(path: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > LIMITS.bytes) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+function unreadable(file: string, reason: string, fix: string, cause: unknown): KeelsonError {
+  const message = `Cannot read ${file}: ${reason}.`;
+  return new KeelsonError("invalid-input", message, {
+    findings: [{ id: "unreadable-file", severity: "error", message, fix }],
+    cause,
+  });
+}
+
+/** Reads a UTF-8 file, or standard input for `-`. */
+export async function readConfig(path: string, { env }: ReadOptions = {}): Promise<Config> {
+  const file = path === "-" ? "<stdin>" : path;
+  const bytes = await readBytes(path).catch((cause) => {
+    const reason = /^E[A-Z]+: ([^,]+)/.exec(messageOf(cause))?.[1] ?? messageOf(cause);
+    throw unreadable(file, reason, "Give the path of a cluster file that you may read.", cause);
+  });
+  if (bytes.length > LIMITS.bytes) tooLarge(file);
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw unreadable(file, "it is not UTF-8 text", "Save it as UTF-8.", cause);
+  }
+  return parseConfig(text, { file, env });
+}

@@ -1,0 +1,1112 @@
+// Written by `npm run generate` from src/config/schema. Do not edit.
+
+/** An EKS cluster, in eksctl's format. */
+export interface ClusterConfigInput {
+  /** Always eksctl.io/v1alpha5. */
+  readonly apiVersion: "eksctl.io/v1alpha5";
+  /** Always ClusterConfig. */
+  readonly kind: "ClusterConfig";
+  /** What the cluster is called, and where it is. */
+  readonly metadata: {
+    /** The cluster's name. */
+    readonly name: string;
+    /** The AWS region, such as us-west-2. */
+    readonly region: string;
+    /** Such as "1.34", or latest. The live version if unset, or EKS's default. */
+    readonly version?: string;
+    /** Tags for everything that keelson makes. */
+    readonly tags?: Readonly<Record<string, string>>;
+    /** No effect. Notes for people and other tools, as in eksctl. */
+    readonly annotations?: Readonly<Record<string, string>>;
+    /** Upgrade even when EKS's readiness checks object. */
+    readonly forceUpdateVersion?: boolean;
+  };
+  /** Zones for a new VPC. The live ones if unset, or chosen by keelson. */
+  readonly availabilityZones?: ReadonlyArray<string>;
+  /** The network. Without `id` or `subnets`, keelson builds a VPC. */
+  readonly vpc?: {
+    /** An existing VPC. */
+    readonly id?: string;
+    /** The VPC's block: /16 to /24 for a new one, and 192.168.0.0/16 if unset. */
+    readonly cidr?: string;
+    /** Existing subnets. */
+    readonly subnets?: {
+      /** Public subnets, keyed by zone or by an alias. */
+      readonly public?: Readonly<Record<string, {
+        /** The subnet's id. */
+        readonly id?: string;
+        /** The subnet's zone, when the key is an alias. */
+        readonly az?: string;
+        /** The subnet's block. */
+        readonly cidr?: string;
+      }>>;
+      /** Private subnets, keyed by zone or by an alias. */
+      readonly private?: Readonly<Record<string, {
+        /** The subnet's id. */
+        readonly id?: string;
+        /** The subnet's zone, when the key is an alias. */
+        readonly az?: string;
+        /** The subnet's block. */
+        readonly cidr?: string;
+      }>>;
+    };
+    /** How private subnets of a new VPC reach the internet. */
+    readonly nat?: {
+      /** One NAT gateway, one in each zone, or none. */
+      readonly gateway?: "Single" | "HighlyAvailable" | "Disable";
+    };
+    /** Where the Kubernetes API answers. */
+    readonly clusterEndpoints?: {
+      /** Answer on the internet. */
+      readonly publicAccess?: boolean;
+      /** Answer inside the VPC. */
+      readonly privateAccess?: boolean;
+    };
+    /** Who may reach the public endpoint. Everyone if unset. */
+    readonly publicAccessCIDRs?: ReadonlyArray<string>;
+    /** An existing group for the control plane. */
+    readonly securityGroup?: string;
+    /** An existing group that all nodes share. */
+    readonly sharedNodeSecurityGroup?: string;
+    /** Add the rules between the shared group and the cluster's group. */
+    readonly manageSharedNodeSecurityGroupRules?: boolean;
+    /** Give the VPC and subnets of an IPv4 cluster IPv6 blocks too. */
+    readonly autoAllocateIPv6?: boolean;
+    /** More IPv4 blocks that may reach the private endpoint. */
+    readonly extraCIDRs?: ReadonlyArray<string>;
+    /** More IPv6 blocks that may reach the private endpoint. */
+    readonly extraIPv6CIDRs?: ReadonlyArray<string>;
+    /** How instances in new subnets are named. */
+    readonly hostnameType?: "ip-name" | "resource-name";
+    /** The subnets for the control plane's interfaces. */
+    readonly controlPlaneSubnetIDs?: ReadonlyArray<string>;
+    /** Existing groups for the control plane's interfaces. */
+    readonly controlPlaneSecurityGroupIDs?: ReadonlyArray<string>;
+    /** Keep the control plane's interfaces out of public subnets. */
+    readonly controlPlaneOnPrivateSubnets?: boolean;
+    /** How traffic from the control plane leaves. */
+    readonly controlPlaneEgressMode?: "AWS_MANAGED" | "CUSTOMER_ROUTED" | "CUSTOMER_ISOLATED";
+  };
+  /** A cluster with no way to the internet. */
+  readonly privateCluster?: {
+    /** Use private subnets, VPC endpoints and the private API endpoint only. */
+    readonly enabled?: boolean;
+    /** The VPC has its endpoints already. */
+    readonly skipEndpointCreation?: boolean;
+    /** More services to reach by endpoint, such as autoscaling or logs. */
+    readonly additionalEndpointServices?: ReadonlyArray<string>;
+  };
+  /** Pod and service addresses. */
+  readonly kubernetesNetworkConfig?: {
+    /** The address family of pods and services. */
+    readonly ipFamily?: "IPv4" | "IPv6";
+    /** The block for service addresses: /12 to /24. */
+    readonly serviceIPv4CIDR?: string;
+  };
+  /** Networks outside AWS that hold hybrid nodes. */
+  readonly remoteNetworkConfig?: {
+    /** How hybrid nodes get credentials. */
+    readonly iam?: {
+      /** IAM Roles Anywhere is not supported. */
+      readonly provider?: "SSM";
+      /** An existing role for hybrid nodes. */
+      readonly roleARN?: string;
+    };
+    /** The transit or virtual private gateway that a new VPC routes through. */
+    readonly vpcGatewayID?: string;
+    /** Where the nodes are. */
+    readonly remoteNodeNetworks: ReadonlyArray<{
+      /** The network's blocks. */
+      readonly cidrs: ReadonlyArray<string>;
+    }>;
+    /** Where their pods are. */
+    readonly remotePodNetworks?: ReadonlyArray<{
+      /** The network's blocks. */
+      readonly cidrs: ReadonlyArray<string>;
+    }>;
+  };
+  /** Roles for the cluster and its pods. */
+  readonly iam?: {
+    /** An existing cluster role. */
+    readonly serviceRoleARN?: string;
+    /** A permissions boundary for the cluster role. */
+    readonly serviceRolePermissionsBoundary?: string;
+    /** An existing role for Fargate pods. */
+    readonly fargatePodExecutionRoleARN?: string;
+    /** A permissions boundary for the Fargate role. */
+    readonly fargatePodExecutionRolePermissionsBoundary?: string;
+    /** Attach AmazonEKSVPCResourceController to the cluster role. */
+    readonly vpcResourceControllerPolicy?: boolean;
+    /** Make the IAM OIDC provider that service account roles need. */
+    readonly withOIDC?: boolean;
+    /** Service accounts with roles of their own (IRSA). */
+    readonly serviceAccounts?: ReadonlyArray<{
+      /** No effect. Output of eksctl, not a setting. */
+      readonly status?: unknown;
+      /** The Kubernetes service account. */
+      readonly metadata: {
+        /** The service account's name. */
+        readonly name: string;
+        /** Its namespace, which is made if missing. */
+        readonly namespace?: string;
+        /** Its labels. */
+        readonly labels?: Readonly<Record<string, string>>;
+        /** Its annotations. */
+        readonly annotations?: Readonly<Record<string, string>>;
+      };
+      /** Managed policies for the role. */
+      readonly attachPolicyARNs?: ReadonlyArray<string>;
+      /** An inline policy for the role. */
+      readonly attachPolicy?: Readonly<Record<string, unknown>>;
+      /** Ready-made policies for common controllers. */
+      readonly wellKnownPolicies?: {
+        /** For Cluster Autoscaler. */
+        readonly autoScaler?: boolean;
+        /** For the AWS Load Balancer Controller. */
+        readonly awsLoadBalancerController?: boolean;
+        /** For cert-manager's Route 53 challenges. */
+        readonly certManager?: boolean;
+        /** For the EBS CSI controller. */
+        readonly ebsCSIController?: boolean;
+        /** For the EFS CSI controller. */
+        readonly efsCSIController?: boolean;
+        /** For ExternalDNS. */
+        readonly externalDNS?: boolean;
+        /** For pushing images to ECR. */
+        readonly imageBuilder?: boolean;
+      };
+      /** An existing role, in place of a new one. */
+      readonly attachRoleARN?: string;
+      /** A permissions boundary for the role. */
+      readonly permissionsBoundary?: string;
+      /** A fixed name for the role. */
+      readonly roleName?: string;
+      /** Make the role, but not the service account. */
+      readonly roleOnly?: boolean;
+      /** Trust every service account of the namespace whose name matches, such as app-*. */
+      readonly subjectPattern?: string;
+      /** Tags for the role. */
+      readonly tags?: Readonly<Record<string, string>>;
+    }>;
+    /** Roles given to service accounts by EKS Pod Identity. */
+    readonly podIdentityAssociations?: ReadonlyArray<{
+      /** The service account's namespace. */
+      readonly namespace: string;
+      /** The service account's name. */
+      readonly serviceAccountName: string;
+      /** Make the service account too. */
+      readonly createServiceAccount?: boolean;
+      /** An existing role, in place of a new one. */
+      readonly roleARN?: string;
+      /** A fixed name for the role. */
+      readonly roleName?: string;
+      /** A permissions boundary for the role. */
+      readonly permissionsBoundaryARN?: string;
+      /** Managed policies for the role. */
+      readonly permissionPolicyARNs?: ReadonlyArray<string>;
+      /** An inline policy for the role. */
+      readonly permissionPolicy?: Readonly<Record<string, unknown>>;
+      /** A name for the inline policy. */
+      readonly permissionPolicyName?: string;
+      /** Ready-made policies for common controllers. */
+      readonly wellKnownPolicies?: {
+        /** For Cluster Autoscaler. */
+        readonly autoScaler?: boolean;
+        /** For the AWS Load Balancer Controller. */
+        readonly awsLoadBalancerController?: boolean;
+        /** For cert-manager's Route 53 challenges. */
+        readonly certManager?: boolean;
+        /** For the EBS CSI controller. */
+        readonly ebsCSIController?: boolean;
+        /** For the EFS CSI controller. */
+        readonly efsCSIController?: boolean;
+        /** For ExternalDNS. */
+        readonly externalDNS?: boolean;
+        /** For pushing images to ECR. */
+        readonly imageBuilder?: boolean;
+      };
+      /** A role, often in another account, that the first role goes on to assume. */
+      readonly targetRoleARN?: string;
+      /** Leave out the session tags that EKS adds. */
+      readonly disableSessionTags?: boolean;
+      /** A session policy that narrows the role, as JSON text. */
+      readonly policy?: string;
+      /** Tags for the association. */
+      readonly tags?: Readonly<Record<string, string>>;
+    }>;
+  };
+  /** Who may use the Kubernetes API. */
+  readonly accessConfig?: {
+    /** The live mode if unset, and API_AND_CONFIG_MAP for a new cluster. */
+    readonly authenticationMode?: "CONFIG_MAP" | "API_AND_CONFIG_MAP" | "API";
+    /** Make whoever creates the cluster an administrator. */
+    readonly bootstrapClusterCreatorAdminPermissions?: boolean;
+    /** IAM principals and their access. */
+    readonly accessEntries?: ReadonlyArray<{
+      /** The IAM role or user. */
+      readonly principalARN: string;
+      /** STANDARD for people and programs; the others for node roles. */
+      readonly type?: "STANDARD" | "EC2" | "EC2_LINUX" | "EC2_WINDOWS" | "FARGATE_LINUX" | "HYBRID_LINUX" | "HYPERPOD_LINUX";
+      /** Kubernetes groups. */
+      readonly kubernetesGroups?: ReadonlyArray<string>;
+      /** The user name in Kubernetes. */
+      readonly kubernetesUsername?: string;
+      /** What the principal may do. */
+      readonly accessPolicies?: ReadonlyArray<{
+        /** An EKS access policy. */
+        readonly policyARN: string;
+        /** Where the policy applies. */
+        readonly accessScope: {
+          /** The whole cluster, or some namespaces. */
+          readonly type: "cluster" | "namespace";
+          /** Namespaces, which may end in *. */
+          readonly namespaces?: ReadonlyArray<string>;
+        };
+      }>;
+    }>;
+  };
+  /** Rows for the aws-auth ConfigMap. */
+  readonly iamIdentityMappings?: ReadonlyArray<{
+    /** The IAM role or user. */
+    readonly arn?: string;
+    /** An account, all of whose principals are mapped. */
+    readonly account?: string;
+    /** The user name in Kubernetes. */
+    readonly username?: string;
+    /** Kubernetes groups. */
+    readonly groups?: ReadonlyArray<string>;
+    /** No effect. keelson never writes a mapping twice. */
+    readonly noDuplicateARNs?: boolean;
+  }>;
+  /** An OpenID Connect provider for users. */
+  readonly identityProviders?: ReadonlyArray<{
+    /** The kind of provider. */
+    readonly type: "oidc";
+    /** The provider's name in EKS. */
+    readonly name: string;
+    /** The issuer. */
+    readonly issuerURL: string;
+    /** The audience of its tokens. */
+    readonly clientID: string;
+    /** The claim that holds the user name. */
+    readonly usernameClaim?: string;
+    /** Put before each user name. */
+    readonly usernamePrefix?: string;
+    /** The claim that holds the groups. */
+    readonly groupsClaim?: string;
+    /** Put before each group. */
+    readonly groupsPrefix?: string;
+    /** Claims that a token must have. */
+    readonly requiredClaims?: Readonly<Record<string, string>>;
+    /** Tags for the provider. */
+    readonly tags?: Readonly<Record<string, string>>;
+  }>;
+  /** Node groups that EKS manages. */
+  readonly managedNodeGroups?: ReadonlyArray<{
+    /** The group's name, unique in the cluster. */
+    readonly name: string;
+    /** The live group's family if unset, and AmazonLinux2023 for a new group. */
+    readonly amiFamily?: "AmazonLinux2023" | "AmazonLinux2" | "Bottlerocket" | "BottlerocketFips" | "Ubuntu2004" | "UbuntuPro2004" | "Ubuntu2204" | "UbuntuPro2204" | "Ubuntu2404" | "UbuntuPro2404" | "Ubuntu2604" | "UbuntuPro2604" | "WindowsServer2019CoreContainer" | "WindowsServer2019FullContainer" | "WindowsServer2022CoreContainer" | "WindowsServer2022FullContainer" | "WindowsServer2025CoreContainer" | "WindowsServer2025FullContainer";
+    /** A custom image, which needs amiFamily. */
+    readonly ami?: string;
+    /** m5.large unless types are named another way. */
+    readonly instanceType?: string;
+    /** Picks instance types by what they have. */
+    readonly instanceSelector?: {
+      /** Virtual CPUs. */
+      readonly vCPUs?: number;
+      /** Memory, such as 4 or 4GiB. A bare number is GiB. */
+      readonly memory?: string | number;
+      /** GPUs. 0 leaves out the types that have any. */
+      readonly gpus?: number;
+      /** Neuron devices. 0 leaves out the types that have any. */
+      readonly neuron_devices?: number;
+      /** x86_64 if unset. */
+      readonly cpuArchitecture?: "x86_64" | "amd64" | "arm64";
+      /** Only types whose names match this regular expression. */
+      readonly allow?: string;
+      /** No types whose names match this regular expression. */
+      readonly deny?: string;
+    };
+    /** The fewest nodes. desiredCapacity if unset, or else 2. */
+    readonly minSize?: number;
+    /** The most nodes. desiredCapacity if unset, or else minSize. */
+    readonly maxSize?: number;
+    /** How many nodes. The live size if unset, and minSize for a new group. */
+    readonly desiredCapacity?: number;
+    /** Use private subnets. */
+    readonly privateNetworking?: boolean;
+    /** Use only these of the cluster's zones. */
+    readonly availabilityZones?: ReadonlyArray<string>;
+    /** Use only these subnets: ids, or keys of vpc.subnets. */
+    readonly subnets?: ReadonlyArray<string>;
+    /** Kubernetes labels for the nodes. */
+    readonly labels?: Readonly<Record<string, string>>;
+    /** Taints for the nodes: a list, or a map of `key: value:Effect`. */
+    readonly taints?: ReadonlyArray<{
+      /** The taint's key. */
+      readonly key: string;
+      /** The taint's value. */
+      readonly value?: string;
+      /** What happens to pods that do not tolerate it. */
+      readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+    }> | Readonly<Record<string, string>>;
+    /** Tags for the group and its instances. */
+    readonly tags?: Readonly<Record<string, string>>;
+    /** Copy labels and taints to the scaling group's tags, for Cluster Autoscaler. */
+    readonly propagateASGTags?: boolean;
+    /** The nodes' role. */
+    readonly iam?: {
+      /** An existing instance profile, for a self-managed group. */
+      readonly instanceProfileARN?: string;
+      /** An existing role. */
+      readonly instanceRoleARN?: string;
+      /** A fixed name for the role. */
+      readonly instanceRoleName?: string;
+      /** A permissions boundary for the role. */
+      readonly instanceRolePermissionsBoundary?: string;
+      /** Managed policies, in place of the default ones. */
+      readonly attachPolicyARNs?: ReadonlyArray<string>;
+      /** An inline policy for the role. */
+      readonly attachPolicy?: Readonly<Record<string, unknown>>;
+      /** Ready-made policies, which every pod on the nodes can use. */
+      readonly withAddonPolicies?: {
+        /** The old name of awsLoadBalancerController. */
+        readonly albIngress?: boolean;
+        /** For App Mesh. */
+        readonly appMesh?: boolean;
+        /** For App Mesh's preview channel. */
+        readonly appMeshPreview?: boolean;
+        /** For Cluster Autoscaler. */
+        readonly autoScaler?: boolean;
+        /** For the AWS Load Balancer Controller. */
+        readonly awsLoadBalancerController?: boolean;
+        /** For cert-manager's Route 53 challenges. */
+        readonly certManager?: boolean;
+        /** For the CloudWatch agent. */
+        readonly cloudWatch?: boolean;
+        /** For the EBS CSI driver. */
+        readonly ebs?: boolean;
+        /** For the EFS CSI driver. */
+        readonly efs?: boolean;
+        /** For ExternalDNS. */
+        readonly externalDNS?: boolean;
+        /** For the FSx for Lustre CSI driver. */
+        readonly fsx?: boolean;
+        /** For pushing images to ECR. */
+        readonly imageBuilder?: boolean;
+        /** For the X-Ray daemon. */
+        readonly xRay?: boolean;
+      };
+    };
+    /** SSH to the nodes. */
+    readonly ssh?: {
+      /** No effect. The SSM agent is in every EKS image. */
+      readonly enableSsm?: boolean;
+      /** Open port 22. Naming a key turns this on; alone it uses ~/.ssh/id_rsa.pub. */
+      readonly allow?: boolean;
+      /** An existing EC2 key pair. */
+      readonly publicKeyName?: string;
+      /** A public key to import. */
+      readonly publicKey?: string;
+      /** A file with a public key to import. */
+      readonly publicKeyPath?: string;
+      /** Admit only these groups, not the VPC or the internet. */
+      readonly sourceSecurityGroupIds?: ReadonlyArray<string>;
+    };
+    /** The nodes' security groups. */
+    readonly securityGroups?: {
+      /** Existing groups to add. */
+      readonly attachIDs?: ReadonlyArray<string>;
+      /** No effect. Only `false` is accepted, as in eksctl. */
+      readonly withShared?: boolean;
+      /** No effect. Only `false` is accepted, as in eksctl. */
+      readonly withLocal?: boolean;
+    };
+    /** The device, such as /dev/xvda. */
+    readonly volumeName?: string;
+    /** Size in GiB. 80 if unset. */
+    readonly volumeSize?: number;
+    /** gp3 if unset. */
+    readonly volumeType?: "gp2" | "gp3" | "io1" | "io2" | "sc1" | "st1";
+    /** For gp3, io1 and io2. */
+    readonly volumeIOPS?: number;
+    /** MiB/s, for gp3. */
+    readonly volumeThroughput?: number;
+    /** Encrypt the volume. */
+    readonly volumeEncrypted?: boolean;
+    /** The key to encrypt it with. */
+    readonly volumeKmsKeyID?: string;
+    /** More volumes for each node. */
+    readonly additionalVolumes?: ReadonlyArray<{
+      /** The device, such as /dev/sdf. */
+      readonly volumeName: string;
+      /** Size in GiB. 80 if unset. */
+      readonly volumeSize?: number;
+      /** gp3 if unset. */
+      readonly volumeType?: "gp2" | "gp3" | "io1" | "io2" | "sc1" | "st1";
+      /** For gp3, io1 and io2. */
+      readonly volumeIOPS?: number;
+      /** MiB/s, for gp3. */
+      readonly volumeThroughput?: number;
+      /** Encrypt the volume. */
+      readonly volumeEncrypted?: boolean;
+      /** The key to encrypt it with. */
+      readonly volumeKmsKeyID?: string;
+      /** A snapshot to start from. */
+      readonly snapshotID?: string;
+    }>;
+    /** Give EBS traffic its own bandwidth. */
+    readonly ebsOptimized?: boolean;
+    /** The instances' Name tag. */
+    readonly instanceName?: string;
+    /** Put before the instances' Name tag. */
+    readonly instancePrefix?: string;
+    /** The most pods on a node. */
+    readonly maxPodsPerNode?: number;
+    /** Commands to run before the node joins. */
+    readonly preBootstrapCommands?: ReadonlyArray<string>;
+    /** Replaces the command that joins. On AL2023 it is a NodeConfig. */
+    readonly overrideBootstrapCommand?: string;
+    /** For the Bottlerocket families. */
+    readonly bottlerocket?: {
+      /** Run the admin container. On by default when SSH is allowed. */
+      readonly enableAdminContainer?: boolean;
+      /** Bottlerocket's own settings. */
+      readonly settings?: Readonly<Record<string, unknown>>;
+    };
+    /** Require tokens for instance metadata. */
+    readonly disableIMDSv1?: boolean;
+    /** Keep pods away from instance metadata. */
+    readonly disablePodIMDS?: boolean;
+    /** Attach Elastic Fabric Adapters. */
+    readonly efaEnabled?: boolean;
+    /** Send instance metrics every minute. */
+    readonly enableDetailedMonitoring?: boolean;
+    /** Where instances are placed. */
+    readonly placement?: {
+      /** An existing placement group. */
+      readonly groupName?: string;
+    };
+    /** Reserved capacity to launch into. */
+    readonly capacityReservation?: {
+      /** Use any open reservation, or none. */
+      readonly capacityReservationPreference?: "open" | "none";
+      /** One reservation, or a group of them. */
+      readonly capacityReservationTarget?: {
+        /** The reservation. */
+        readonly capacityReservationID?: string;
+        /** The resource group. */
+        readonly capacityReservationResourceGroupARN?: string;
+      };
+    };
+    /** How instances are bought. */
+    readonly instanceMarketOptions?: {
+      /** Needs capacityReservation. */
+      readonly marketType?: "capacity-block";
+    };
+    /** Scaling processes to suspend. */
+    readonly asgSuspendProcesses?: ReadonlyArray<"Launch" | "Terminate" | "AddToLoadBalancer" | "AlarmNotification" | "AZRebalance" | "HealthCheck" | "InstanceRefresh" | "ReplaceUnhealthy" | "ScheduledActions">;
+    /** How fast nodes are replaced. */
+    readonly updateConfig?: {
+      /** Nodes out of service at once. */
+      readonly maxUnavailable?: number;
+      /** The same, as a share of the group. */
+      readonly maxUnavailablePercentage?: number;
+    };
+    /** Several types, in place of instanceType. */
+    readonly instanceTypes?: ReadonlyArray<string>;
+    /** Use spot instances. */
+    readonly spot?: boolean;
+    /** The release of the EKS image. The live release if unset. */
+    readonly releaseVersion?: string;
+    /** Your own launch template. */
+    readonly launchTemplate?: {
+      /** The template's id. */
+      readonly id: string;
+      /** Its default version if unset. */
+      readonly version?: string;
+    };
+    /** Automatic repair of unhealthy nodes. */
+    readonly nodeRepairConfig?: {
+      /** Repair nodes. */
+      readonly enabled?: boolean;
+      /** Stop repairing above this many unhealthy nodes. */
+      readonly maxUnhealthyNodeThresholdCount?: number;
+      /** The same, as a share of the group. */
+      readonly maxUnhealthyNodeThresholdPercentage?: number;
+      /** Nodes to repair at once. */
+      readonly maxParallelNodesRepairedCount?: number;
+      /** The same, as a share of unhealthy nodes. */
+      readonly maxParallelNodesRepairedPercentage?: number;
+      /** What to do about particular faults. */
+      readonly nodeRepairConfigOverrides?: ReadonlyArray<{
+        /** The node condition. */
+        readonly nodeMonitoringCondition: string;
+        /** The reason reported with it. */
+        readonly nodeUnhealthyReason: string;
+        /** Minutes to wait first. */
+        readonly minRepairWaitTimeMins: number;
+        /** Replace, Reboot or NoAction. */
+        readonly repairAction: string;
+      }>;
+    };
+  }>;
+  /** Self-managed node groups. */
+  readonly nodeGroups?: ReadonlyArray<{
+    /** No effect. Every EKS image runs containerd. */
+    readonly containerRuntime?: "containerd";
+    /** The group's name, unique in the cluster. */
+    readonly name: string;
+    /** The live group's family if unset, and AmazonLinux2023 for a new group. */
+    readonly amiFamily?: "AmazonLinux2023" | "AmazonLinux2" | "Bottlerocket" | "BottlerocketFips" | "Ubuntu2004" | "UbuntuPro2004" | "Ubuntu2204" | "UbuntuPro2204" | "Ubuntu2404" | "UbuntuPro2404" | "Ubuntu2604" | "UbuntuPro2604" | "WindowsServer2019CoreContainer" | "WindowsServer2019FullContainer" | "WindowsServer2022CoreContainer" | "WindowsServer2022FullContainer" | "WindowsServer2025CoreContainer" | "WindowsServer2025FullContainer";
+    /** A custom image, which needs amiFamily. */
+    readonly ami?: string;
+    /** m5.large unless types are named another way. */
+    readonly instanceType?: string;
+    /** Picks instance types by what they have. */
+    readonly instanceSelector?: {
+      /** Virtual CPUs. */
+      readonly vCPUs?: number;
+      /** Memory, such as 4 or 4GiB. A bare number is GiB. */
+      readonly memory?: string | number;
+      /** GPUs. 0 leaves out the types that have any. */
+      readonly gpus?: number;
+      /** Neuron devices. 0 leaves out the types that have any. */
+      readonly neuron_devices?: number;
+      /** x86_64 if unset. */
+      readonly cpuArchitecture?: "x86_64" | "amd64" | "arm64";
+      /** Only types whose names match this regular expression. */
+      readonly allow?: string;
+      /** No types whose names match this regular expression. */
+      readonly deny?: string;
+    };
+    /** The fewest nodes. desiredCapacity if unset, or else 2. */
+    readonly minSize?: number;
+    /** The most nodes. desiredCapacity if unset, or else minSize. */
+    readonly maxSize?: number;
+    /** How many nodes. The live size if unset, and minSize for a new group. */
+    readonly desiredCapacity?: number;
+    /** Use private subnets. */
+    readonly privateNetworking?: boolean;
+    /** Use only these of the cluster's zones. */
+    readonly availabilityZones?: ReadonlyArray<string>;
+    /** Use only these subnets: ids, or keys of vpc.subnets. */
+    readonly subnets?: ReadonlyArray<string>;
+    /** Kubernetes labels for the nodes. */
+    readonly labels?: Readonly<Record<string, string>>;
+    /** Taints for the nodes: a list, or a map of `key: value:Effect`. */
+    readonly taints?: ReadonlyArray<{
+      /** The taint's key. */
+      readonly key: string;
+      /** The taint's value. */
+      readonly value?: string;
+      /** What happens to pods that do not tolerate it. */
+      readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+    }> | Readonly<Record<string, string>>;
+    /** Tags for the group and its instances. */
+    readonly tags?: Readonly<Record<string, string>>;
+    /** Copy labels and taints to the scaling group's tags, for Cluster Autoscaler. */
+    readonly propagateASGTags?: boolean;
+    /** The nodes' role. */
+    readonly iam?: {
+      /** An existing instance profile, for a self-managed group. */
+      readonly instanceProfileARN?: string;
+      /** An existing role. */
+      readonly instanceRoleARN?: string;
+      /** A fixed name for the role. */
+      readonly instanceRoleName?: string;
+      /** A permissions boundary for the role. */
+      readonly instanceRolePermissionsBoundary?: string;
+      /** Managed policies, in place of the default ones. */
+      readonly attachPolicyARNs?: ReadonlyArray<string>;
+      /** An inline policy for the role. */
+      readonly attachPolicy?: Readonly<Record<string, unknown>>;
+      /** Ready-made policies, which every pod on the nodes can use. */
+      readonly withAddonPolicies?: {
+        /** The old name of awsLoadBalancerController. */
+        readonly albIngress?: boolean;
+        /** For App Mesh. */
+        readonly appMesh?: boolean;
+        /** For App Mesh's preview channel. */
+        readonly appMeshPreview?: boolean;
+        /** For Cluster Autoscaler. */
+        readonly autoScaler?: boolean;
+        /** For the AWS Load Balancer Controller. */
+        readonly awsLoadBalancerController?: boolean;
+        /** For cert-manager's Route 53 challenges. */
+        readonly certManager?: boolean;
+        /** For the CloudWatch agent. */
+        readonly cloudWatch?: boolean;
+        /** For the EBS CSI driver. */
+        readonly ebs?: boolean;
+        /** For the EFS CSI driver. */
+        readonly efs?: boolean;
+        /** For ExternalDNS. */
+        readonly externalDNS?: boolean;
+        /** For the FSx for Lustre CSI driver. */
+        readonly fsx?: boolean;
+        /** For pushing images to ECR. */
+        readonly imageBuilder?: boolean;
+        /** For the X-Ray daemon. */
+        readonly xRay?: boolean;
+      };
+    };
+    /** SSH to the nodes. */
+    readonly ssh?: {
+      /** No effect. The SSM agent is in every EKS image. */
+      readonly enableSsm?: boolean;
+      /** Open port 22. Naming a key turns this on; alone it uses ~/.ssh/id_rsa.pub. */
+      readonly allow?: boolean;
+      /** An existing EC2 key pair. */
+      readonly publicKeyName?: string;
+      /** A public key to import. */
+      readonly publicKey?: string;
+      /** A file with a public key to import. */
+      readonly publicKeyPath?: string;
+      /** Admit only these groups, not the VPC or the internet. */
+      readonly sourceSecurityGroupIds?: ReadonlyArray<string>;
+    };
+    /** The nodes' security groups. */
+    readonly securityGroups?: {
+      /** Existing groups to add. */
+      readonly attachIDs?: ReadonlyArray<string>;
+      /** Attach the group that all nodes share. */
+      readonly withShared?: boolean;
+      /** Attach a group of this node group's own. */
+      readonly withLocal?: boolean;
+    };
+    /** The device, such as /dev/xvda. */
+    readonly volumeName?: string;
+    /** Size in GiB. 80 if unset. */
+    readonly volumeSize?: number;
+    /** gp3 if unset. */
+    readonly volumeType?: "gp2" | "gp3" | "io1" | "io2" | "sc1" | "st1";
+    /** For gp3, io1 and io2. */
+    readonly volumeIOPS?: number;
+    /** MiB/s, for gp3. */
+    readonly volumeThroughput?: number;
+    /** Encrypt the volume. */
+    readonly volumeEncrypted?: boolean;
+    /** The key to encrypt it with. */
+    readonly volumeKmsKeyID?: string;
+    /** More volumes for each node. */
+    readonly additionalVolumes?: ReadonlyArray<{
+      /** The device, such as /dev/sdf. */
+      readonly volumeName: string;
+      /** Size in GiB. 80 if unset. */
+      readonly volumeSize?: number;
+      /** gp3 if unset. */
+      readonly volumeType?: "gp2" | "gp3" | "io1" | "io2" | "sc1" | "st1";
+      /** For gp3, io1 and io2. */
+      readonly volumeIOPS?: number;
+      /** MiB/s, for gp3. */
+      readonly volumeThroughput?: number;
+      /** Encrypt the volume. */
+      readonly volumeEncrypted?: boolean;
+      /** The key to encrypt it with. */
+      readonly volumeKmsKeyID?: string;
+      /** A snapshot to start from. */
+      readonly snapshotID?: string;
+    }>;
+    /** Give EBS traffic its own bandwidth. */
+    readonly ebsOptimized?: boolean;
+    /** The instances' Name tag. */
+    readonly instanceName?: string;
+    /** Put before the instances' Name tag. */
+    readonly instancePrefix?: string;
+    /** The most pods on a node. */
+    readonly maxPodsPerNode?: number;
+    /** Commands to run before the node joins. */
+    readonly preBootstrapCommands?: ReadonlyArray<string>;
+    /** Replaces the command that joins. On AL2023 it is a NodeConfig. */
+    readonly overrideBootstrapCommand?: string;
+    /** For the Bottlerocket families. */
+    readonly bottlerocket?: {
+      /** Run the admin container. On by default when SSH is allowed. */
+      readonly enableAdminContainer?: boolean;
+      /** Bottlerocket's own settings. */
+      readonly settings?: Readonly<Record<string, unknown>>;
+    };
+    /** Require tokens for instance metadata. */
+    readonly disableIMDSv1?: boolean;
+    /** Keep pods away from instance metadata. */
+    readonly disablePodIMDS?: boolean;
+    /** Attach Elastic Fabric Adapters. */
+    readonly efaEnabled?: boolean;
+    /** Send instance metrics every minute. */
+    readonly enableDetailedMonitoring?: boolean;
+    /** Where instances are placed. */
+    readonly placement?: {
+      /** An existing placement group. */
+      readonly groupName?: string;
+    };
+    /** Reserved capacity to launch into. */
+    readonly capacityReservation?: {
+      /** Use any open reservation, or none. */
+      readonly capacityReservationPreference?: "open" | "none";
+      /** One reservation, or a group of them. */
+      readonly capacityReservationTarget?: {
+        /** The reservation. */
+        readonly capacityReservationID?: string;
+        /** The resource group. */
+        readonly capacityReservationResourceGroupARN?: string;
+      };
+    };
+    /** How instances are bought. */
+    readonly instanceMarketOptions?: {
+      /** Needs capacityReservation. */
+      readonly marketType?: "capacity-block";
+    };
+    /** Scaling processes to suspend. */
+    readonly asgSuspendProcesses?: ReadonlyArray<"Launch" | "Terminate" | "AddToLoadBalancer" | "AlarmNotification" | "AZRebalance" | "HealthCheck" | "InstanceRefresh" | "ReplaceUnhealthy" | "ScheduledActions">;
+    /** No effect. It is a setting of managed groups. */
+    readonly updateConfig?: {
+      /** Nodes out of service at once. */
+      readonly maxUnavailable?: number;
+      /** The same, as a share of the group. */
+      readonly maxUnavailablePercentage?: number;
+    };
+    /** A mix of instance types, on demand and spot. */
+    readonly instancesDistribution?: {
+      /** The types to mix. */
+      readonly instanceTypes?: ReadonlyArray<string>;
+      /** The most to pay for a spot instance, in dollars an hour. */
+      readonly maxPrice?: number;
+      /** Instances that are always on demand. */
+      readonly onDemandBaseCapacity?: number;
+      /** The share of the rest on demand. */
+      readonly onDemandPercentageAboveBaseCapacity?: number;
+      /** How spot pools are chosen. */
+      readonly spotAllocationStrategy?: "lowest-price" | "capacity-optimized" | "capacity-optimized-prioritized" | "price-capacity-optimized";
+      /** How many of the cheapest pools to use, with lowest-price. */
+      readonly spotInstancePools?: number;
+      /** Replace spot instances that are at risk of interruption. */
+      readonly capacityRebalance?: boolean;
+    };
+    /** Fields of the kubelet's configuration. */
+    readonly kubeletExtraConfig?: Readonly<Record<string, unknown>>;
+    /** The address that pods use for DNS. */
+    readonly clusterDNS?: string;
+    /** Target groups to register the nodes with. */
+    readonly targetGroupARNs?: ReadonlyArray<string>;
+    /** Classic load balancers to register the nodes with. */
+    readonly classicLoadBalancerNames?: ReadonlyArray<string>;
+    /** Scaling group metrics to send to CloudWatch. */
+    readonly asgMetricsCollection?: ReadonlyArray<{
+      /** How often. */
+      readonly granularity: "1Minute";
+      /** All of them if unset. */
+      readonly metrics?: ReadonlyArray<string>;
+    }>;
+    /** For burstable types. */
+    readonly cpuCredits?: "standard" | "unlimited";
+    /** Turn on Nitro Enclaves. */
+    readonly enclaveEnabled?: boolean;
+    /** Seconds after which a node is replaced. */
+    readonly maxInstanceLifetime?: number;
+  }>;
+  /** Fargate profiles. */
+  readonly fargateProfiles?: ReadonlyArray<{
+    /** No effect. Output of eksctl, not a setting. */
+    readonly status?: unknown;
+    /** The profile's name. */
+    readonly name: string;
+    /** The pods that run on Fargate. */
+    readonly selectors: ReadonlyArray<{
+      /** Their namespace, which may hold * and ?. */
+      readonly namespace: string;
+      /** Labels that they must have. */
+      readonly labels?: Readonly<Record<string, string>>;
+    }>;
+    /** An existing role for these pods. */
+    readonly podExecutionRoleARN?: string;
+    /** Private subnets. All of the cluster's if unset. */
+    readonly subnets?: ReadonlyArray<string>;
+    /** Tags for the profile. */
+    readonly tags?: Readonly<Record<string, string>>;
+  }>;
+  /** EKS Auto Mode. */
+  readonly autoModeConfig?: {
+    /** Let EKS run compute, load balancing and block storage. */
+    readonly enabled?: boolean;
+    /** Both pools if unset; none if empty. */
+    readonly nodePools?: ReadonlyArray<"general-purpose" | "system">;
+    /** An existing role for the nodes. */
+    readonly nodeRoleARN?: string;
+    /** A permissions boundary for the role. */
+    readonly permissionsBoundaryARN?: string;
+  };
+  /** The AWS side of Karpenter. Helm installs it. */
+  readonly karpenter?: {
+    /** The chart's version. */
+    readonly version: string;
+    /** Make Karpenter's service account too. */
+    readonly createServiceAccount?: boolean;
+    /** An existing instance profile for Karpenter's nodes. */
+    readonly defaultInstanceProfile?: string;
+    /** Make the interruption queue and its event rules. */
+    readonly withSpotInterruptionQueue?: boolean;
+  };
+  /** EKS add-ons, beside the default ones. */
+  readonly addons?: ReadonlyArray<{
+    /** No effect. A filter for eksctl's add-on search. */
+    readonly owners?: unknown;
+    /** No effect. A filter for eksctl's add-on search. */
+    readonly publishers?: unknown;
+    /** No effect. A filter for eksctl's add-on search. */
+    readonly types?: unknown;
+    /** The add-on's name in EKS, such as vpc-cni. */
+    readonly name: string;
+    /** `latest`, a version or part of one. The live version if unset, or EKS's default. */
+    readonly version?: string;
+    /** The add-on's settings, as JSON or YAML text. */
+    readonly configurationValues?: string;
+    /** What to do about settings changed in the cluster. */
+    readonly resolveConflicts?: "NONE" | "OVERWRITE" | "PRESERVE";
+    /** An existing role for the add-on's service account. */
+    readonly serviceAccountRoleARN?: string;
+    /** Managed policies for the role. */
+    readonly attachPolicyARNs?: ReadonlyArray<string>;
+    /** An inline policy for the role. */
+    readonly attachPolicy?: Readonly<Record<string, unknown>>;
+    /** Ready-made policies for common controllers. */
+    readonly wellKnownPolicies?: {
+      /** For Cluster Autoscaler. */
+      readonly autoScaler?: boolean;
+      /** For the AWS Load Balancer Controller. */
+      readonly awsLoadBalancerController?: boolean;
+      /** For cert-manager's Route 53 challenges. */
+      readonly certManager?: boolean;
+      /** For the EBS CSI controller. */
+      readonly ebsCSIController?: boolean;
+      /** For the EFS CSI controller. */
+      readonly efsCSIController?: boolean;
+      /** For ExternalDNS. */
+      readonly externalDNS?: boolean;
+      /** For pushing images to ECR. */
+      readonly imageBuilder?: boolean;
+    };
+    /** A permissions boundary for the role. */
+    readonly permissionsBoundary?: string;
+    /** Roles for the add-on by EKS Pod Identity. */
+    readonly podIdentityAssociations?: ReadonlyArray<{
+      /** The service account's namespace. */
+      readonly namespace: string;
+      /** The service account's name. */
+      readonly serviceAccountName: string;
+      /** Make the service account too. */
+      readonly createServiceAccount?: boolean;
+      /** An existing role, in place of a new one. */
+      readonly roleARN?: string;
+      /** A fixed name for the role. */
+      readonly roleName?: string;
+      /** A permissions boundary for the role. */
+      readonly permissionsBoundaryARN?: string;
+      /** Managed policies for the role. */
+      readonly permissionPolicyARNs?: ReadonlyArray<string>;
+      /** An inline policy for the role. */
+      readonly permissionPolicy?: Readonly<Record<string, unknown>>;
+      /** A name for the inline policy. */
+      readonly permissionPolicyName?: string;
+      /** Ready-made policies for common controllers. */
+      readonly wellKnownPolicies?: {
+        /** For Cluster Autoscaler. */
+        readonly autoScaler?: boolean;
+        /** For the AWS Load Balancer Controller. */
+        readonly awsLoadBalancerController?: boolean;
+        /** For cert-manager's Route 53 challenges. */
+        readonly certManager?: boolean;
+        /** For the EBS CSI controller. */
+        readonly ebsCSIController?: boolean;
+        /** For the EFS CSI controller. */
+        readonly efsCSIController?: boolean;
+        /** For ExternalDNS. */
+        readonly externalDNS?: boolean;
+        /** For pushing images to ECR. */
+        readonly imageBuilder?: boolean;
+      };
+      /** A role, often in another account, that the first role goes on to assume. */
+      readonly targetRoleARN?: string;
+      /** Leave out the session tags that EKS adds. */
+      readonly disableSessionTags?: boolean;
+      /** A session policy that narrows the role, as JSON text. */
+      readonly policy?: string;
+      /** Tags for the association. */
+      readonly tags?: Readonly<Record<string, string>>;
+    }>;
+    /** Use the pod identity that EKS recommends for the add-on. */
+    readonly useDefaultPodIdentityAssociations?: boolean;
+    /** Where the add-on is installed. */
+    readonly namespaceConfig?: {
+      /** A namespace other than the add-on's own. */
+      readonly namespace?: string;
+    };
+    /** Tags for the add-on. */
+    readonly tags?: Readonly<Record<string, string>>;
+  }>;
+  /** Settings for all add-ons. */
+  readonly addonsConfig?: {
+    /** Use the pod identity that EKS recommends for each add-on. */
+    readonly autoApplyPodIdentityAssociations?: boolean;
+    /** Install only the add-ons that are listed. */
+    readonly disableDefaultAddons?: boolean;
+  };
+  /** Moving traffic out of an impaired zone. */
+  readonly zonalShiftConfig?: {
+    /** Register the cluster for zonal shift. */
+    readonly enabled?: boolean;
+  };
+  /** Logging. */
+  readonly cloudWatch?: {
+    /** The control plane's logs. */
+    readonly clusterLogging?: {
+      /** The logs to send. `*` or `all` means every type. */
+      readonly enableTypes?: ReadonlyArray<"api" | "audit" | "authenticator" | "controllerManager" | "scheduler" | "*" | "all">;
+      /** Days to keep them. */
+      readonly logRetentionInDays?: 1 | 3 | 5 | 7 | 14 | 30 | 60 | 90 | 120 | 150 | 180 | 365 | 400 | 545 | 731 | 1096 | 1827 | 2192 | 2557 | 2922 | 3288 | 3653;
+    };
+  };
+  /** Encryption of Kubernetes secrets. */
+  readonly secretsEncryption?: {
+    /** An existing KMS key. */
+    readonly keyARN?: string;
+  };
+  /** What happens at the end of standard support. */
+  readonly upgradePolicy?: {
+    /** STANDARD lets EKS upgrade the cluster; EXTENDED costs more. */
+    readonly supportType?: "STANDARD" | "EXTENDED";
+  };
+  /** Have EKS refuse to delete the cluster. eksctl does not know this field. */
+  readonly deletionProtection?: boolean;
+  /** A provisioned control plane. */
+  readonly controlPlaneScalingConfig?: {
+    /** Such as standard or tier-xl. */
+    readonly tier?: string;
+  };
+  /** Settings of the API server. */
+  readonly kubeAPIServerConfig?: {
+    /** How long events are kept. */
+    readonly eventTTL?: string;
+    /** Ports for NodePort services. */
+    readonly serviceNodePortRange?: {
+      /** The first port. */
+      readonly minPort?: number;
+      /** The last port. */
+      readonly maxPort?: number;
+    };
+  };
+  /** Settings of the scheduler. */
+  readonly kubeSchedulerConfig?: {
+    /** The NodeResourcesFit plugin. */
+    readonly nodeResourcesFit?: {
+      /** How nodes are ranked. */
+      readonly scoringStrategy?: {
+        /** Spread pods out, or pack them. */
+        readonly type?: "LeastAllocated" | "MostAllocated";
+        /** The resources that count. */
+        readonly resources?: ReadonlyArray<{
+          /** Such as cpu or memory. */
+          readonly name: string;
+          /** How much it counts. */
+          readonly weight?: number;
+        }>;
+      };
+    };
+  };
+  /** Settings of the controller manager. */
+  readonly kubeControllerManagerConfig?: {
+    /** The horizontal pod autoscaler. */
+    readonly horizontalPodAutoscalerControllerConfig?: {
+      /** How often it runs. */
+      readonly horizontalPodAutoscalerSyncPeriod?: string;
+    };
+  };
+}
+
+/** Security groups declared as flows, alone or after a ClusterConfig. */
+export interface ClusterFirewallInput {
+  /** Always keelson/v1. */
+  readonly apiVersion: "keelson/v1";
+  /** Always ClusterFirewall. */
+  readonly kind: "ClusterFirewall";
+  /** The cluster that the groups are for. */
+  readonly metadata: {
+    /** The cluster's name. */
+    readonly name: string;
+    /** The AWS region, such as us-west-2. */
+    readonly region?: string;
+    /** Tags for the groups. */
+    readonly tags?: Readonly<Record<string, string>>;
+  };
+  /** The VPC, when the document stands alone. */
+  readonly vpcId?: string;
+  /** The groups and rules to start from. Required alone. */
+  readonly profile?: "eks" | "kubeadm" | "tectonic" | "none";
+  /** The pod network. Each profile has a default. */
+  readonly cni?: "calico" | "cilium" | "flannel" | "vpc-cni";
+  /** The existing cluster, for profile eks alone. */
+  readonly cluster?: {
+    /** metadata.name if unset. */
+    readonly name?: string;
+    /** The control plane's security group. */
+    readonly securityGroupId: string;
+  };
+  /** The tectonicClusterID tag, for profile tectonic. */
+  readonly clusterId?: string;
+  /** The groups, for profile none. */
+  readonly groups?: ReadonlyArray<{
+    /** What flows call the group. */
+    readonly role: string;
+    /** The group's name in EC2. */
+    readonly name?: string;
+    /** The group's description in EC2. */
+    readonly description?: string;
+    /** The document's egress if unset. */
+    readonly egress?: "open" | "listed";
+  }>;
+  /** Who may reach the profile's usual ports. Nobody unless listed. */
+  readonly sources?: {
+    /** Who may use SSH. */
+    readonly ssh?: string | ReadonlyArray<string>;
+    /** Who may use the Kubernetes API. */
+    readonly api?: string | ReadonlyArray<string>;
+    /** Who may use ports 80 and 443. */
+    readonly web?: string | ReadonlyArray<string>;
+    /** Who may use NodePorts. */
+    readonly nodePorts?: string | ReadonlyArray<string>;
+    /** Who may send ICMP. */
+    readonly icmp?: string | ReadonlyArray<string>;
+  };
+  /** More flows to allow. */
+  readonly allow?: ReadonlyArray<{
+    /** Who connects: roles, node groups, CIDRs, group ids or prefix lists. */
+    readonly from: string | ReadonlyArray<string>;
+    /** What they connect to, in the same forms. */
+    readonly to: string | ReadonlyArray<string>;
+    /** tcp (the default), udp, icmp, icmpv6, all, or a number. */
+    readonly protocol?: string | number;
+    /** For tcp and udp: a port, a range such as 8000-8080, `all`, or a list. */
+    readonly ports?: string | number | ReadonlyArray<string | number>;
+    /** Which ICMP messages. All of them if unset. */
+    readonly icmp?: {
+      /** The type, or -1 for any. */
+      readonly type?: number;
+      /** The code, or -1 for any. */
+      readonly code?: number;
+    };
+    /** The reason, which becomes the rule's description. */
+    readonly why?: string;
+  }>;
+  /** Let the groups connect anywhere, or only where a flow says. */
+  readonly egress?: "open" | "listed";
+  /** The account's quota of rules in each direction of a group. */
+  readonly ruleQuota?: number;
+  /** Findings of `keelson check` that you accept. */
+  readonly suppress?: ReadonlyArray<{
+    /** The finding's id. */
+    readonly id: string;
+    /** Why it is acceptable. */
+    readonly why: string;
+  }>;
+}

@@ -1,0 +1,101 @@
+import type { Json, JsonObject } from "../../core/data.ts";
+import type { Field } from "./field.ts";
+import { booleanOf, numberOf } from "./scalars.ts";
+import { readField, type Shape, wrongType } from "./shape.ts";
+import { type Entry, isEmpty, type Node } from "./tree.ts";
+import { fillIn, type TextKind } from "./variables.ts";
+
+function readItems<T>(item: Shape<T | undefined>, nodes: readonly Node[], field: Field): T[] {
+  return nodes.flatMap((node, index) => {
+    const place = field.child(index, node.at);
+    const blank = node.kind !== "map" && isEmpty(node);
+    // An empty item is never skipped: an allow-list with nothing left in it means the world.
+    const reject = () => place.reject("missing-field", "is empty", "Fill in this list item, or remove it.");
+    if (blank) reject();
+    const value = readField(item, node, place) ?? reject();
+    return value === undefined ? [] : [value];
+  });
+}
+
+export const list = <T>(description: string, item: Shape<T | undefined>, most = Infinity): Shape<readonly T[]> => ({
+  schema: { description, type: "array", items: item.schema, maxItems: most === Infinity ? undefined : most },
+  read(node, field) {
+    if (node === undefined || isEmpty(node)) return [];
+    if (node.kind !== "list")
+      return wrongType(node, field, "a list", 'Start each item with "- ", or use [a, b].') ?? [];
+    const items = readItems(item, node.items, field);
+    if (items.length > most) {
+      field.reject("invalid-value", `has ${items.length} items, but AWS takes ${most}`, "Remove some of them.");
+    }
+    return items;
+  },
+});
+
+/** A list for which `[]` is not the same as unset. */
+export const listOrUnset = <T>(shape: Shape<readonly T[]>): Shape<readonly T[] | undefined> => ({
+  schema: shape.schema,
+  read: (node, field) => (node && (node.kind === "list" || !isEmpty(node)) ? shape.read(node, field) : undefined),
+});
+
+/** A list, or its only item. */
+export function oneOrMany<T>(description: string, item: Shape<T | undefined>): Shape<readonly T[]> {
+  const many = list(description, item);
+  return {
+    schema: { description, anyOf: [item.schema, { type: "array", items: item.schema }] },
+    read(node, field) {
+      if (node?.kind !== "scalar" || isEmpty(node)) return many.read(node, field);
+      const value = item.read(node, field);
+      return value === undefined ? [] : [value];
+    },
+  };
+}
+
+export function entriesOf(node: Node | undefined, field: Field): ReadonlyMap<string, Entry> {
+  if (node?.kind === "map") return node.entries;
+  if (node && !isEmpty(node)) {
+    wrongType(node, field, "a map", "Write `key: value` lines below it, indented, with a space after each colon.");
+  }
+  return new Map();
+}
+
+/** Reads a map whose keys the user chooses. */
+export function readEntries<T>(
+  node: Node | undefined,
+  field: Field,
+  kind: TextKind,
+  read: (value: Node, place: Field, key: string) => T,
+): Record<string, T> {
+  const values = new Map<string, T>();
+  for (const [written, { at, value }] of entriesOf(node, field)) {
+    const key = fillIn(written, kind, field.child(written, at));
+    if (key === undefined) continue;
+    const place = field.child(key, at);
+    if (key === "__proto__") place.reject("invalid-value", "is a key that keelson does not take", "Rename it.");
+    else if (values.has(key)) place.reject("duplicate-key", "is set twice", "Give the variables different values.");
+    else values.set(key, read(value, place, key));
+  }
+  return Object.fromEntries(values);
+}
+
+export const mapOf = <T>(
+  description: string,
+  value: Shape<T>,
+  kind: TextKind = "value",
+): Shape<Readonly<Record<string, T>>> => ({
+  schema: { description, type: "object", additionalProperties: value.schema },
+  read: (node, field) => readEntries(node, field, kind, (item, place) => readField(value, item, place)),
+});
+
+function readAnything(node: Node, field: Field, kind: TextKind): Json {
+  if (node.kind === "null") return null;
+  if (node.kind === "map") return readEntries(node, field, kind, (item, place) => readAnything(item, place, kind));
+  if (node.kind === "list") return node.items.map((item, i) => readAnything(item, field.child(i, item.at), kind));
+  const value = fillIn(node.text, kind, field) ?? "";
+  return node.quoted ? value : (booleanOf(value) ?? numberOf(value) ?? value);
+}
+
+/** A document for another program, which judges what is in it. */
+export const freeForm = (description: string, kind: TextKind): Shape<JsonObject> => ({
+  schema: { description, type: "object" },
+  read: (node, field) => readEntries(node, field, kind, (item, place) => readAnything(item, place, kind)),
+});

@@ -1,0 +1,126 @@
+import { sortBy } from "../../core/data.ts";
+import type { Finding, Path, Position } from "../../core/diagnostic.ts";
+import { KeelsonError } from "../../core/error.ts";
+import { LIMITS } from "../limits.ts";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+const LONGEST_SOURCE = 1000;
+
+/** Control characters would act on the terminal that shows a message. */
+const printable = (text: string) => text.replace(/(?!\t)\p{Cc}/gu, "\uFFFD");
+
+/** A user's text, for a message. */
+export const quote = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text);
+
+export interface Problem {
+  readonly id: string;
+  readonly message: string;
+  readonly fix: string;
+  readonly path?: Path;
+}
+
+/** Collects the findings for one input. Places are offsets into `text`; an object has neither. */
+export class Report {
+  readonly file: string;
+  readonly env: Env | undefined;
+  readonly #text: string | undefined;
+  readonly #findings: Finding[] = [];
+  #lineStarts: number[] | undefined;
+  #errors = 0;
+  #size = 0;
+
+  constructor(file: string, text?: string, env?: Env) {
+    this.file = file;
+    this.env = env;
+    this.#text = text;
+  }
+
+  get failed(): boolean {
+    return this.#errors > 0;
+  }
+
+  /** What `grow` has counted so far. */
+  get size(): number {
+    return this.#size;
+  }
+
+  /** In the order of the file. */
+  get findings(): Finding[] {
+    return sortBy(this.#findings, (it) => String(it.position?.line ?? 0).padStart(8, "0"));
+  }
+
+  position(at: number): Position | undefined {
+    const text = this.#text;
+    if (text === undefined) return undefined;
+    this.#lineStarts ??= [0, ...Array.from(text.matchAll(/\n/g), (match) => match.index + 1)];
+    const starts = this.#lineStarts;
+    let [low, high] = [0, starts.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if ((starts[middle] ?? 0) <= at) low = middle;
+      else high = middle - 1;
+    }
+    const start = starts[low] ?? 0;
+    const end = Math.min((starts[low + 1] ?? text.length + 1) - 1, start + LONGEST_SOURCE);
+    return { file: this.file, line: low + 1, column: at - start + 1, source: printable(text.slice(start, end)) };
+  }
+
+  warn(at: number, problem: Problem): void {
+    this.#add("warning", at, problem);
+  }
+
+  error(at: number, problem: Problem): void {
+    if (this.#errors === LIMITS.errors) {
+      this.refuse(at, {
+        id: "input-limit",
+        message: `Reading stopped here, after ${LIMITS.errors} errors.`,
+        fix: "Mend those errors, then try again.",
+      });
+    }
+    this.#add("error", at, problem);
+  }
+
+  /** For an error past which nothing can be read. */
+  refuse(at: number, problem: Problem): never {
+    this.#add("error", at, problem);
+    throw this.failure();
+  }
+
+  pastLimit(at: number, what: string): never {
+    this.refuse(at, {
+      id: "input-limit",
+      message: `The input ${what}.`,
+      fix: "Check that this is the right file: a real cluster file is far below the limit.",
+    });
+  }
+
+  /** Counts what the input expands to, so that a small file cannot stand for a huge one. */
+  grow(at: number, characters: number): void {
+    this.#size += Math.max(characters, LIMITS.smallestValue);
+    if (this.#size > LIMITS.expanded) {
+      this.pastLimit(at, `is over ${LIMITS.expanded} characters once its aliases and variables are written out`);
+    }
+  }
+
+  checkDepth(at: number, depth: number): void {
+    if (depth > LIMITS.depth) this.pastLimit(at, `is nested more than ${LIMITS.depth} levels deep`);
+  }
+
+  failure(): KeelsonError {
+    const errors = this.#errors === 1 ? "an error" : `${this.#errors} errors`;
+    return new KeelsonError("invalid-input", `${this.file} has ${errors}.`, { findings: this.findings });
+  }
+
+  #add(severity: "error" | "warning", at: number, { message, fix, ...problem }: Problem): void {
+    if (severity === "error") this.#errors++;
+    const position = this.position(at);
+    this.#findings.push({
+      ...problem,
+      severity,
+      message: printable(message),
+      fix: printable(fix),
+      ...(position && { position }),
+    });
+  }
+}

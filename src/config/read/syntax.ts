@@ -1,0 +1,98 @@
+import { Composer, CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
+import { RESERVED_CHARACTERS } from "../../model/ref.ts";
+import { LIMITS } from "../limits.ts";
+import type { Report } from "./report.ts";
+
+// The braces of an unquoted ${NAME} would end a [list] or a {map}. While YAML is parsed, two characters that no
+// file may hold stand in for them, which keeps every offset.
+const hideVariables = (text: string) => text.replace(/\$\{(\w+(?::-[\w./-]*)?)\}/g, "$$\uFDD0$1\uFDD1");
+export const restoreVariables = (text: string): string => text.replace(/\$\uFDD0([\w:./-]+)\uFDD1/g, "$${$1}");
+
+const UNCOUNTED = new Set(["space", "newline", "comment", null]);
+const MOST_SYNTAX_ERRORS = 10;
+
+/** Limits are applied token by token, before anything recursive or costly sees the input. */
+function* tokensOf(report: Report, text: string): Generator<CST.Token> {
+  const parser = new Parser();
+  let [tokens, documents] = [0, 0];
+  for (const lexeme of new Lexer().lex(text)) {
+    if (!UNCOUNTED.has(CST.tokenType(lexeme)) && ++tokens > LIMITS.tokens) {
+      report.pastLimit(parser.offset, `has more than ${LIMITS.tokens} keys, values and punctuation marks`);
+    }
+    for (const token of parser.next(lexeme)) {
+      if (token.type === "document" && ++documents >= LIMITS.documents) {
+        report.pastLimit(parser.offset, `has more than ${LIMITS.documents} documents`);
+      }
+      yield token;
+    }
+    report.checkDepth(parser.offset, parser.stack.length - 2);
+  }
+  yield* parser.end();
+}
+
+const FIXES: Partial<Record<YAMLError["code"], string>> = {
+  TAB_AS_INDENT: "Indent with spaces.",
+  BAD_INDENT: "Line this up with its neighbours, and close any [ or { above it.",
+  MISSING_CHAR: "Look for an unclosed quote or bracket, or a missing colon, on or above this line.",
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation of this line and the next, and quote a value that holds ": ".',
+  MULTILINE_IMPLICIT_KEY: "Write each field as `key: value`, with a space after the colon. Start a comment with #.",
+  BAD_DQ_ESCAPE: "Double the backslash, or use single quotes.",
+};
+
+function checkRawText(report: Report, text: string): void {
+  const control = text.search(/(?![\t\n])\p{Cc}/u);
+  const at = control >= 0 ? control : text.search(RESERVED_CHARACTERS);
+  if (at < 0) return;
+  const code = text.charCodeAt(at).toString(16).toUpperCase().padStart(4, "0");
+  report.refuse(at, {
+    id: "invalid-character",
+    message: `The file holds the character U+${code}, which is not for use in text.`,
+    fix: "Remove it, and save the file as UTF-8.",
+  });
+}
+
+function reportSyntax(report: Report, errors: readonly YAMLError[]): void {
+  // One slip sets off a run of errors, so only the first on a line is worth reading.
+  const lines = new Set<number | undefined>();
+  for (const { pos, code, message } of errors) {
+    const position = report.position(pos[0]);
+    if (lines.has(position?.line)) continue;
+    if (lines.add(position?.line).size > MOST_SYNTAX_ERRORS) return;
+    const template = /\{\{|\{%/.test(position?.source ?? "");
+    const oddSpace = /(?! )\p{Zs}/u.test(position?.source ?? "");
+    report.error(pos[0], {
+      id: template ? "placeholder" : "syntax",
+      message: template
+        ? "This line holds a template that was not filled in."
+        : `This is not valid YAML or JSON: ${restoreVariables(message).slice(0, 200)}.`,
+      fix: template
+        ? "Render the template first."
+        : oddSpace
+          ? "Replace the no-break spaces on this line with plain ones."
+          : (FIXES[code] ?? "Check the indentation, quotes and brackets on and above this line."),
+    });
+  }
+}
+
+/** The documents of a file, with every scalar left as text. Throws if the file is not YAML. */
+export function parseDocuments(report: Report, text: string): Document.Parsed[] {
+  checkRawText(report, text);
+  // Keys are compared later: the library's own check is quadratic, and refuses a repeated `<<`.
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, merge: false, resolveKnownTags: false });
+  const tokens = [...tokensOf(report, hideVariables(text))];
+  // The library makes an Error for every stray mark, and their stack traces would take seconds.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  let documents: Document.Parsed[];
+  try {
+    documents = [...composer.compose(tokens, true)];
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+  reportSyntax(
+    report,
+    documents.flatMap((document) => document.errors),
+  );
+  if (report.failed) throw report.failure();
+  return documents;
+}

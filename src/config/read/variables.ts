@@ -1,0 +1,76 @@
+import type { Field } from "./field.ts";
+import { quote } from "./report.ts";
+import { checkCharacters } from "./tree.ts";
+
+/**
+ * `value`: ids, names and policies, where `$NAME` or `<name>` can only be something left unfilled.
+ * `prose`: text for other programs and people, where they may be meant.
+ * `script`: shell or PowerShell, whose variables belong to the node.
+ */
+export type TextKind = "value" | "prose" | "script";
+
+// A name holds no colon, so IAM's ${aws:username} is never a variable.
+const VARIABLE = /\$\$|\$\{(?:keelson:)?([A-Za-z_]\w*)(?::-([^{}]*))?\}|\$([A-Za-z_]\w*)/g;
+const SCRIPT_VARIABLE = /\$\{keelson:([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
+const BRACED = /\$\{([A-Za-z_]\w*)\}/g;
+const PLACEHOLDER = /<[A-Za-z][^<>]*>|\{\{[^{}]*\}\}/;
+
+const valueIn = ({ report: { env } }: Field, name: string) => (env && Object.hasOwn(env, name) ? env[name] : undefined);
+
+function substitute(text: string, pattern: RegExp, field: Field): string | undefined {
+  const missing = new Set<string>();
+  let result = "";
+  let end = 0;
+  for (const { 0: whole, 1: braced, 2: fallback, 3: bare, index } of text.matchAll(pattern)) {
+    const name = braced ?? bare;
+    // An empty value would read as unset, and an unset vpc.id or allow-list means something else entirely.
+    const value = name === undefined ? "$" : valueIn(field, name) || fallback;
+    if (value === undefined) missing.add(name ?? whole);
+    field.report.grow(field.offset, value?.length ?? 0);
+    result += text.slice(end, index) + (value ?? "");
+    end = index + whole.length;
+  }
+  if (missing.size) {
+    return field.reject(
+      "unresolved-variable",
+      `uses ${[...missing].join(", ")}, which the environment leaves unset or empty`,
+      "Set the variable, give a default as in ${NAME:-default}, or write $$ for a plain $.",
+    );
+  }
+  checkCharacters(field.report, field.offset, result);
+  return result + text.slice(end);
+}
+
+function expand(text: string, kind: TextKind, field: Field): string | undefined {
+  if (kind !== "script") return substitute(text, VARIABLE, field);
+  const shared = Array.from(text.matchAll(BRACED), (match) => match[1] ?? "").find((name) => valueIn(field, name));
+  if (shared) {
+    field.warn(
+      "unresolved-variable",
+      `is a script, so \${${shared}} is left for the node to expand`,
+      `To use its value from this machine, write \${keelson:${shared}}.`,
+    );
+  }
+  return substitute(text, SCRIPT_VARIABLE, field);
+}
+
+function withoutEnvironment(text: string, kind: TextKind, field: Field): string | undefined {
+  const pattern = { value: VARIABLE, prose: BRACED, script: SCRIPT_VARIABLE }[kind];
+  const variable = text.match(pattern)?.find((match) => match !== "$$");
+  if (!variable) return text;
+  const predicate = `holds the variable ${quote(variable)}, but substitution is off`;
+  const fix = "Pass --env to take variables from the environment, or write the value.";
+  if (kind !== "prose") return field.reject("unresolved-variable", predicate, fix);
+  field.warn("unresolved-variable", predicate, fix);
+  return text;
+}
+
+/** One key or value with its variables filled in. This runs after parsing, so a variable cannot add structure. */
+export function fillIn(text: string, kind: TextKind, field: Field): string | undefined {
+  const placeholder = kind === "value" && PLACEHOLDER.exec(text)?.[0];
+  if (placeholder) {
+    return field.reject("placeholder", `holds the placeholder ${quote(placeholder)}`, "Put the real value there.");
+  }
+  if (!text.includes("$")) return text;
+  return field.report.env ? expand(text, kind, field) : withoutEnvironment(text, kind, field);
+}

@@ -1,0 +1,137 @@
+import { overlaps, parseCidr } from "../../core/cidr.ts";
+import type { Field } from "../read/field.ts";
+import { quote } from "../read/report.ts";
+import { chooseFrom } from "../read/suggest.ts";
+import type { ClusterSpec, NodeGroupSpec } from "../spec.ts";
+import { atMostOne, forbid, ignored, placed } from "./common.ts";
+
+export type PlacedGroups = readonly (readonly [NodeGroupSpec, Field])[];
+
+const subnetKeys = ({ vpc }: ClusterSpec) => [...Object.keys(vpc.subnets.public), ...Object.keys(vpc.subnets.private)];
+const usesExistingVpc = (cluster: ClusterSpec) => cluster.vpc.id !== undefined || subnetKeys(cluster).length > 0;
+
+function checkPrefix(text: string | undefined, field: Field, shortest: number, longest: number): void {
+  const prefix = parseCidr(text ?? "")?.prefix;
+  if (prefix !== undefined && (prefix < shortest || prefix > longest)) {
+    field.conflict(`is a /${prefix}`, `Use a block from /${shortest} to /${longest}.`);
+  }
+}
+
+function checkVpc(cluster: ClusterSpec, field: Field): void {
+  const { vpc, availabilityZones } = cluster;
+  const place = field.at("vpc");
+  const { securityGroup, controlPlaneSecurityGroupIDs, controlPlaneSubnetIDs, controlPlaneOnPrivateSubnets } = vpc;
+  atMostOne(place, { securityGroup, controlPlaneSecurityGroupIDs });
+  atMostOne(place, { controlPlaneSubnetIDs, controlPlaneOnPrivateSubnets });
+  if (!vpc.manageSharedNodeSecurityGroupRules && !vpc.sharedNodeSecurityGroup) {
+    place
+      .at("manageSharedNodeSecurityGroupRules")
+      .conflict(
+        "can be false only for your own group",
+        "Set sharedNodeSecurityGroup.",
+        place.at("sharedNodeSecurityGroup"),
+      );
+  }
+  if (!vpc.clusterEndpoints.publicAccess && !vpc.clusterEndpoints.privateAccess && !cluster.privateCluster.enabled) {
+    place.at("clusterEndpoints").conflict("leaves no way to reach the API", "Set privateAccess: true.");
+  }
+  if (!usesExistingVpc(cluster)) {
+    if (!place.at("subnets").doubtful && !place.at("id").doubtful) checkPrefix(vpc.cidr, place.at("cidr"), 16, 24);
+    if (availabilityZones.length === 1)
+      field.at("availabilityZones").conflict("has one zone", "EKS needs two or more.");
+    return;
+  }
+  if (!subnetKeys(cluster).length) {
+    place.at("subnets").conflict("is required with vpc.id", "List the VPC's subnets, or remove vpc.id to build a VPC.");
+  } else forbid(field, { availabilityZones }, "with vpc.subnets", "Remove it: the subnets decide the zones.");
+  const forNewVpc = {
+    "vpc.hostnameType": vpc.hostnameType,
+    "remoteNetworkConfig.vpcGatewayID": cluster.remoteNetworkConfig?.vpcGatewayID,
+  };
+  forbid(field, forNewVpc, "with an existing VPC", "Remove it: keelson does not change your VPC.");
+}
+
+function checkZones(cluster: ClusterSpec, groups: PlacedGroups, field: Field): void {
+  const { region } = cluster.metadata;
+  const check = (zones: readonly string[], place: Field, among: readonly string[]) => {
+    for (const [zone, item] of placed(zones, place)) {
+      if (!zone.startsWith(region)) item.conflict(`is ${zone}, outside ${region}`, `Use a zone of ${region}.`, place);
+      else if (among.length && !among.includes(zone)) {
+        const fix = `Use one of: ${among.slice(0, 10).join(", ")}.`;
+        item.conflict(`is ${zone}, where the cluster has no subnet`, fix, place, field.at("availabilityZones"));
+      }
+    }
+  };
+  check(cluster.availabilityZones, field.at("availabilityZones"), []);
+  for (const [group, place] of groups)
+    check(group.availabilityZones, place.at("availabilityZones"), cluster.availabilityZones);
+}
+
+function checkAliases(cluster: ClusterSpec, groups: PlacedGroups, field: Field): void {
+  // The subnets of a new VPC are keyed by zone, which only the live account can confirm.
+  if (!usesExistingVpc(cluster)) return;
+  const keys = subnetKeys(cluster);
+  const known = new Set(keys);
+  for (const [group, place] of groups) {
+    for (const [name, item] of placed(group.subnets, place.at("subnets"))) {
+      if (name.startsWith("subnet-") || known.has(name) || field.at("vpc", "subnets").doubtful) continue;
+      item.conflict(`is ${quote(name)}, which is no subnet id and no key of vpc.subnets`, chooseFrom(name, keys));
+    }
+  }
+}
+
+function checkPrivateCluster(cluster: ClusterSpec, groups: PlacedGroups, field: Field): void {
+  const { enabled, skipEndpointCreation, additionalEndpointServices } = cluster.privateCluster;
+  const { vpc } = cluster;
+  const place = field.at("privateCluster");
+  if (!enabled) {
+    ignored(place, { skipEndpointCreation, additionalEndpointServices }, "unless privateCluster.enabled is true");
+    return;
+  }
+  atMostOne(place, { skipEndpointCreation, additionalEndpointServices });
+  const endpoints = field.at("vpc", "clusterEndpoints");
+  if (endpoints.at("publicAccess").given || endpoints.at("privateAccess").given) {
+    endpoints.conflict("cannot be set in a fully private cluster", "Remove it: the endpoint is private only.");
+  }
+  const nat = field.at("vpc", "nat", "gateway").given && vpc.nat.gateway !== "Disable";
+  ignored(field.at("vpc"), { nat, publicAccessCIDRs: vpc.publicAccessCIDRs }, "in a fully private cluster");
+  if (Object.keys(vpc.subnets.public).length && !Object.keys(vpc.subnets.private).length) {
+    field.at("vpc", "subnets", "private").conflict("is required in a fully private cluster", "List private subnets.");
+  }
+  for (const [group, at] of groups) {
+    if (group.privateNetworking) continue;
+    at.at("privateNetworking").conflict("must be true in a fully private cluster", "Set privateNetworking: true.");
+  }
+}
+
+function checkFamily(cluster: ClusterSpec, field: Field): void {
+  const { vpc, kubernetesNetworkConfig: network } = cluster;
+  const family = field.at("kubernetesNetworkConfig", "ipFamily");
+  if (network.ipFamily === "IPv4") {
+    forbid(field, { "vpc.extraIPv6CIDRs": vpc.extraIPv6CIDRs }, "in an IPv4 cluster", "Remove it.", family);
+    const service = field.at("kubernetesNetworkConfig", "serviceIPv4CIDR");
+    checkPrefix(network.serviceIPv4CIDR, service, 12, 24);
+    const vpcBlock = vpc.cidr ?? (usesExistingVpc(cluster) ? "" : "192.168.0.0/16");
+    const [services, addresses] = [parseCidr(network.serviceIPv4CIDR ?? ""), parseCidr(vpcBlock)];
+    if (services && addresses && overlaps(services, addresses)) {
+      service.conflict(`overlaps the VPC's ${vpcBlock}`, "Use a block outside the VPC.", field.at("vpc"));
+    }
+    return;
+  }
+  const ipv4Only = {
+    "kubernetesNetworkConfig.serviceIPv4CIDR": network.serviceIPv4CIDR,
+    "vpc.nat": field.at("vpc", "nat", "gateway").given,
+    "vpc.autoAllocateIPv6": vpc.autoAllocateIPv6,
+    remoteNetworkConfig: cluster.remoteNetworkConfig,
+  };
+  forbid(field, ipv4Only, "in an IPv6 cluster", "Remove it.");
+  forbid(field, { nodeGroups: cluster.nodeGroups }, "in an IPv6 cluster", "Use managedNodeGroups.");
+}
+
+export function checkNetwork(cluster: ClusterSpec, groups: PlacedGroups, field: Field): void {
+  checkVpc(cluster, field);
+  checkZones(cluster, groups, field);
+  checkAliases(cluster, groups, field);
+  checkPrivateCluster(cluster, groups, field);
+  checkFamily(cluster, field);
+}

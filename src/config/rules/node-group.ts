@@ -1,0 +1,207 @@
+import { isRecord } from "../../core/data.ts";
+import type { Field } from "../read/field.ts";
+import type { ManagedNodeGroupSpec, NodeGroupSpec, SelfManagedNodeGroupSpec, VolumeSpec } from "../spec.ts";
+import { atMostOne, distinct, forbid, ignored, isUsed, placed } from "./common.ts";
+
+const isFamily = (group: NodeGroupSpec, start: string) => (group.amiFamily ?? "AmazonLinux2023").startsWith(start);
+
+function checkSizes({ minSize, maxSize, desiredCapacity }: NodeGroupSpec, field: Field): void {
+  const sizes = ["minSize", "maxSize", "desiredCapacity"].map((name) => field.at(name));
+  const conflict = (name: string, predicate: string) =>
+    field.at(name).conflict(predicate, "Keep minSize <= desiredCapacity <= maxSize.", ...sizes);
+  if (desiredCapacity !== undefined && desiredCapacity < minSize) {
+    conflict("desiredCapacity", `is ${desiredCapacity}, below minSize ${minSize}`);
+  } else if (desiredCapacity !== undefined && desiredCapacity > maxSize) {
+    conflict("desiredCapacity", `is ${desiredCapacity}, above maxSize ${maxSize}`);
+  } else if (minSize > maxSize) conflict("minSize", `is ${minSize}, above maxSize ${maxSize}`);
+}
+
+function checkVolume(volume: VolumeSpec, field: Field): void {
+  const { volumeType = "gp3", volumeIOPS, volumeThroughput, volumeKmsKeyID } = volume;
+  const type = field.at("volumeType");
+  if (!/gp3|io/.test(volumeType)) forbid(field, { volumeIOPS }, `for ${volumeType}`, "Use gp3, io1 or io2.", type);
+  if (volumeType !== "gp3") forbid(field, { volumeThroughput }, `for ${volumeType}`, "Use gp3.", type);
+  if (!volume.volumeEncrypted) {
+    forbid(field, { volumeKmsKeyID }, "without encryption", "Set volumeEncrypted: true.", field.at("volumeEncrypted"));
+  }
+}
+
+function checkIam({ iam, disablePodIMDS }: NodeGroupSpec, field: Field): void {
+  const { instanceRoleARN, instanceProfileARN, ...forNewRole } = iam;
+  const { albIngress, awsLoadBalancerController } = iam.withAddonPolicies;
+  if (instanceRoleARN || instanceProfileARN) {
+    const fix = "keelson never edits a role that you supply. Set this on the role itself.";
+    forbid(field.at("iam"), forNewRole, "with an existing role or profile", fix);
+  }
+  atMostOne(field.at("iam", "withAddonPolicies"), { awsLoadBalancerController, albIngress });
+  if (disablePodIMDS) {
+    const fix = "Give the policies to a service account: pods cannot reach the node's role.";
+    forbid(field, { "iam.withAddonPolicies": iam.withAddonPolicies }, "with disablePodIMDS", fix);
+  }
+}
+
+const SET_BY_GROUP = { "node-labels": "labels", "node-taints": "taints", "max-pods": "maxPodsPerNode" };
+
+function checkImage(group: NodeGroupSpec, field: Field): void {
+  const { ami, amiFamily, bottlerocket, preBootstrapCommands, overrideBootstrapCommand } = group;
+  const family = field.at("amiFamily");
+  if (ami && !amiFamily)
+    family.conflict("is required with a custom ami", "Name the family that the image is built on.");
+  if (ami && !overrideBootstrapCommand && (amiFamily === "AmazonLinux2" || isFamily(group, "Ubuntu"))) {
+    field
+      .at("overrideBootstrapCommand")
+      .conflict(`is required with a custom ${amiFamily} image`, "Add the command that runs /etc/eks/bootstrap.sh.");
+  }
+  if (!isFamily(group, "Bottlerocket")) {
+    forbid(field, { bottlerocket }, "for this amiFamily", "Set amiFamily: Bottlerocket, or remove it.", family);
+    return;
+  }
+  const scripts = { preBootstrapCommands, overrideBootstrapCommand };
+  forbid(field, scripts, "on Bottlerocket, which has no shell", "Use bottlerocket.settings.");
+  const kubernetes = bottlerocket.settings.kubernetes ?? {};
+  const place = field.at("bottlerocket", "settings", "kubernetes");
+  if (!isRecord(kubernetes)) place.conflict("must be a map", "Write the settings below it.");
+  for (const [setting, instead] of Object.entries(SET_BY_GROUP)) {
+    if (isRecord(kubernetes) && setting in kubernetes)
+      place.at(setting).conflict("cannot be set", `Use the group's ${instead}.`);
+  }
+}
+
+// The kubelet refuses to start with any other label in Kubernetes' own domains.
+const KUBERNETES_DOMAIN = /^([^/]*\.)?(kubernetes|k8s)\.io\//;
+const KUBELET_MAY_SET =
+  /^(([^/]*\.)?(kubelet|node)\.kubernetes\.io\/.*|kubernetes\.io\/(hostname|arch|os)|beta\.kubernetes\.io\/(arch|os|instance-type)|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region))$/;
+
+function checkGroup(group: NodeGroupSpec, field: Field): void {
+  const { subnets, availabilityZones, ssh, capacityReservation } = group;
+  checkSizes(group, field);
+  checkIam(group, field);
+  checkImage(group, field);
+  const volumes: [VolumeSpec, Field][] = [
+    [group, field],
+    ...placed(group.additionalVolumes, field.at("additionalVolumes")),
+  ];
+  for (const [volume, place] of volumes) checkVolume(volume, place);
+  distinct(volumes.map(([volume, place]) => [volume.volumeName, place.at("volumeName")]));
+  distinct(placed(group.taints, field.at("taints")).map(([it, place]) => [`${it.key}:${it.effect}`, place]));
+  for (const key of Object.keys(group.labels)) {
+    if (!KUBERNETES_DOMAIN.test(key) || KUBELET_MAY_SET.test(key)) continue;
+    field.at("labels", key).conflict("is a label that a node may not give itself", "Use a domain of your own.");
+  }
+  atMostOne(field, { subnets, availabilityZones });
+  const { publicKeyName, publicKeyPath, publicKey, sourceSecurityGroupIds } = ssh;
+  if (ssh.allow) atMostOne(field.at("ssh"), { publicKeyName, publicKeyPath, publicKey });
+  else ignored(field.at("ssh"), { sourceSecurityGroupIds }, "while SSH is off");
+  if (group.efaEnabled && Math.max(subnets.length, availabilityZones.length) > 1) {
+    field.at("efaEnabled").conflict("needs the group in one zone", "List one zone or one subnet.");
+  }
+  atMostOne(field.at("updateConfig"), group.updateConfig);
+  atMostOne(field.at("capacityReservation"), capacityReservation ?? {});
+  atMostOne(
+    field.at("capacityReservation", "capacityReservationTarget"),
+    capacityReservation?.capacityReservationTarget ?? {},
+  );
+  if (!capacityReservation) {
+    const { instanceMarketOptions } = group;
+    const reservation = field.at("capacityReservation");
+    forbid(
+      field,
+      { instanceMarketOptions },
+      "without capacityReservation",
+      "Name the capacity block there.",
+      reservation,
+    );
+  }
+}
+
+function checkOwnTemplate(group: ManagedNodeGroupSpec, field: Field): void {
+  const pick = (...names: (keyof NodeGroupSpec)[]) => Object.fromEntries(names.map((name) => [name, group[name]]));
+  const inTemplate = {
+    ...pick("instanceType", "ami", "volumeSize", "instanceName", "instancePrefix", "maxPodsPerNode", "placement"),
+    ...pick("preBootstrapCommands", "overrideBootstrapCommand", "disablePodIMDS"),
+    "ssh.allow": group.ssh.allow,
+    "securityGroups.attachIDs": group.securityGroups.attachIDs,
+    disableIMDSv1: !group.disableIMDSv1,
+  };
+  forbid(field, inTemplate, "with launchTemplate", "Set it in the launch template.");
+  const alsoInTemplate = {
+    ...pick("volumeName", "volumeType", "volumeIOPS", "volumeThroughput", "volumeEncrypted", "volumeKmsKeyID"),
+    ...pick("additionalVolumes", "ebsOptimized", "efaEnabled", "enableDetailedMonitoring", "bottlerocket"),
+    ...pick("capacityReservation"),
+  };
+  ignored(field, alsoInTemplate, "with launchTemplate, which decides it");
+}
+
+const MOST_MANAGED_TAINTS = 50;
+
+export function checkManagedGroup(group: ManagedNodeGroupSpec, field: Field): void {
+  const { instanceType, instanceTypes, instanceSelector, overrideBootstrapCommand, releaseVersion, maxPodsPerNode } =
+    group;
+  checkGroup(group, field);
+  atMostOne(field, { instanceType, instanceTypes });
+  atMostOne(field, { instanceType, instanceSelector });
+  const selfManagedOnly = {
+    "iam.instanceProfileARN": group.iam.instanceProfileARN,
+    "securityGroups.withLocal": group.securityGroups.withLocal && field.at("securityGroups", "withLocal").given,
+    "securityGroups.withShared": group.securityGroups.withShared && field.at("securityGroups", "withShared").given,
+  };
+  forbid(field, selfManagedOnly, "in a managed group", "Remove it: it is for groups under nodeGroups.");
+  if (group.maxSize === 0) field.at("maxSize").conflict("cannot be 0 in a managed group", "Use 1 or more.");
+  if ((group.updateConfig.maxUnavailable ?? 0) > group.maxSize) {
+    field.at("updateConfig", "maxUnavailable").conflict("is above maxSize", "Lower it.", field.at("maxSize"));
+  }
+  if (group.taints.length > MOST_MANAGED_TAINTS) {
+    field.at("taints").conflict(`has more than the ${MOST_MANAGED_TAINTS} taints that EKS takes`, "Remove some.");
+  }
+  for (const name of ["maxUnhealthyNodeThreshold", "maxParallelNodesRepaired"] as const) {
+    const pair = [`${name}Count`, `${name}Percentage`] as const;
+    atMostOne(field.at("nodeRepairConfig"), Object.fromEntries(pair.map((it) => [it, group.nodeRepairConfig?.[it]])));
+  }
+  if (group.launchTemplate) checkOwnTemplate(group, field);
+  else if (isFamily(group, "Windows")) {
+    const custom = { ami: group.ami, overrideBootstrapCommand };
+    forbid(field, custom, "in a managed Windows group", "Move the group to nodeGroups.");
+  } else if (group.ami) {
+    forbid(field, { releaseVersion, maxPodsPerNode }, "with a custom ami", "Remove it: the image decides.");
+  } else if (group.amiFamily === "AmazonLinux2" || isFamily(group, "Ubuntu")) {
+    const fix = "Set ami, or use preBootstrapCommands.";
+    forbid(field, { overrideBootstrapCommand }, "without a custom ami", fix, field.at("ami"));
+  }
+}
+
+const KUBELET_NEEDS = [
+  "kind",
+  "apiVersion",
+  "address",
+  "clusterDomain",
+  "authentication",
+  "authorization",
+  "serverTLSBootstrap",
+];
+
+export function checkSelfManagedGroup(group: SelfManagedNodeGroupSpec, field: Field): void {
+  const { instanceType, instanceSelector, instancesDistribution: mix, kubeletExtraConfig, updateConfig } = group;
+  checkGroup(group, field);
+  atMostOne(field, { instancesDistribution: mix !== undefined, instanceType });
+  atMostOne(field, { instanceSelector, instanceType });
+  ignored(field, { updateConfig }, "in a self-managed group");
+  const mixField = field.at("instancesDistribution");
+  if (mix && !mix.instanceTypes.length && !isUsed(instanceSelector)) {
+    mixField.at("instanceTypes").conflict("is required", "List the types.", mixField, field.at("instanceSelector"));
+  }
+  if (mix?.spotAllocationStrategy && mix.spotAllocationStrategy !== "lowest-price") {
+    const { spotInstancePools } = mix;
+    forbid(mixField, { spotInstancePools }, `with ${mix.spotAllocationStrategy}`, "Remove it, or use lowest-price.");
+  }
+  const types = mix?.instanceTypes ?? (instanceType ? [instanceType] : []);
+  if (types.length && !types.some((type) => /^t\d/.test(type))) {
+    const { cpuCredits } = group;
+    forbid(field, { cpuCredits }, "without a burstable type", "Use a type such as t3.large.", field.at("instanceType"));
+  }
+  if (isFamily(group, "Windows") || isFamily(group, "Bottlerocket")) {
+    forbid(field, { kubeletExtraConfig }, `on ${group.amiFamily}`, "Remove it.");
+  }
+  for (const key of KUBELET_NEEDS.filter((name) => Object.hasOwn(kubeletExtraConfig, name))) {
+    field.at("kubeletExtraConfig", key).conflict("cannot be set: nodes need it as it is to join", "Remove it.");
+  }
+}

@@ -1,0 +1,115 @@
+import { list, listOrUnset } from "../read/collections.ts";
+import { choice, conform, flag, formatted, requiredText, text } from "../read/scalars.ts";
+import { section } from "../read/section.ts";
+import { nonEmpty, optional, refine, refineSet, required, type Shape } from "../read/shape.ts";
+import { checkCluster } from "../rules/cluster.ts";
+import type { ClusterMetadata, ClusterSpec, FargateProfileSpec } from "../spec.ts";
+import { addon, addonsConfig } from "./addons.ts";
+import { anything, arn, awsId, dict, region, resourceName, setOf, tags, word, zone } from "./common.ts";
+import { controlPlaneFields } from "./control-plane.ts";
+import { accessConfig, boundary, iam, identityMapping, identityProvider } from "./identity.ts";
+import { kubernetesNetworkConfig, privateCluster, remoteNetworkConfig, vpc, zonalShiftConfig } from "./network.ts";
+import { managedNodeGroup, selfManagedNodeGroup } from "./node-group.ts";
+
+const VERSION = {
+  pattern: /^(1\.[1-9]\d|latest)$/,
+  what: "a Kubernetes version",
+  fix: 'Write major and minor in quotes, as in "1.30", or latest.',
+};
+
+const version = refineSet(
+  text('Such as "1.34", or latest. The live version if unset, or EKS\'s default.'),
+  (written, field) => {
+    const value = written.trim().toLowerCase();
+    return value === "auto" || value === "default" ? undefined : conform(value, VERSION, field);
+  },
+);
+
+const metadata = section<ClusterMetadata>("What the cluster is called, and where it is.", {
+  name: requiredText(resourceName("The cluster's name.", 100)),
+  region: requiredText(region),
+  version,
+  tags: tags("Tags for everything that keelson makes."),
+  annotations: dict("", "prose"),
+  forceUpdateVersion: flag("Upgrade even when EKS's readiness checks object."),
+});
+
+const fargateProfile = section<FargateProfileSpec>(
+  "",
+  {
+    name: requiredText(resourceName("The profile's name.", 100)),
+    selectors: nonEmpty(
+      list(
+        "The pods that run on Fargate.",
+        section("", {
+          namespace: requiredText(word("Their namespace, which may hold * and ?.")),
+          labels: dict("Labels that they must have.", "value"),
+        }),
+        5,
+      ),
+    ),
+    podExecutionRoleARN: arn("An existing role for these pods."),
+    subnets: setOf("Private subnets. All of the cluster's if unset.", awsId("subnet")),
+    tags: tags("Tags for the profile."),
+  },
+  { status: anything },
+);
+
+const autoModeConfig = section<ClusterSpec["autoModeConfig"]>("EKS Auto Mode.", {
+  enabled: flag("Let EKS run compute, load balancing and block storage."),
+  nodePools: listOrUnset(setOf("Both pools if unset; none if empty.", choice("", ["general-purpose", "system"]))),
+  nodeRoleARN: arn("An existing role for the nodes."),
+  permissionsBoundaryARN: boundary,
+});
+
+const karpenter = section<NonNullable<ClusterSpec["karpenter"]>>("The AWS side of Karpenter. Helm installs it.", {
+  version: requiredText(
+    formatted("The chart's version.", {
+      pattern: /^v?\d+\.\d+[\w.+-]*$/,
+      what: "a version",
+      fix: 'Write one such as "1.5.0".',
+    }),
+  ),
+  createServiceAccount: flag("Make Karpenter's service account too."),
+  defaultInstanceProfile: word("An existing instance profile for Karpenter's nodes."),
+  withSpotInterruptionQueue: flag("Make the interruption queue and its event rules."),
+});
+
+/** The two fields that say what a document is. */
+export const header = (apiVersion: string, kind: string): Record<string, Shape<string>> => ({
+  apiVersion: required(choice<string>(`Always ${apiVersion}.`, [apiVersion]), ""),
+  kind: required(choice<string>(`Always ${kind}.`, [kind]), ""),
+});
+
+const written = section<ClusterSpec>(
+  "An EKS cluster, in eksctl's format.",
+  {
+    metadata,
+    availabilityZones: setOf("Zones for a new VPC. The live ones if unset, or chosen by keelson.", zone()),
+    vpc,
+    privateCluster,
+    kubernetesNetworkConfig,
+    remoteNetworkConfig,
+    iam,
+    accessConfig,
+    iamIdentityMappings: list("Rows for the aws-auth ConfigMap.", identityMapping),
+    identityProviders: list("An OpenID Connect provider for users.", identityProvider, 1),
+    managedNodeGroups: list("Node groups that EKS manages.", managedNodeGroup),
+    nodeGroups: list("Self-managed node groups.", selfManagedNodeGroup),
+    fargateProfiles: list("Fargate profiles.", fargateProfile),
+    autoModeConfig,
+    karpenter: optional(karpenter),
+    addons: list("EKS add-ons, beside the default ones.", addon),
+    addonsConfig,
+    zonalShiftConfig,
+    ...controlPlaneFields,
+  },
+  header("eksctl.io/v1alpha5", "ClusterConfig"),
+);
+
+export const clusterShape = refine(written, (cluster, field): ClusterSpec => {
+  checkCluster(cluster, field);
+  if (!cluster.privateCluster.enabled) return cluster;
+  const clusterEndpoints = { publicAccess: false, privateAccess: true };
+  return { ...cluster, vpc: { ...cluster.vpc, nat: { gateway: "Disable" }, clusterEndpoints } };
+});

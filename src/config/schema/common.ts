@@ -1,0 +1,161 @@
+// Formats are loose where AWS is the better judge: they catch the wrong kind of value, not a wrong id.
+import { type Dict, isRecord } from "../../core/data.ts";
+import type { Policy } from "../../core/policy.ts";
+import { freeForm, list, mapOf } from "../read/collections.ts";
+import type { Field } from "../read/field.ts";
+import { conform, type Format, formatted, invalid, text } from "../read/scalars.ts";
+import { checked, optional, refine, refineSet, type Shape } from "../read/shape.ts";
+import type { TextKind } from "../read/variables.ts";
+
+type Text = Shape<string | undefined>;
+
+export const word = (description: string): Text =>
+  formatted(description, {
+    pattern: /^[!#-&(-~]+$/,
+    what: "a single name",
+    fix: "Remove spaces, quote marks and characters outside ASCII.",
+  });
+
+export const arn = (description = ""): Text =>
+  formatted(description, {
+    pattern: /^arn:aws[a-z-]*:[a-z0-9-]+:[!-~]+$/,
+    what: "an ARN",
+    fix: "Give the whole ARN, as in arn:aws:iam::111122223333:role/name.",
+  });
+
+export const awsId = (prefix: string, description = ""): Text =>
+  formatted(description, {
+    pattern: new RegExp(`^(${prefix})-[\\w-]+$`),
+    what: `an id that starts with ${prefix.replace("|", "- or ")}-`,
+    fix: "Give the id, not the name.",
+  });
+
+export const roleName = (description: string): Text =>
+  formatted(description, {
+    pattern: /^[\w+=,.@-]{1,64}$/,
+    what: "an IAM role name",
+    fix: "Use up to 64 letters, digits and _+=,.@- characters.",
+  });
+
+export const resourceName = (description: string, longest: number): Text =>
+  formatted(description, {
+    pattern: new RegExp(`^[A-Za-z0-9][\\w-]{0,${longest - 1}}$`),
+    what: "a name that AWS takes",
+    fix: `Use up to ${longest} letters, digits, hyphens and underscores, starting with a letter or digit.`,
+  });
+
+const placeName = (description: string, format: Format): Text =>
+  refineSet(text(description), (value, field) => conform(value.trim().toLowerCase(), format, field));
+
+export const region = placeName("The AWS region, such as us-west-2.", {
+  pattern: /^[a-z]{2,4}(-[a-z]+)+-\d+$/,
+  what: "a region",
+  fix: "Write a region such as us-west-2.",
+});
+
+export const zone = (description = ""): Text =>
+  placeName(description, {
+    pattern: /^[a-z]{2,4}(-[a-z]+)+-\d+[a-z0-9-]*[a-z]$/,
+    what: "a zone name",
+    fix: "Write a zone such as us-west-2a.",
+  });
+
+export const instanceType = (description = ""): Text =>
+  placeName(description, {
+    pattern: /^([a-z0-9-]+\.[a-z0-9-]+|mixed)$/,
+    what: "an instance type",
+    fix: "Write one type, such as m5.large.",
+  });
+
+export const namespace = (description: string): Text =>
+  formatted(description, {
+    pattern: /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/,
+    what: "a Kubernetes namespace",
+    fix: "Use up to 63 lower-case letters, digits and inner hyphens.",
+  });
+
+export const objectName = (description: string): Text =>
+  formatted(description, {
+    pattern: /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/,
+    what: "a Kubernetes name",
+    fix: "Use up to 253 lower-case letters, digits, and inner hyphens and dots.",
+  });
+
+/** A list in which a repeat means nothing. Repeats are kept out of AWS calls, many of which refuse them. */
+export const setOf = <T>(description: string, item: Shape<T | undefined>, most?: number): Shape<readonly T[]> =>
+  refine(list(description, item, most), (items) => [...new Set(items)]);
+
+/** As in eksctl, a key with no value has the empty text. */
+export const dict = (
+  description: string,
+  kind: TextKind,
+  rule?: (key: string, value: string, field: Field) => void,
+): Shape<Dict> =>
+  checked(
+    mapOf(
+      description,
+      refine(text("", kind), (value) => value ?? ""),
+      kind,
+    ),
+    (entries, field) => {
+      for (const [key, value] of Object.entries(entries)) rule?.(key, value, field.child(key));
+    },
+  );
+
+const MOST_TAGS = 50;
+const TAG_TEXT: Format = {
+  pattern: /^[\p{L}\p{Z}\p{N}_.:/=+@-]*$/u,
+  what: "text that IAM and EKS take in a tag",
+  fix: "Use letters, digits, spaces and _.:/=+-@ only.",
+};
+
+function checkTag(key: string, value: string, field: Field): void {
+  const prefix = /^(aws|keelson):/i.exec(key)?.[0];
+  if (prefix) field.reject("invalid-value", `starts with ${prefix}, which is reserved`, "Use another key.");
+  if (!key || [...key].length > 128) invalid(field, key, "a tag key", "Use 1 to 128 characters.");
+  if ([...value].length > 256) invalid(field, value, "a tag value", "Use up to 256 characters.");
+}
+
+/** Tags for EC2 and Auto Scaling, which take any character. */
+export const ec2Tags = (description: string): Shape<Dict> =>
+  checked(dict(description, "value", checkTag), (all, field) => {
+    const { length } = Object.keys(all);
+    if (length > MOST_TAGS) field.reject("invalid-value", `has ${length} tags, but AWS takes 50`, "Remove some.");
+  });
+
+export const tags = (description: string): Shape<Dict> =>
+  checked(ec2Tags(description), (all, field) => {
+    for (const [key, value] of Object.entries(all)) {
+      for (const part of [key, value]) conform(part, TAG_TEXT, field.child(key));
+    }
+  });
+
+export const LABEL_KEY: Format = {
+  pattern: /^([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/,
+  what: "a Kubernetes key",
+  fix: "Use an optional `domain/`, then up to 63 letters, digits and inner -_. characters.",
+};
+
+export const LABEL_VALUE: Format = {
+  pattern: /^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/,
+  what: "a Kubernetes label value",
+  fix: "Use up to 63 letters, digits and inner -_. characters.",
+};
+
+export const labels = (description: string): Shape<Dict> =>
+  dict(description, "value", (key, value, field) => {
+    conform(key, LABEL_KEY, field);
+    conform(value, LABEL_VALUE, field);
+  });
+
+export const policy = (description: string): Shape<Policy | undefined> =>
+  optional(
+    checked(freeForm(description, "value"), (document, field) => {
+      const statements = [document.Statement].flat();
+      if (statements.length && statements.every(isRecord)) return;
+      field.reject("invalid-value", "is not an IAM policy", "Give it a Statement list of maps, in IAM's letter case.");
+    }),
+  );
+
+/** Output of eksctl that turns up in saved files. */
+export const anything: Shape<undefined> = { schema: {}, read: () => undefined };

@@ -1,0 +1,74 @@
+import { list } from "../read/collections.ts";
+import { boolean, choice, formatted, integer, integerAmong, requiredText } from "../read/scalars.ts";
+import { type Fields, section } from "../read/section.ts";
+import { optional, refine } from "../read/shape.ts";
+import type { ClusterSpec, LogType } from "../spec.ts";
+import { arn, word } from "./common.ts";
+
+const LOG_TYPES: readonly LogType[] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
+
+const RETENTION_DAYS = [
+  1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
+];
+
+const enableTypes = refine(
+  list("The logs to send. `*` or `all` means every type.", choice("", [...LOG_TYPES, "*", "all"])),
+  (types) => LOG_TYPES.filter((type) => types.some((it) => it === type || it === "*" || it === "all")),
+);
+
+const duration = (description: string) =>
+  formatted(description, { pattern: /^(\d+(\.\d+)?(h|m|s|ms))+$/, what: "a duration", fix: "Write one such as 30m." });
+
+type Part<T, K extends keyof NonNullable<T>> = NonNullable<NonNullable<T>[K]>;
+type ApiServer = Part<ClusterSpec, "kubeAPIServerConfig">;
+type Scheduler = Part<ClusterSpec, "kubeSchedulerConfig">;
+type Fit = Part<Scheduler, "nodeResourcesFit">;
+type Scoring = Part<Fit, "scoringStrategy">;
+type Controllers = Part<ClusterSpec, "kubeControllerManagerConfig">;
+
+const optionalSection = <T>(description: string, fields: Fields<T>) => optional(section(description, fields));
+
+const scoringStrategy = optionalSection<Scoring>("How nodes are ranked.", {
+  type: choice("Spread pods out, or pack them.", ["LeastAllocated", "MostAllocated"]),
+  resources: list(
+    "The resources that count.",
+    section<Scoring["resources"][number]>("", {
+      name: requiredText(word("Such as cpu or memory.")),
+      weight: integer("How much it counts.", 1, 100),
+    }),
+  ),
+});
+
+export const controlPlaneFields = {
+  cloudWatch: section<ClusterSpec["cloudWatch"]>("Logging.", {
+    clusterLogging: section<ClusterSpec["cloudWatch"]["clusterLogging"]>("The control plane's logs.", {
+      enableTypes,
+      logRetentionInDays: integerAmong("Days to keep them.", RETENTION_DAYS),
+    }),
+  }),
+  secretsEncryption: section<ClusterSpec["secretsEncryption"]>("Encryption of Kubernetes secrets.", {
+    keyARN: arn("An existing KMS key."),
+  }),
+  upgradePolicy: section<ClusterSpec["upgradePolicy"]>("What happens at the end of standard support.", {
+    supportType: choice("STANDARD lets EKS upgrade the cluster; EXTENDED costs more.", ["STANDARD", "EXTENDED"]),
+  }),
+  deletionProtection: boolean("Have EKS refuse to delete the cluster. eksctl does not know this field."),
+  controlPlaneScalingConfig: section<ClusterSpec["controlPlaneScalingConfig"]>("A provisioned control plane.", {
+    tier: word("Such as standard or tier-xl."),
+  }),
+  kubeAPIServerConfig: optionalSection<ApiServer>("Settings of the API server.", {
+    eventTTL: duration("How long events are kept."),
+    serviceNodePortRange: optionalSection<Part<ApiServer, "serviceNodePortRange">>("Ports for NodePort services.", {
+      minPort: integer("The first port.", 1, 65535),
+      maxPort: integer("The last port.", 1, 65535),
+    }),
+  }),
+  kubeSchedulerConfig: optionalSection<Scheduler>("Settings of the scheduler.", {
+    nodeResourcesFit: optionalSection<Fit>("The NodeResourcesFit plugin.", { scoringStrategy }),
+  }),
+  kubeControllerManagerConfig: optionalSection<Controllers>("Settings of the controller manager.", {
+    horizontalPodAutoscalerControllerConfig: optionalSection<
+      Part<Controllers, "horizontalPodAutoscalerControllerConfig">
+    >("The horizontal pod autoscaler.", { horizontalPodAutoscalerSyncPeriod: duration("How often it runs.") }),
+  }),
+};

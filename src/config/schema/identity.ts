@@ -1,0 +1,179 @@
+import { isRecord } from "../../core/data.ts";
+import { list } from "../read/collections.ts";
+import { choice, conform, flag, formatted, invalid, requiredText, text } from "../read/scalars.ts";
+import { section } from "../read/section.ts";
+import { refineSet, required, withDefault } from "../read/shape.ts";
+import type {
+  AccessEntrySpec,
+  ClusterIamSpec,
+  ClusterSpec,
+  IdentityMappingSpec,
+  IdentityProviderSpec,
+  PodIdentitySpec,
+  ServiceAccountSpec,
+  WellKnownPolicies,
+} from "../spec.ts";
+import {
+  anything,
+  arn,
+  dict,
+  LABEL_KEY,
+  labels,
+  namespace,
+  objectName,
+  policy,
+  resourceName,
+  roleName,
+  setOf,
+  tags,
+  word,
+} from "./common.ts";
+
+export const wellKnownPolicies = section<WellKnownPolicies>("Ready-made policies for common controllers.", {
+  autoScaler: flag("For Cluster Autoscaler."),
+  awsLoadBalancerController: flag("For the AWS Load Balancer Controller."),
+  certManager: flag("For cert-manager's Route 53 challenges."),
+  ebsCSIController: flag("For the EBS CSI controller."),
+  efsCSIController: flag("For the EFS CSI controller."),
+  externalDNS: flag("For ExternalDNS."),
+  imageBuilder: flag("For pushing images to ECR."),
+});
+
+export const policyArns = setOf("Managed policies for the role.", arn());
+export const inlinePolicy = policy("An inline policy for the role.");
+export const boundary = arn("A permissions boundary for the role.");
+
+const serviceAccount = section<ServiceAccountSpec>(
+  "",
+  {
+    metadata: section("The Kubernetes service account.", {
+      name: requiredText(objectName("The service account's name.")),
+      namespace: withDefault(namespace("Its namespace, which is made if missing."), "default"),
+      labels: labels("Its labels."),
+      annotations: dict("Its annotations.", "prose", (key, _, field) => conform(key, LABEL_KEY, field)),
+    }),
+    attachPolicyARNs: policyArns,
+    attachPolicy: inlinePolicy,
+    wellKnownPolicies,
+    attachRoleARN: arn("An existing role, in place of a new one."),
+    permissionsBoundary: boundary,
+    roleName: roleName("A fixed name for the role."),
+    roleOnly: flag("Make the role, but not the service account."),
+    subjectPattern: word("Trust every service account of the namespace whose name matches, such as app-*."),
+    tags: tags("Tags for the role."),
+  },
+  { status: anything },
+);
+
+const sessionPolicy = refineSet(text("A session policy that narrows the role, as JSON text."), (value, field) => {
+  try {
+    if (isRecord(JSON.parse(value))) return value;
+  } catch {
+    // Reported below, as is JSON of any other type.
+  }
+  return invalid(field, value, "a JSON object", "Write the policy as JSON.");
+});
+
+export const podIdentity = section<PodIdentitySpec>("", {
+  namespace: requiredText(namespace("The service account's namespace.")),
+  serviceAccountName: requiredText(objectName("The service account's name.")),
+  createServiceAccount: flag("Make the service account too."),
+  roleARN: arn("An existing role, in place of a new one."),
+  roleName: roleName("A fixed name for the role."),
+  permissionsBoundaryARN: boundary,
+  permissionPolicyARNs: policyArns,
+  permissionPolicy: inlinePolicy,
+  permissionPolicyName: word("A name for the inline policy."),
+  wellKnownPolicies,
+  targetRoleARN: arn("A role, often in another account, that the first role goes on to assume."),
+  disableSessionTags: flag("Leave out the session tags that EKS adds."),
+  policy: sessionPolicy,
+  tags: tags("Tags for the association."),
+});
+
+export const iam = section<ClusterIamSpec>("Roles for the cluster and its pods.", {
+  serviceRoleARN: arn("An existing cluster role."),
+  serviceRolePermissionsBoundary: arn("A permissions boundary for the cluster role."),
+  fargatePodExecutionRoleARN: arn("An existing role for Fargate pods."),
+  fargatePodExecutionRolePermissionsBoundary: arn("A permissions boundary for the Fargate role."),
+  vpcResourceControllerPolicy: flag("Attach AmazonEKSVPCResourceController to the cluster role.", true),
+  withOIDC: flag("Make the IAM OIDC provider that service account roles need."),
+  serviceAccounts: list("Service accounts with roles of their own (IRSA).", serviceAccount),
+  podIdentityAssociations: list("Roles given to service accounts by EKS Pod Identity.", podIdentity),
+});
+
+type AccessPolicy = AccessEntrySpec["accessPolicies"][number];
+
+const accessPolicy = section<AccessPolicy>("", {
+  policyARN: requiredText(
+    formatted("An EKS access policy.", {
+      pattern: /^arn:aws[a-z-]*:eks::aws:cluster-access-policy\/\w+$/,
+      what: "an EKS access policy",
+      fix: "Use one such as arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy.",
+    }),
+  ),
+  accessScope: section<AccessPolicy["accessScope"]>("Where the policy applies.", {
+    type: required(choice("The whole cluster, or some namespaces.", ["cluster", "namespace"]), "cluster"),
+    namespaces: setOf("Namespaces, which may end in *.", word("")),
+  }),
+});
+
+// User names hold templates such as {{SessionName}}, which Kubernetes' authenticator fills in.
+const username = text("The user name in Kubernetes.", "prose");
+const groups = setOf("Kubernetes groups.", text(""));
+
+const accessEntry = section<AccessEntrySpec>("", {
+  principalARN: requiredText(arn("The IAM role or user.")),
+  type: withDefault(
+    choice("STANDARD for people and programs; the others for node roles.", [
+      "STANDARD",
+      "EC2",
+      "EC2_LINUX",
+      "EC2_WINDOWS",
+      "FARGATE_LINUX",
+      "HYBRID_LINUX",
+      "HYPERPOD_LINUX",
+    ]),
+    "STANDARD",
+  ),
+  kubernetesGroups: groups,
+  kubernetesUsername: username,
+  accessPolicies: list("What the principal may do.", accessPolicy),
+});
+
+export const accessConfig = section<ClusterSpec["accessConfig"]>("Who may use the Kubernetes API.", {
+  authenticationMode: choice("The live mode if unset, and API_AND_CONFIG_MAP for a new cluster.", [
+    "CONFIG_MAP",
+    "API_AND_CONFIG_MAP",
+    "API",
+  ]),
+  bootstrapClusterCreatorAdminPermissions: flag("Make whoever creates the cluster an administrator.", true),
+  accessEntries: list("IAM principals and their access.", accessEntry),
+});
+
+export const identityMapping = section<IdentityMappingSpec>("", {
+  arn: arn("The IAM role or user."),
+  account: formatted("An account, all of whose principals are mapped.", {
+    pattern: /^\d+$/,
+    what: "an account id",
+    fix: "Write its digits, in quotes.",
+  }),
+  username,
+  groups,
+  noDuplicateARNs: flag(""),
+});
+
+export const identityProvider = section<IdentityProviderSpec>("", {
+  type: required(choice("The kind of provider.", ["oidc"]), "oidc"),
+  name: requiredText(resourceName("The provider's name in EKS.", 100)),
+  issuerURL: requiredText(
+    formatted("The issuer.", { pattern: /^https:\/\/\S+$/, what: "an HTTPS address", fix: "Start it with https://." }),
+  ),
+  clientID: requiredText(text("The audience of its tokens.")),
+  usernameClaim: text("The claim that holds the user name."),
+  usernamePrefix: text("Put before each user name."),
+  groupsClaim: text("The claim that holds the groups."),
+  groupsPrefix: text("Put before each group."),
+  requiredClaims: dict("Claims that a token must have.", "value"),
+  tags: tags("Tags for the provider."),
+});

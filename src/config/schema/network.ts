@@ -1,0 +1,76 @@
+import { list, mapOf } from "../read/collections.ts";
+import { boolean, choice, cidr, flag } from "../read/scalars.ts";
+import { section } from "../read/section.ts";
+import { nonEmpty, optional, withDefault } from "../read/shape.ts";
+import type { ClusterSpec, RemoteNetworkSpec, SubnetSpec, VpcSpec } from "../spec.ts";
+import { arn, awsId, setOf, word, zone } from "./common.ts";
+
+const subnet = section<SubnetSpec>("An existing subnet, found by id, or by zone and CIDR.", {
+  id: awsId("subnet", "The subnet's id."),
+  az: zone("The subnet's zone, when the key is an alias."),
+  cidr: cidr("The subnet's block.", 4),
+});
+
+export const vpc = section<VpcSpec>("The network. Without `id` or `subnets`, keelson builds a VPC.", {
+  id: awsId("vpc", "An existing VPC."),
+  cidr: cidr("The VPC's block: /16 to /24 for a new one, and 192.168.0.0/16 if unset.", 4),
+  subnets: section("Existing subnets.", {
+    public: mapOf("Public subnets, keyed by zone or by an alias.", subnet),
+    private: mapOf("Private subnets, keyed by zone or by an alias.", subnet),
+  }),
+  nat: section<VpcSpec["nat"]>("How private subnets of a new VPC reach the internet.", {
+    gateway: withDefault(
+      choice("One NAT gateway, one in each zone, or none.", ["Single", "HighlyAvailable", "Disable"]),
+      "Single",
+    ),
+  }),
+  clusterEndpoints: section("Where the Kubernetes API answers.", {
+    publicAccess: flag("Answer on the internet.", true),
+    privateAccess: flag("Answer inside the VPC."),
+  }),
+  publicAccessCIDRs: setOf("Who may reach the public endpoint. Everyone if unset.", cidr("")),
+  securityGroup: awsId("sg", "An existing group for the control plane."),
+  sharedNodeSecurityGroup: awsId("sg", "An existing group that all nodes share."),
+  manageSharedNodeSecurityGroupRules: flag("Add the rules between the shared group and the cluster's group.", true),
+  autoAllocateIPv6: flag("Give the VPC and subnets of an IPv4 cluster IPv6 blocks too."),
+  extraCIDRs: setOf("More IPv4 blocks that may reach the private endpoint.", cidr("", 4)),
+  extraIPv6CIDRs: setOf("More IPv6 blocks that may reach the private endpoint.", cidr("", 6)),
+  hostnameType: choice("How instances in new subnets are named.", ["ip-name", "resource-name"]),
+  controlPlaneSubnetIDs: setOf("The subnets for the control plane's interfaces.", awsId("subnet")),
+  controlPlaneSecurityGroupIDs: setOf("Existing groups for the control plane's interfaces.", awsId("sg"), 5),
+  controlPlaneOnPrivateSubnets: flag("Keep the control plane's interfaces out of public subnets."),
+  controlPlaneEgressMode: choice("How traffic from the control plane leaves.", [
+    "AWS_MANAGED",
+    "CUSTOMER_ROUTED",
+    "CUSTOMER_ISOLATED",
+  ]),
+});
+
+export const privateCluster = section<ClusterSpec["privateCluster"]>("A cluster with no way to the internet.", {
+  enabled: flag("Use private subnets, VPC endpoints and the private API endpoint only."),
+  skipEndpointCreation: flag("The VPC has its endpoints already."),
+  additionalEndpointServices: setOf("More services to reach by endpoint, such as autoscaling or logs.", word("")),
+});
+
+export const kubernetesNetworkConfig = section<ClusterSpec["kubernetesNetworkConfig"]>("Pod and service addresses.", {
+  ipFamily: withDefault(choice("The address family of pods and services.", ["IPv4", "IPv6"]), "IPv4"),
+  serviceIPv4CIDR: cidr("The block for service addresses: /12 to /24.", 4),
+});
+
+const remoteNetwork = section("", { cidrs: nonEmpty(setOf("The network's blocks.", cidr("", 4))) });
+
+export const remoteNetworkConfig = optional(
+  section<RemoteNetworkSpec>("Networks outside AWS that hold hybrid nodes.", {
+    iam: section<RemoteNetworkSpec["iam"]>("How hybrid nodes get credentials.", {
+      provider: withDefault(choice("IAM Roles Anywhere is not supported.", ["SSM"]), "SSM"),
+      roleARN: arn("An existing role for hybrid nodes."),
+    }),
+    vpcGatewayID: awsId("tgw|vgw", "The transit or virtual private gateway that a new VPC routes through."),
+    remoteNodeNetworks: nonEmpty(list("Where the nodes are.", remoteNetwork, 1)),
+    remotePodNetworks: list("Where their pods are.", remoteNetwork, 1),
+  }),
+);
+
+export const zonalShiftConfig = section<ClusterSpec["zonalShiftConfig"]>("Moving traffic out of an impaired zone.", {
+  enabled: boolean("Register the cluster for zonal shift."),
+});
