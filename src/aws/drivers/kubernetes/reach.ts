@@ -4,14 +4,10 @@ import type { Found } from "../../../model/resource.ts";
 import type { Survey } from "../../driver.ts";
 import type { KubeObject } from "../../kubernetes/objects.ts";
 
-function hasReasonToLook({ kinds, mentions, thorough }: Survey, { props, tags }: Found<"cluster">): boolean {
+function hasReasonToLook({ kinds, thorough }: Survey, { props, tags }: Found<"cluster">): boolean {
   if (thorough || tags[KUBERNETES_TAG] || KUBERNETES_KINDS.some((kind) => kinds.has(kind))) return true;
   // Without access entries, nodes that EKS does not manage join through aws-auth.
-  if (props.authenticationMode === "CONFIG_MAP" && (kinds.has("autoScalingGroup") || mentions.has("karpenter"))) {
-    return true;
-  }
-  // The move to API ends every row of aws-auth, so the plan must know who is in it.
-  return props.authenticationMode !== "API" && mentions.has("API");
+  return props.authenticationMode === "CONFIG_MAP" && (kinds.has("autoScalingGroup") || kinds.has("accessEntry"));
 }
 
 /**

@@ -1,0 +1,131 @@
+import type { AddonSpec, ClusterSpec } from "../../config/spec.ts";
+import { partitionOf } from "../../core/arn.ts";
+import type { JsonObject } from "../../core/data.ts";
+import type { Path } from "../../core/diagnostic.ts";
+import { parseAddonValues } from "../../model/addon-settings.ts";
+import { holdsNodes } from "../../model/kinds.ts";
+import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
+import { type Context, clusterRef } from "../context.ts";
+import { addonIdentity } from "../iam/index.ts";
+import { addonVersion } from "./addon-version.ts";
+import { selects } from "./fargate.ts";
+
+const AGENT = "eks-pod-identity-agent";
+/** Nodes cannot become ready without these, and they need no node to become active. */
+const ON_EVERY_NODE = ["vpc-cni", "kube-proxy", AGENT];
+const COREDNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
+
+const groupsOf = (spec: ClusterSpec) => [...spec.managedNodeGroups, ...spec.nodeGroups];
+const isWindows = ({ amiFamily }: { readonly amiFamily?: string }) => Boolean(amiFamily?.startsWith("Windows"));
+
+function defaultNames(spec: ClusterSpec): string[] {
+  if (spec.addonsConfig.disableDefaultAddons) return [];
+  // Auto Mode has networking and DNS built in, but only for its own nodes.
+  const onlyAutoMode = spec.autoModeConfig.enabled && !groupsOf(spec).length && !spec.fargateProfiles.length;
+  return [
+    ...(onlyAutoMode ? [] : ["vpc-cni", "kube-proxy", "coredns"]),
+    ...(partitionOf(spec.metadata.region).id === "aws" ? ["metrics-server"] : []),
+  ];
+}
+
+const defaultAddon = (name: string): AddonSpec => ({
+  name,
+  attachPolicyARNs: [],
+  wellKnownPolicies: {
+    autoScaler: false,
+    awsLoadBalancerController: false,
+    certManager: false,
+    ebsCSIController: false,
+    efsCSIController: false,
+    externalDNS: false,
+    imageBuilder: false,
+  },
+  podIdentityAssociations: [],
+  useDefaultPodIdentityAssociations: false,
+  namespaceConfig: {},
+  tags: {},
+});
+
+const liveAddon = ({ facts }: Context, name: string) =>
+  facts.keyed("addon", keyOf("addon", name)).find((it) => it.status === "ready" || it.status === "pending");
+
+function wantedAddons(ctx: Context): { readonly addon: AddonSpec; readonly path: Path }[] {
+  const { spec, liveCluster } = ctx;
+  // A default that somebody else has installed in our cluster is theirs to manage.
+  const isTheirs = (name: string) => liveCluster?.ownership === "ours" && liveAddon(ctx, name)?.ownership === "foreign";
+  const defaults = defaultNames(spec).filter((name) => !spec.addons.some((it) => it.name === name) && !isTheirs(name));
+  return [
+    ...spec.addons.map((addon, index) => ({ addon, path: ["addons", index] })),
+    ...defaults.map((name) => ({ addon: defaultAddon(name), path: ["addons"] })),
+  ];
+}
+
+/** Where nodes run already, every installed add-on is brought up to date before they roll. */
+function precedesNodes(ctx: Context, name: string): boolean {
+  const hasNodes = ctx.facts.live.some((it) => holdsNodes(it.kind) && it.status === "ready");
+  return ON_EVERY_NODE.includes(name) || (hasNodes && liveAddon(ctx, name)?.status === "ready");
+}
+
+/** Keys of the add-ons that node groups follow. */
+export const beforeNodes = (ctx: Context): string[] =>
+  wantedAddons(ctx).flatMap(({ addon: { name } }) => (precedesNodes(ctx, name) ? keyOf("addon", name) : []));
+
+const runsOnFargate = ({ fargateProfiles }: ClusterSpec, { name, namespaceConfig }: AddonSpec) =>
+  name === "coredns" && selects(fargateProfiles, namespaceConfig.namespace ?? "kube-system", COREDNS_LABELS);
+
+/** Whether the file gives its pods anywhere to run. */
+function hasCompute(spec: ClusterSpec, addon: AddonSpec): boolean {
+  const { enabled, nodePools } = spec.autoModeConfig;
+  if ((enabled && nodePools?.length !== 0) || runsOnFargate(spec, addon)) return true;
+  return groupsOf(spec).some(
+    (group) =>
+      (group.desiredCapacity ?? group.minSize) > 0 &&
+      !isWindows(group) &&
+      group.taints.every((it) => it.effect === "PreferNoSchedule"),
+  );
+}
+
+function configurationOf(spec: ClusterSpec, addon: AddonSpec): JsonObject | undefined {
+  const stated = parseAddonValues(addon.configurationValues);
+  const groups = groupsOf(spec);
+  // Windows pods get no address without it.
+  if (addon.name === "vpc-cni" && groups.some(isWindows)) return { enableWindowsIpam: "true", ...stated };
+  const onlyFargate = !groups.length && !spec.autoModeConfig.enabled;
+  return onlyFargate && runsOnFargate(spec, addon) ? { computeType: "Fargate", ...stated } : stated;
+}
+
+function isChanging(ctx: Context, name: string, version: string | undefined): boolean {
+  const have = liveAddon(ctx, name);
+  return have?.status === "ready" && have.props.version !== version;
+}
+
+/** `compute` is the node groups and Fargate profiles. */
+export function addons(ctx: Context, compute: readonly Resource[]): Part {
+  const { spec } = ctx;
+  const resources = wantedAddons(ctx).flatMap(({ addon, path }) => {
+    const { name } = addon;
+    const version = addonVersion(ctx, addon, liveAddon(ctx, name)?.props.version, path);
+    const identity = addonIdentity(ctx, addon, version, path);
+    const props = {
+      cluster: clusterRef("name"),
+      name,
+      version,
+      namespace: addon.namespaceConfig.namespace,
+      roleArn: identity.roleArn,
+      podIdentities: identity.podIdentities,
+      configuration: configurationOf(spec, addon),
+      resolveConflicts: addon.resolveConflicts,
+      updateFailed: undefined,
+    };
+    const wanted = resource("addon", name, props, {
+      tags: { ...spec.metadata.tags, ...addon.tags },
+      after: precedesNodes(ctx, name) ? [] : compute.map((it) => it.key),
+      afterStart: props.podIdentities.length && name !== AGENT ? [keyOf("addon", AGENT)] : [],
+      // A new version is always awaited, since nodes and the next hop follow it.
+      noWait: !hasCompute(spec, addon) && !isChanging(ctx, name, version),
+      path,
+    });
+    return [...identity.resources, wanted];
+  });
+  return { resources };
+}

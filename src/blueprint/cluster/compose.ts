@@ -1,0 +1,49 @@
+import { groupBy } from "../../core/data.ts";
+import { holdsNodes } from "../../model/kinds.ts";
+import type { Graph, Resource } from "../../model/resource.ts";
+import type { Context } from "../context.ts";
+import { access, lockoutFindings, workloads } from "../iam/index.ts";
+import { network } from "../network/index.ts";
+import { nodeGroups } from "../nodes/index.ts";
+import { security } from "../security/index.ts";
+import { addons, beforeNodes } from "./addons.ts";
+import { controlPlane } from "./control-plane.ts";
+import { fargateProfiles } from "./fargate.ts";
+import { karpenter, withDiscoveryTags } from "./karpenter.ts";
+import { stage } from "./staging.ts";
+
+/** Parts may each emit a resource that they share. The first stands. */
+const distinct = (resources: readonly Resource[]): Resource[] =>
+  [...groupBy(resources, (it) => it.key).values()].flatMap((twins) => twins.slice(0, 1));
+
+/** One stage of a cluster, from all its parts. */
+export function compose(ctx: Context): Omit<Graph, "findings"> {
+  const vpc = network(ctx);
+  const groups = security(ctx, vpc);
+  const plane = controlPlane(ctx, vpc, groups);
+  const nodes = nodeGroups(ctx, vpc, groups, beforeNodes(ctx));
+  const fargate = fargateProfiles(ctx, vpc);
+  const compute = [...nodes.resources, ...fargate.resources].filter(
+    ({ kind }) => holdsNodes(kind) || kind === "fargateProfile",
+  );
+  const parts = [
+    plane,
+    withDiscoveryTags(ctx, vpc),
+    groups,
+    // What the file says about a principal comes before what nodes would get by default.
+    access(ctx),
+    workloads(ctx),
+    nodes,
+    fargate,
+    addons(ctx, compute),
+    karpenter(ctx, vpc),
+  ];
+  const resources = distinct(parts.flatMap((it) => it.resources));
+  lockoutFindings(ctx, [plane.cluster, ...resources]);
+  const staged = stage(ctx, plane.cluster, resources);
+  return {
+    resources: staged.resources,
+    outputs: Object.assign({}, ...parts.map((it) => it.outputs)),
+    partial: plane.partial || staged.partial,
+  };
+}

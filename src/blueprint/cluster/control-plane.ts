@@ -1,0 +1,163 @@
+import type { ClusterSpec } from "../../config/spec.ts";
+import { isWorld, WORLD_V4 } from "../../core/cidr.ts";
+import type { JsonObject } from "../../core/data.ts";
+import { type AuthenticationMode, type Cluster, logGroupName } from "../../model/kinds/cluster.ts";
+import { type Part, resource, type Wanted } from "../../model/resource.ts";
+import { type Context, clusterRef, type Network, type Security } from "../context.ts";
+import { autoModeNodeRole, clusterRole, creatorAdmin, hybridNodeRole } from "../iam/index.ts";
+import { modeOf } from "../iam/principals.ts";
+
+export interface ControlPlane extends Part {
+  readonly cluster: Wanted<"cluster">;
+  /** A later stage has more to do. */
+  readonly partial: boolean;
+}
+
+const PATHS: Wanted<"cluster">["paths"] = {
+  version: ["metadata", "version"],
+  roleArn: ["iam", "serviceRoleARN"],
+  subnetIds: ["vpc", "subnets"],
+  publicAccess: ["vpc", "clusterEndpoints", "publicAccess"],
+  privateAccess: ["vpc", "clusterEndpoints", "privateAccess"],
+  publicCidrs: ["vpc", "publicAccessCIDRs"],
+  egressMode: ["vpc", "controlPlaneEgressMode"],
+  ipFamily: ["kubernetesNetworkConfig", "ipFamily"],
+  serviceIpv4Cidr: ["kubernetesNetworkConfig", "serviceIPv4CIDR"],
+  secretsKeyArn: ["secretsEncryption", "keyARN"],
+  authenticationMode: ["accessConfig", "authenticationMode"],
+  autoMode: ["autoModeConfig", "nodeRoleARN"],
+};
+
+/** Left to EKS, the group would have no retention and no owner, and would outlast a destroy. */
+function logGroups({ spec, facts }: Context): Wanted<"logGroup">[] {
+  const { enableTypes, logRetentionInDays: retentionDays } = spec.cloudWatch.clusterLogging;
+  // Turning logging off must not delete what was logged.
+  if (!enableTypes.length && retentionDays === undefined && !facts.all("logGroup").length) return [];
+  const name = logGroupName(spec.metadata.name);
+  const more = { name, tags: spec.metadata.tags, path: ["cloudWatch", "clusterLogging"] };
+  return [resource("logGroup", "cluster", { name, retentionDays }, more)];
+}
+
+function publicCidrs({ spec: { vpc }, liveCluster, report }: Context): readonly string[] | undefined {
+  if (!vpc.clusterEndpoints.publicAccess) return undefined;
+  if (vpc.publicAccessCIDRs.length) return vpc.publicAccessCIDRs;
+  // EKS spells the world in its own way for a dual-stack endpoint.
+  const live = liveCluster?.props.publicCidrs;
+  if (!liveCluster || (liveCluster.props.publicAccess && live?.some(isWorld) !== false)) return undefined;
+  report({
+    id: "endpoint-opened",
+    severity: "warning",
+    message: `The cluster's API is now ${liveCluster.props.publicAccess ? `open only to ${live?.join(", ")}` : "private"}, and this plan opens it to the whole internet.`,
+    fix: "List who may reach it in vpc.publicAccessCIDRs, or set vpc.clusterEndpoints.publicAccess: false.",
+    path: ["vpc", "publicAccessCIDRs"],
+  });
+  return [WORLD_V4];
+}
+
+function authenticationMode(ctx: Context): AuthenticationMode {
+  const { spec, report } = ctx;
+  const mode = modeOf(ctx);
+  if (mode === "CONFIG_MAP" && (spec.autoModeConfig.enabled || spec.remoteNetworkConfig)) {
+    report({
+      id: "needs-access-entries",
+      severity: "error",
+      message: "Auto Mode and hybrid nodes need access entries, and the cluster's authentication mode is CONFIG_MAP.",
+      fix: "Set accessConfig.authenticationMode to API_AND_CONFIG_MAP.",
+      path: ["accessConfig", "authenticationMode"],
+    });
+  }
+  return mode;
+}
+
+function autoMode(ctx: Context): Part & Pick<Cluster, "autoMode"> {
+  const { enabled, nodePools = ["general-purpose", "system"], nodeRoleARN } = ctx.spec.autoModeConfig;
+  if (!enabled) return { resources: [] };
+  // Once set, the role cannot change, and the user's own node classes may name it.
+  const needsRole = nodePools.length > 0 || nodeRoleARN || ctx.liveCluster?.props.autoMode?.nodeRoleArn;
+  const role = needsRole ? autoModeNodeRole(ctx) : { resources: [], arn: undefined };
+  // EKS refuses a role without a pool.
+  return { ...role, autoMode: { nodePools, nodeRoleArn: nodePools.length ? role.arn : undefined } };
+}
+
+function componentConfigs({ kubeAPIServerConfig: api, kubeSchedulerConfig, kubeControllerManagerConfig }: ClusterSpec) {
+  const strategy = kubeSchedulerConfig?.nodeResourcesFit?.scoringStrategy;
+  const resources = strategy?.resources.length ? strategy.resources : undefined;
+  return {
+    apiServerConfig: api && { eventTtl: api.eventTTL, serviceNodePortRange: api.serviceNodePortRange },
+    schedulerConfig: strategy && { nodeResourcesFit: { scoringStrategy: { type: strategy.type, resources } } },
+    controllerManagerConfig: kubeControllerManagerConfig,
+  } satisfies Record<string, JsonObject | undefined>;
+}
+
+const cidrsOf = (networks: readonly { readonly cidrs: readonly string[] }[] = []) => networks.flatMap((it) => it.cidrs);
+
+export function controlPlane(ctx: Context, network: Network, security: Security): ControlPlane {
+  const { spec } = ctx;
+  const { metadata, vpc, remoteNetworkConfig: remote, upgradePolicy } = spec;
+  // EKS needs Auto Mode's policies to delete its nodes and load balancers, so they go in the next stage.
+  const leavesAutoMode = Boolean(ctx.liveCluster?.props.autoMode) && !spec.autoModeConfig.enabled;
+  const role = clusterRole(ctx);
+  const auto = autoMode(ctx);
+  const hybrid = remote && hybridNodeRole(ctx);
+  const logs = logGroups(ctx);
+
+  const props: Cluster = {
+    name: metadata.name,
+    version: ctx.version,
+    forceUpgrade: metadata.forceUpdateVersion,
+    roleArn: role.arn,
+    subnetIds: network.controlPlaneSubnetIds,
+    securityGroupIds: security.controlPlaneGroupIds,
+    publicAccess: vpc.clusterEndpoints.publicAccess,
+    privateAccess: vpc.clusterEndpoints.privateAccess,
+    publicCidrs: publicCidrs(ctx),
+    egressMode: vpc.controlPlaneEgressMode,
+    ipFamily: spec.kubernetesNetworkConfig.ipFamily === "IPv6" ? "ipv6" : "ipv4",
+    serviceIpv4Cidr: spec.kubernetesNetworkConfig.serviceIPv4CIDR,
+    logTypes: spec.cloudWatch.clusterLogging.enableTypes,
+    secretsKeyArn: spec.secretsEncryption.keyARN,
+    authenticationMode: authenticationMode(ctx),
+    creatorAdmin: creatorAdmin(ctx),
+    selfManagedAddons: false,
+    // The versions on the way may be past standard support.
+    supportType: ctx.midUpgrade && upgradePolicy.supportType === "STANDARD" ? undefined : upgradePolicy.supportType,
+    zonalShift: spec.zonalShiftConfig.enabled,
+    deletionProtection: spec.deletionProtection,
+    autoMode: auto.autoMode,
+    remoteNodeCidrs: cidrsOf(remote?.remoteNodeNetworks),
+    remotePodCidrs: cidrsOf(remote?.remotePodNetworks),
+    scalingTier: spec.controlPlaneScalingConfig.tier,
+    ...componentConfigs(spec),
+  };
+  // With CUSTOMER_ROUTED, the control plane's own traffic leaves through the VPC.
+  const routes = vpc.controlPlaneEgressMode === "CUSTOMER_ROUTED" ? network.wayOut : [];
+  const cluster = resource("cluster", "main", props, {
+    name: metadata.name,
+    tags: metadata.tags,
+    after: [...logs.map((it) => it.key), ...routes],
+    known: {
+      name: metadata.name,
+      arn: `arn:${ctx.partition}:eks:${metadata.region}:${ctx.account}:cluster/${metadata.name}`,
+    },
+    path: ["metadata", "name"],
+    paths: PATHS,
+  });
+
+  return {
+    cluster,
+    partial: leavesAutoMode,
+    resources: [...role.resources, ...auto.resources, ...(hybrid?.resources ?? []), ...logs],
+    outputs: {
+      ClusterName: metadata.name,
+      KubernetesVersion: ctx.version,
+      ARN: clusterRef("arn"),
+      Endpoint: clusterRef("endpoint"),
+      CertificateAuthorityData: clusterRef("certificateAuthority"),
+      OIDCIssuer: clusterRef("issuer"),
+      ClusterSecurityGroupId: clusterRef("securityGroupId"),
+      ...role.outputs,
+      ...auto.outputs,
+      ...hybrid?.outputs,
+    },
+  };
+}

@@ -1,0 +1,113 @@
+import { plural, same, unique } from "../../core/data.ts";
+import type { Finding } from "../../core/diagnostic.ts";
+import { minorOf } from "../../core/version.ts";
+import { hasRef, ref } from "../../model/ref.ts";
+import { ofKind, type Resource } from "../../model/resource.ts";
+import type { Context } from "../context.ts";
+import { settled } from "../nodes/live.ts";
+import { statedVersion, VERSION_PATH } from "./version.ts";
+
+const FREE_ADDRESSES = 5;
+const MOST_SKEW = 3;
+/** The upgrade itself mends what these are about, and EKS refreshes them only once a day. */
+const MENDED_BY_LEVELLING = /version skew|add-on version compatibility/i;
+
+function insights(ctx: Context, live: string): Finding[] {
+  const target = statedVersion(ctx) ?? live;
+  const { forceUpdateVersion } = ctx.spec.metadata;
+  return (ctx.facts.get("upgradeInsights", ctx.owner.name) ?? [])
+    .filter(({ version }) => !version || (minorOf(version) > minorOf(live) && minorOf(version) <= minorOf(target)))
+    .map(({ name, version = target, blocks, reason }) => {
+      const stops = blocks && !forceUpdateVersion && !MENDED_BY_LEVELLING.test(name);
+      return {
+        id: "upgrade-insight",
+        severity: stops ? "error" : "warning",
+        message: `EKS's readiness check "${name}" objects to Kubernetes ${version}: ${reason}`,
+        fix: stops
+          ? "Resolve it and refresh the cluster's insights, or set metadata.forceUpdateVersion: true."
+          : undefined,
+        path: VERSION_PATH,
+      };
+    });
+}
+
+const addressShortfalls = ({ facts }: Context, subnetIds: readonly string[]): Finding[] =>
+  subnetIds.flatMap((id) => {
+    const free = facts.byId("subnet", id)?.props.freeAddresses;
+    if (free === undefined || free >= FREE_ADDRESSES) return [];
+    return {
+      id: "subnet-addresses",
+      severity: "error",
+      message: `${id} has ${plural(free, "free address", "free addresses")}, ${FREE_ADDRESSES - free} short of the ${FREE_ADDRESSES} that EKS needs in each of its subnets to update the control plane.`,
+      fix: "Free some addresses there, or list roomier subnets of the same zones in vpc.controlPlaneSubnetIDs.",
+      path: ["vpc"],
+    };
+  });
+
+/** EKS lets subnets change, but not their VPC or their set of zones. */
+function placeChanges(ctx: Context, resources: readonly Resource[], want: readonly string[]): Finding[] {
+  const { facts, liveCluster } = ctx;
+  const planned = ofKind(resources, "subnet");
+  const subnetOf = (id: string) =>
+    hasRef(id) ? settled(facts, planned.find((it) => ref(it.key) === id)?.props) : facts.byId("subnet", id)?.props;
+  const wanted = want.map(subnetOf);
+  const had = liveCluster?.props.subnetIds.map(subnetOf) ?? [];
+  if ([...wanted, ...had].includes(undefined)) return [];
+  const place = (subnets: typeof wanted) =>
+    `${unique(subnets.map((it) => it?.zone))
+      .sort()
+      .join(", ")} of ${unique(subnets.map((it) => (hasRef(it?.vpcId ?? "") ? "a new VPC" : it?.vpcId))).join(", ")}`;
+  if (place(wanted) === place(had)) return [];
+  return [
+    {
+      id: "control-plane-moved",
+      severity: "error",
+      message: `The control plane is in ${place(had)}, and the file puts it in ${place(wanted)}. EKS cannot change a cluster's VPC or zones.`,
+      fix: "Keep it where it is. With vpc.controlPlaneSubnetIDs, nodes can still use other zones.",
+      path: ["vpc"],
+    },
+  ];
+}
+
+function nodesLeftBehind({ facts, version }: Context): Finding[] {
+  return facts.all("nodegroup").flatMap(({ name, ownership, props }) => {
+    if (!props.version || ownership === "ours") return [];
+    const skew = minorOf(version) - minorOf(props.version);
+    if (skew < 2) return [];
+    return {
+      id: "upgrade-node-skew",
+      severity: skew > MOST_SKEW ? "error" : "warning",
+      message: `Node group ${name} is not keelson's, so it stays on Kubernetes ${props.version}, ${skew} minor versions behind ${version}. Kubernetes allows ${MOST_SKEW}, and EKS may refuse to upgrade until it is level.`,
+      fix: "Upgrade that group first, or raise metadata.version one minor version at a time.",
+      path: VERSION_PATH,
+    };
+  });
+}
+
+const addonsLeftBehind = ({ facts, version }: Context): Finding[] =>
+  facts.all("addon").flatMap(({ ownership, props }) => {
+    if (ownership === "ours" || !props.version) return [];
+    const offer = facts.get("addonVersions", { addon: props.name, kubernetes: version });
+    if (offer === undefined || offer?.versions.includes(props.version)) return [];
+    return {
+      id: "upgrade-foreign-addon",
+      severity: "warning",
+      message: `The add-on ${props.name} is not keelson's, so it stays at ${props.version}, which does not support Kubernetes ${version}.`,
+      fix: "Update it with the tool that installed it.",
+      path: VERSION_PATH,
+    };
+  });
+
+/** What would make EKS refuse an upgrade or a move to other subnets halfway through. */
+export function upgradeFindings(ctx: Context, resources: readonly Resource[]): Finding[] {
+  const have = ctx.liveCluster?.props;
+  if (!have?.version) return [];
+  const subnetIds = settled(ctx.facts, ofKind(resources, "cluster")[0]?.props.subnetIds ?? []);
+  const moves = !same(subnetIds, have.subnetIds);
+  const upgrades = ctx.version !== have.version;
+  return [
+    ...(moves ? placeChanges(ctx, resources, subnetIds) : []),
+    ...(moves || upgrades ? addressShortfalls(ctx, subnetIds) : []),
+    ...(upgrades ? [...insights(ctx, have.version), ...nodesLeftBehind(ctx), ...addonsLeftBehind(ctx)] : []),
+  ];
+}

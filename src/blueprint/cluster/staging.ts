@@ -1,0 +1,47 @@
+import { KUBERNETES_KINDS, KUBERNETES_TAG } from "../../model/kinds/kubernetes.ts";
+import { infoOf } from "../../model/kinds.ts";
+import type { Resource, Wanted } from "../../model/resource.ts";
+import type { Context } from "../context.ts";
+import { holdsBackApiMode } from "../iam/index.ts";
+import { settled } from "../nodes/live.ts";
+
+const MOST_NAMED = 10;
+
+const inKubernetes = ({ kind }: Pick<Resource, "kind">) => KUBERNETES_KINDS.includes(kind);
+
+function reportPrivateEndpoint({ facts, liveCluster, report }: Context, objects: readonly Resource[]): void {
+  const answered = facts.all("namespace").length > 0;
+  if (answered && !liveCluster?.props.publicAccess) return;
+  const slotOf = ({ kind, props }: Pick<Resource, "kind" | "props">) =>
+    `${kind} ${infoOf(kind).identity?.(settled(facts, { ...props }))}`;
+  const existing = new Set(facts.live.filter(inKubernetes).map(slotOf));
+  const names = objects.filter((it) => !existing.has(slotOf(it))).map((it) => `${infoOf(it.kind).noun} ${it.name}`);
+  if (!names.length) return;
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+  report({
+    id: "kubernetes-private-endpoint",
+    severity: "warning",
+    message: `These need the Kubernetes API, whose endpoint is private and out of reach from outside the VPC: ${names.slice(0, MOST_NAMED).join(", ")}${more}. All other steps finish without it.`,
+    fix: "Run apply from inside the VPC or a network connected to it, admitted by vpc.extraCIDRs.",
+    path: ["vpc", "clusterEndpoints"],
+  });
+}
+
+/** Adds the cluster to its resources, with what has to wait for a later stage held back. */
+export function stage(ctx: Context, cluster: Wanted<"cluster">, resources: readonly Resource[]) {
+  const { facts, liveCluster } = ctx;
+  const holdsMode = holdsBackApiMode(ctx, resources);
+  const objects = resources.filter(inKubernetes);
+  if (!cluster.props.publicAccess) reportPrivateEndpoint(ctx, objects);
+  // The tag comes before the first object and goes a stage after the last, once the API has shown that none is left.
+  const leftovers = !objects.length && facts.live.some((it) => inKubernetes(it) && it.ownership === "ours");
+  const unseen = Boolean(liveCluster?.tags[KUBERNETES_TAG]) && !facts.all("namespace").length;
+  const tagged = facts.online && (objects.length > 0 || leftovers || unseen);
+
+  const staged: Resource = {
+    ...cluster,
+    props: holdsMode ? { ...cluster.props, authenticationMode: "API_AND_CONFIG_MAP" } : cluster.props,
+    tags: tagged ? { ...cluster.tags, [KUBERNETES_TAG]: "true" } : cluster.tags,
+  };
+  return { resources: [staged, ...resources], partial: holdsMode || leftovers };
+}

@@ -1,0 +1,116 @@
+import type { Finding } from "../../core/diagnostic.ts";
+import { minorOf, versionOfMinor } from "../../core/version.ts";
+import type { ClusterVersion, Facts } from "../../model/facts.ts";
+import type { Observed, Resource } from "../../model/resource.ts";
+import type { Context } from "../context.ts";
+
+/** Stands in for EKS's default where AWS cannot be asked. */
+const OFFLINE_VERSION = "1.36";
+export const VERSION_PATH = ["metadata", "version"];
+
+export type Hop = Pick<Context, "version" | "followsVersion" | "midUpgrade">;
+type Known = Pick<Context, "spec" | "facts" | "liveCluster">;
+
+interface VersionPlan {
+  readonly hop: Hop;
+  /** Before an upgrade: the stage that keeps the live version, should anything lag behind it. */
+  readonly levelling?: Hop;
+  readonly findings: readonly Finding[];
+}
+
+/** The version that the file names. `latest` names none, or an unchanged file would plan an upgrade next month. */
+export const statedVersion = ({ spec: { metadata } }: Pick<Context, "spec">): string | undefined =>
+  metadata.version === "latest" ? undefined : metadata.version;
+
+const onOffer = (versions: readonly ClusterVersion[]) =>
+  versions.filter((it) => it.support !== "ended").sort((a, b) => minorOf(a.version) - minorOf(b.version));
+
+function notOffered({ facts, spec }: Known, version: string): Finding[] {
+  const versions = facts.get("clusterVersions", null);
+  const known = versions?.find((it) => it.version === version);
+  if (!versions || (known && known.support !== "ended")) return [];
+  const offered = onOffer(versions).map((it) => it.version);
+  const ended = known || minorOf(version) < minorOf(offered[0] ?? version);
+  return [
+    {
+      id: "version-unavailable",
+      severity: "error",
+      message: ended
+        ? `EKS no longer supports Kubernetes ${version}.`
+        : `EKS does not offer Kubernetes ${version} in ${spec.metadata.region}.`,
+      fix: `Set metadata.version to one of ${offered.join(", ")}.`,
+      path: VERSION_PATH,
+    },
+  ];
+}
+
+function supportConflict({ facts, spec, liveCluster }: Known, version: string): Finding[] {
+  if (spec.upgradePolicy.supportType !== "STANDARD" || liveCluster?.props.supportType === "STANDARD") return [];
+  if (facts.get("clusterVersions", null)?.find((it) => it.version === version)?.support !== "extended") return [];
+  return [
+    {
+      id: "version-needs-extended-support",
+      severity: "error",
+      message: `Standard support for Kubernetes ${version} has ended, so the support type cannot be STANDARD.`,
+      fix: "Raise metadata.version, or set upgradePolicy.supportType to EXTENDED.",
+      path: ["upgradePolicy", "supportType"],
+    },
+  ];
+}
+
+function firstVersion({ facts, spec }: Known): string {
+  const offered = onOffer(facts.get("clusterVersions", null) ?? []);
+  const standard = spec.metadata.version === "latest" ? undefined : offered.find((it) => it.isDefault);
+  return (standard ?? offered.at(-1))?.version ?? OFFLINE_VERSION;
+}
+
+const olderThanLive = (stated: string, live: string): Finding => ({
+  id: "version-older-than-live",
+  severity: "error",
+  message: `The file says Kubernetes ${stated}, but the cluster runs ${live}: somebody upgraded it, or EKS did when support for its version ended. keelson never downgrades a cluster.`,
+  fix: `Set metadata.version to "${live}".`,
+  path: VERSION_PATH,
+});
+
+export function versionPlan(known: Known): VersionPlan {
+  const stated = statedVersion(known);
+  const live = known.liveCluster?.props.version;
+  const target = stated ?? live ?? firstVersion(known);
+  const hop = (version: string): Hop => ({
+    version,
+    followsVersion: stated !== undefined,
+    midUpgrade: minorOf(version) < minorOf(target),
+  });
+  if (live && minorOf(target) < minorOf(live)) return { hop: hop(live), findings: [olderThanLive(target, live)] };
+
+  const findings = [...(target === live ? [] : notOffered(known, target)), ...supportConflict(known, target)];
+  if (!live || target === live) return { hop: hop(target), findings };
+  // A version that cannot be reached gets its one error, and none about the images and add-ons that it lacks.
+  if (findings.length) return { hop: { ...hop(live), midUpgrade: true }, findings };
+  return { hop: hop(versionOfMinor(minorOf(live) + 1)), levelling: hop(live), findings };
+}
+
+/** Whether applying `resources`, drawn for the live version, would move any node or add-on up to it. */
+export function lagsBehind(resources: readonly Resource[], facts: Facts): boolean {
+  const wanted = new Map(resources.map((it) => [it.key, it]));
+  const liveVersion = facts.all("cluster")[0]?.props.version;
+
+  function lags(have: Observed): boolean {
+    const want = wanted.get(have.key);
+    if (have.kind === "addon") {
+      return want?.kind === "addon" && (want.props.version ?? have.props.version) !== have.props.version;
+    }
+    if (have.kind === "nodegroup") {
+      // One that left the file goes first too, since EKS wants every group level before it upgrades.
+      const version = want?.kind === "nodegroup" ? want.props.version : liveVersion;
+      return Boolean(version && have.props.version && minorOf(have.props.version) < minorOf(version));
+    }
+    if (have.kind !== "autoScalingGroup" || !want) return false;
+    const template = facts.byId("launchTemplate", have.props.templateId);
+    const next = template && wanted.get(template.key);
+    if (template?.ownership !== "ours" || next?.kind !== "launchTemplate") return false;
+    return next.props.imageId !== template.props.imageId || have.props.templateVersion !== template.attrs.version;
+  }
+
+  return facts.live.some((have) => have.ownership === "ours" && lags(have));
+}

@@ -1,0 +1,63 @@
+import type { ClusterSpec, Config } from "../config/spec.ts";
+import { partitionOf } from "../core/arn.ts";
+import type { Dict } from "../core/data.ts";
+import type { Finding } from "../core/diagnostic.ts";
+import { must } from "../core/error.ts";
+import { ACCOUNT_REF, DNS_SUFFIX_REF, type Facts, PARTITION_REF } from "../model/facts.ts";
+import type { Owner } from "../model/ownership.ts";
+import type { Graph } from "../model/resource.ts";
+import { compose } from "./cluster/compose.ts";
+import { upgradeFindings } from "./cluster/readiness.ts";
+import { type Hop, lagsBehind, versionPlan } from "./cluster/version.ts";
+import { firewallGraph } from "./security/index.ts";
+
+type Documents = Pick<Config, "cluster" | "firewall">;
+
+export interface BlueprintOptions {
+  /** The text of the SSH public key files that the file names, by the path as written. */
+  readonly publicKeys?: Dict;
+  /** Leave the account, the partition and the DNS suffix as references. */
+  readonly portable?: boolean;
+}
+
+export function ownerOf({ cluster, firewall }: Documents): Owner {
+  const { name, region } = must(cluster ?? firewall, "a cluster or a firewall").metadata;
+  return { type: cluster ? "cluster" : "firewall", region, name };
+}
+
+function clusterGraph(config: Documents, spec: ClusterSpec, facts: Facts, options: BlueprintOptions): Graph {
+  const { publicKeys = {}, portable } = options;
+  const partition = partitionOf(spec.metadata.region);
+  const shared = {
+    spec,
+    firewall: config.firewall,
+    facts,
+    owner: ownerOf(config),
+    account: (portable ? undefined : facts.get("identity", null)?.account) ?? ACCOUNT_REF,
+    partition: portable ? PARTITION_REF : partition.id,
+    dnsSuffix: portable ? DNS_SUFFIX_REF : partition.dnsSuffix,
+    // One that failed or is going settles nothing: it will be made anew.
+    liveCluster: facts.all("cluster").find(({ status }) => status === "ready" || status === "pending"),
+    publicKeys,
+  };
+  const plan = versionPlan(shared);
+
+  function draw(hop: Hop): Graph {
+    const findings: Finding[] = [...plan.findings];
+    const ctx = { ...shared, ...hop, report: (finding: Finding) => void findings.push(finding) };
+    const { resources, outputs, partial } = compose(ctx);
+    findings.push(...upgradeFindings(ctx, resources));
+    return { resources, outputs, findings, partial: partial || hop.midUpgrade };
+  }
+
+  // What an earlier upgrade left behind catches up before the control plane moves on.
+  const levelled = plan.levelling && draw(plan.levelling);
+  return levelled && lagsBehind(levelled.resources, facts) ? levelled : draw(plan.hop);
+}
+
+/** What a file asks for, given what is known. During an upgrade, that is the next hop. */
+export function blueprint(config: Documents, facts: Facts, options: BlueprintOptions = {}): Graph {
+  return config.cluster
+    ? clusterGraph(config, config.cluster, facts, options)
+    : firewallGraph(must(config.firewall, "a cluster or a firewall"), facts);
+}
