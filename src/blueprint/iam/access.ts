@@ -1,25 +1,18 @@
-import type { AccessEntrySpec, IdentityMappingSpec } from "../../config/spec.ts";
-import { groupBy, unique } from "../../core/data.ts";
+import type { IdentityMappingSpec } from "../../config/spec.ts";
 import type { Path } from "../../core/diagnostic.ts";
-import { type AccessEntry, IDENTITY_PROVIDER_KEY } from "../../model/kinds/access.ts";
+import { IDENTITY_PROVIDER_KEY } from "../../model/kinds/access.ts";
 import { principalId, withoutPath } from "../../model/kinds/iam.ts";
 import type { AuthMapping } from "../../model/kinds/kubernetes.ts";
 import { type Part, type Resource, resource } from "../../model/resource.ts";
 import { type Context, clusterRef } from "../context.ts";
-import { accessKey, apiAccessKeys, callersEntry, modeOf } from "./principals.ts";
+import { accessKey, modeOf } from "./principals.ts";
 
 /** Where the file has an entry for the creator, that entry alone says what the creator may do. */
-export const creatorAdmin = (ctx: Context): boolean =>
-  ctx.spec.accessConfig.bootstrapClusterCreatorAdminPermissions && !callersEntry(ctx);
-
-/** EKS holds one scope for each policy, so a policy that is listed twice gets both. */
-const policiesOf = ({ accessPolicies }: AccessEntrySpec): AccessEntry["policies"] =>
-  [...groupBy(accessPolicies, (it) => it.policyARN)].map(([arn, grants]) => ({
-    arn,
-    namespaces: grants.some((it) => it.accessScope.type === "cluster")
-      ? []
-      : unique(grants.flatMap((it) => it.accessScope.namespaces)),
-  }));
+export function creatorAdmin({ spec, facts }: Context): boolean {
+  const { bootstrapClusterCreatorAdminPermissions: bootstrap, accessEntries } = spec.accessConfig;
+  const caller = facts.get("identity", null)?.arn;
+  return bootstrap && !(caller && accessEntries.some((it) => principalId(it.principalARN) === principalId(caller)));
+}
 
 function entries(ctx: Context): Resource[] {
   const declared = ctx.spec.accessConfig.accessEntries;
@@ -42,7 +35,10 @@ function entries(ctx: Context): Resource[] {
       type: it.type,
       username: it.kubernetesUsername,
       groups: it.kubernetesGroups,
-      policies: policiesOf(it),
+      policies: it.accessPolicies.map((policy) => ({
+        arn: policy.policyARN,
+        namespaces: policy.accessScope.namespaces,
+      })),
     };
     return resource("accessEntry", it.principalARN, props, {
       key: accessKey("accessEntry", it.principalARN),
@@ -52,15 +48,11 @@ function entries(ctx: Context): Resource[] {
   });
 }
 
-function mapping(ctx: Context, { arn, account = "", username, groups }: IdentityMappingSpec, path: Path): Resource {
+function mapping({ arn, account = "", username, groups }: IdentityMappingSpec, path: Path): Resource {
   const principal = arn ? withoutPath(arn) : account;
   const list: AuthMapping["list"] = arn ? (arn.includes(":role/") ? "mapRoles" : "mapUsers") : "mapAccounts";
   const props = { cluster: clusterRef("name"), list, principal, username, groups };
-  return resource("authMapping", principal, props, {
-    key: accessKey("authMapping", principal),
-    after: apiAccessKeys(ctx),
-    path,
-  });
+  return resource("authMapping", principal, props, { key: accessKey("authMapping", principal), path });
 }
 
 function mappings(ctx: Context): Resource[] {
@@ -78,7 +70,7 @@ function mappings(ctx: Context): Resource[] {
   }
   const rows = new Map<string, Resource>();
   for (const [index, it] of declared.entries()) {
-    const row = mapping(ctx, it, ["iamIdentityMappings", index]);
+    const row = mapping(it, ["iamIdentityMappings", index]);
     const repeated = rows.has(row.key);
     if (repeated) {
       ctx.report({

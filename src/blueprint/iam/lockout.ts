@@ -1,5 +1,4 @@
 import { nameInArn } from "../../core/arn.ts";
-import { same } from "../../core/data.ts";
 import { type AccessEntry, grantsClusterAdmin } from "../../model/kinds/access.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import type { AuthMapping } from "../../model/kinds/kubernetes.ts";
@@ -7,7 +6,7 @@ import { resolveRefs } from "../../model/ref.ts";
 import { isWritable, ofKind, type Resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { creatorAdmin } from "./access.ts";
-import { isAdminPolicy, modeOf } from "./principals.ts";
+import { modeOf } from "./principals.ts";
 
 type Row = Omit<AuthMapping, "cluster">;
 
@@ -38,7 +37,7 @@ function entriesAfter({ facts }: Context, wanted: Wanted): Map<string, AccessEnt
 // RBAC may bind any group or chosen user name to cluster-admin, and keelson does not read RBAC.
 const mayAdminister = ({ type, policies, groups, username }: AccessEntry) =>
   type === "STANDARD" &&
-  (policies.some((it) => isAdminPolicy(it.arn) && !it.namespaces.length) ||
+  (policies.some((it) => /\/AmazonEKS(Cluster)?AdminPolicy$/.test(it.arn) && !it.namespaces.length) ||
     groups.length > 0 ||
     (username !== undefined && !username.startsWith("arn:")));
 
@@ -167,23 +166,6 @@ function reportUndeclared(ctx: Context, wanted: Wanted): void {
   }
 }
 
-const movesToApi = (ctx: Context) =>
-  modeOf(ctx) === "API" && ctx.liveCluster !== undefined && ctx.liveCluster.props.authenticationMode !== "API";
-
-/**
- * Whether this stage must stop at API_AND_CONFIG_MAP. Entries wait for the cluster's changes, so going on to API at
- * once would end aws-auth before the entries that replace it are in place.
- */
-export function holdsBackApiMode(ctx: Context, resources: readonly Resource[]): boolean {
-  if (!movesToApi(ctx)) return false;
-  const live = new Map(ctx.facts.all("accessEntry").map((it) => [principalId(it.props.principalArn), it]));
-  const grants = ({ type, groups, policies }: AccessEntry) => ({ type, groups, policies });
-  return [...wantedAccess(resources).entries].some(([id, want]) => {
-    const have = live.get(id);
-    return !have || (isWritable(have) && !same(grants(want), grants(have.props)));
-  });
-}
-
 /** Reports what would leave the cluster without an administrator or cut off its nodes. What is unknown only warns. */
 export function lockoutFindings(ctx: Context, resources: readonly Resource[]): void {
   const wanted = wantedAccess(resources);
@@ -194,6 +176,6 @@ export function lockoutFindings(ctx: Context, resources: readonly Resource[]): v
   }
   checkAdmins(ctx, wanted);
   checkNodes(ctx, wanted);
-  if (movesToApi(ctx)) checkMoveToApi(ctx, wanted);
+  if (modeOf(ctx) === "API" && ctx.liveCluster.props.authenticationMode !== "API") checkMoveToApi(ctx, wanted);
   reportUndeclared(ctx, wanted);
 }

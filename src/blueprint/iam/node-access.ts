@@ -5,7 +5,7 @@ import { iamPath } from "../../model/ownership.ts";
 import { hasRef, ref } from "../../model/ref.ts";
 import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
 import { type Context, clusterRef } from "../context.ts";
-import { accessKey, apiAccessKeys, modeOf } from "./principals.ts";
+import { accessKey, modeOf } from "./principals.ts";
 import { generatedName, type RolePart } from "./role.ts";
 
 const NODE_GROUPS = ["system:bootstrappers", "system:nodes"];
@@ -39,7 +39,7 @@ function entry(ctx: Context, role: RolePart, { type, path }: Nodes): Resource {
   return resource("accessEntry", `nodes of ${role.name}`, props, { key, tags: ctx.spec.metadata.tags, path });
 }
 
-function row(ctx: Context, role: RolePart, { type, path }: Nodes): Resource {
+function row(role: RolePart, { type, path }: Nodes): Resource {
   const props = {
     cluster: clusterRef("name"),
     list: "mapRoles",
@@ -48,7 +48,7 @@ function row(ctx: Context, role: RolePart, { type, path }: Nodes): Resource {
     groups: type === "EC2_WINDOWS" ? [...NODE_GROUPS, "eks:kube-proxy-windows"] : NODE_GROUPS,
   } as const;
   const key = keyFor("authMapping", role);
-  return resource("authMapping", `nodes of ${role.name}`, props, { key, after: apiAccessKeys(ctx), path });
+  return resource("authMapping", `nodes of ${role.name}`, props, { key, path });
 }
 
 function declaredKey(ctx: Context, isRole: (arn: string) => boolean): string | undefined {
@@ -82,7 +82,7 @@ function managedAccess(ctx: Context, role: RolePart, nodes: Nodes, isRole: (arn:
     return liveEntry.ownership === "ours" || liveEntry.status === "failed" ? [entry(ctx, role, nodes)] : [];
   if (mode !== "API") {
     const ourRow = facts.all("authMapping").some((it) => it.ownership === "ours" && isRole(it.props.principal));
-    return ourRow ? [row(ctx, role, nodes)] : [];
+    return ourRow ? [row(role, nodes)] : [];
   }
   // A group that is only forecast has a reference for an id.
   const running = facts
@@ -98,7 +98,7 @@ export function nodeAccess(ctx: Context, role: RolePart, nodes: Nodes): Access {
   if (declared) return { resources: [], keys: [declared] };
   const resources = nodes.managed
     ? managedAccess(ctx, role, nodes, isRole)
-    : [(modeOf(ctx) === "CONFIG_MAP" ? row : entry)(ctx, role, nodes)];
+    : [modeOf(ctx) === "CONFIG_MAP" ? row(role, nodes) : entry(ctx, role, nodes)];
   return { resources, keys: resources.map((it) => it.key) };
 }
 

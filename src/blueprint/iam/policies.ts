@@ -23,10 +23,13 @@ export const inline = (name: string, ...statements: readonly JsonObject[]): Perm
   inline: { [name]: policyOf(...statements) },
 });
 
-export const combine = (...all: readonly (Permissions | false | undefined)[]): Required<Permissions> => ({
-  managed: unique(all.flatMap((it) => (it && it.managed) || [])),
-  inline: Object.fromEntries(all.flatMap((it) => Object.entries((it && it.inline) || {}))),
-});
+export function combine(...all: readonly (Permissions | false | undefined)[]): Required<Permissions> {
+  const parts = all.flatMap((it) => it || []);
+  return {
+    managed: unique(parts.flatMap((it) => it.managed ?? [])),
+    inline: Object.fromEntries(parts.flatMap((it) => Object.entries(it.inline ?? {}))),
+  };
+}
 
 const loadBalancers: Grant = (partition) => inline("LoadBalancerController", ...loadBalancerStatements(partition));
 

@@ -24,8 +24,7 @@ function ownClusterRole(ctx: Context): RolePart {
   const permissions = combine(
     awsManaged(ctx.partition, "AmazonEKSClusterPolicy"),
     iam.vpcResourceControllerPolicy && awsManaged(ctx.partition, "AmazonEKSVPCResourceController"),
-    // Turning Auto Mode off needs these too, so they stay until that is done.
-    (autoModeConfig.enabled || ctx.liveCluster?.props.autoMode) && awsManaged(ctx.partition, ...AUTO_MODE_POLICIES),
+    autoModeConfig.enabled && awsManaged(ctx.partition, ...AUTO_MODE_POLICIES),
     inline("Metrics", allow(["cloudwatch:PutMetricData"])),
     inline(
       "LoadBalancers",

@@ -6,7 +6,6 @@ import { ref } from "../../model/ref.ts";
 import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
 import { type Context, clusterRef } from "../context.ts";
 import { askedFor, combine, inline } from "./policies.ts";
-import { apiAccessKeys } from "./principals.ts";
 import { type RolePart, type RoleRequest, role, serviceRole, suppliedRole } from "./role.ts";
 import { allow } from "./statements.ts";
 
@@ -60,17 +59,16 @@ interface Account {
 }
 
 /** A Kubernetes service account, and its namespace. */
-export function serviceAccount(ctx: Context, account: Account, path: Path): Resource[] {
+export function serviceAccount(account: Account, path: Path): Resource[] {
   const { namespace, name, labels = {}, roleArn } = account;
   const cluster = clusterRef("name");
   const annotations = { ...account.annotations, ...(roleArn && { "eks.amazonaws.com/role-arn": roleArn }) };
-  const after = apiAccessKeys(ctx);
   const namespaces = BUILT_IN_NAMESPACES.includes(namespace)
     ? []
-    : [resource("namespace", namespace, { cluster, name: namespace }, { after, path })];
+    : [resource("namespace", namespace, { cluster, name: namespace }, { path })];
   const props = { cluster, namespace, name, labels, annotations };
-  const needs = [...after, ...namespaces.map((it) => it.key)];
-  return [...namespaces, resource("serviceAccount", `${namespace}/${name}`, props, { after: needs, path })];
+  const after = namespaces.map((it) => it.key);
+  return [...namespaces, resource("serviceAccount", `${namespace}/${name}`, props, { after, path })];
 }
 
 interface Workload extends Part {
@@ -92,7 +90,7 @@ function irsa(ctx: Context, it: ServiceAccountSpec, path: Path): Workload {
   const { arn: roleArn, resources } = it.attachRoleARN
     ? suppliedRole(it.attachRoleARN)
     : serviceAccountRole(ctx, request, { namespace, names: [it.subjectPattern ?? name] });
-  const account = it.roleOnly ? [] : serviceAccount(ctx, { ...it.metadata, roleArn }, path);
+  const account = it.roleOnly ? [] : serviceAccount({ ...it.metadata, roleArn }, path);
   return { name: `${namespace}/${name}`, roleArn, resources: [...resources, ...account] };
 }
 
@@ -135,7 +133,7 @@ function podIdentity(ctx: Context, it: PodIdentitySpec, path: Path): Workload {
     policy: it.policy ? JSON.parse(it.policy) : undefined,
   };
   const association = resource("podIdentity", name, props, { tags: { ...ctx.spec.metadata.tags, ...it.tags }, path });
-  const account = it.createServiceAccount ? serviceAccount(ctx, { namespace, name: serviceAccountName }, path) : [];
+  const account = it.createServiceAccount ? serviceAccount({ namespace, name: serviceAccountName }, path) : [];
   return { name, roleArn, resources: [...resources, association, ...account] };
 }
 
