@@ -1,6 +1,6 @@
 export { access, creatorAdmin } from "./access.ts";
 export { addonIdentity } from "./addons.ts";
-export { lockoutFindings } from "./lockout.ts";
+export { holdsBackApiMode, lockoutFindings } from "./lockout.ts";
 export { instanceProfileFor, nodeAccess } from "./node-access.ts";
 export { nodeIdentity, nodePermissions } from "./nodes.ts";
 export { type RolePart, type RoleRequest, serviceRole } from "./role.ts";

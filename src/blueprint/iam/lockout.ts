@@ -1,4 +1,5 @@
 import { nameInArn } from "../../core/arn.ts";
+import { same } from "../../core/data.ts";
 import { type AccessEntry, grantsClusterAdmin } from "../../model/kinds/access.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import type { AuthMapping } from "../../model/kinds/kubernetes.ts";
@@ -166,6 +167,23 @@ function reportUndeclared(ctx: Context, wanted: Wanted): void {
   }
 }
 
+const movesToApi = (ctx: Context) =>
+  modeOf(ctx) === "API" && ctx.liveCluster !== undefined && ctx.liveCluster.props.authenticationMode !== "API";
+
+/**
+ * Whether this stage must stop at API_AND_CONFIG_MAP. Entries wait for the cluster's changes, so going on to API at
+ * once would end aws-auth before the entries that replace it are in place.
+ */
+export function holdsBackApiMode(ctx: Context, resources: readonly Resource[]): boolean {
+  if (!movesToApi(ctx)) return false;
+  const live = new Map(ctx.facts.all("accessEntry").map((it) => [principalId(it.props.principalArn), it]));
+  const grants = ({ type, groups, policies }: AccessEntry) => ({ type, groups, policies });
+  return [...wantedAccess(resources).entries].some(([id, want]) => {
+    const have = live.get(id);
+    return !have || (isWritable(have) && !same(grants(want), grants(have.props)));
+  });
+}
+
 /** Reports what would leave the cluster without an administrator or cut off its nodes. What is unknown only warns. */
 export function lockoutFindings(ctx: Context, resources: readonly Resource[]): void {
   const wanted = wantedAccess(resources);
@@ -176,6 +194,6 @@ export function lockoutFindings(ctx: Context, resources: readonly Resource[]): v
   }
   checkAdmins(ctx, wanted);
   checkNodes(ctx, wanted);
-  if (modeOf(ctx) === "API" && ctx.liveCluster.props.authenticationMode !== "API") checkMoveToApi(ctx, wanted);
+  if (movesToApi(ctx)) checkMoveToApi(ctx, wanted);
   reportUndeclared(ctx, wanted);
 }
