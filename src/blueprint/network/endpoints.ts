@@ -4,7 +4,7 @@ import { type Observed, type Resource, resource } from "../../model/resource.ts"
 import type { Context, NetworkSubnet } from "../context.ts";
 import { endpointGroup } from "../security/index.ts";
 import { servicesFor, spellingsOf } from "./endpoint-services.ts";
-import { idInGraph, type Layout, refuse, tagsNamed } from "./layout.ts";
+import { idInGraph, type Layout, tagsNamed } from "./layout.ts";
 
 const PATH = ["privateCluster"];
 type Live = Observed<"vpcEndpoint">;
@@ -43,12 +43,7 @@ export function endpoints(ctx: Context, layout: Layout): Resource[] {
   const { spec, facts } = ctx;
   if (!spec.privateCluster.enabled || spec.privateCluster.skipEndpointCreation) return [];
   const subnets = layout.subnets.filter((it) => !it.public);
-  if (!subnets.length) {
-    const message = "A fully private cluster needs private subnets for its endpoints.";
-    if (layout.subnets.length)
-      refuse(ctx, "no-subnets", ["vpc", "subnets"], message, "List some under vpc.subnets.private.");
-    return [];
-  }
+  if (!subnets.length) return [];
   const live = facts.all("vpcEndpoint").filter((it) => it.props.vpcId === layout.live?.id);
   const services = without(servicesFor(spec), ["s3"]).flatMap((name) => {
     const spellings = spellingsOf(spec.metadata.region, name);

@@ -4,17 +4,17 @@ import { tableOf } from "../../model/kinds/network.ts";
 import type { Observed } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { type Entry, entriesOf, isFindable, liveSubnet } from "./existing-subnets.ts";
-import { type Layout, noEffect, refuse } from "./layout.ts";
+import { type Layout, refuse } from "./layout.ts";
 
 const SUBNETS = ["vpc", "subnets"];
 
 function checkSettings(ctx: Context): void {
-  const { vpc, remoteNetworkConfig } = ctx.spec;
-  const why = "keelson does not change an existing VPC";
-  if (vpc.hostnameType) noEffect(ctx, ["vpc", "hostnameType"], why);
-  if (vpc.autoAllocateIPv6) noEffect(ctx, ["vpc", "autoAllocateIPv6"], why);
-  if (vpc.nat.gateway === "HighlyAvailable") noEffect(ctx, ["vpc", "nat", "gateway"], why);
-  if (remoteNetworkConfig?.vpcGatewayID) noEffect(ctx, ["remoteNetworkConfig", "vpcGatewayID"], why);
+  const { autoAllocateIPv6, nat } = ctx.spec.vpc;
+  for (const [field, isSet] of Object.entries({ autoAllocateIPv6, nat: nat.gateway === "HighlyAvailable" })) {
+    if (!isSet) continue;
+    const message = `vpc.${field} has no effect: keelson does not change an existing VPC.`;
+    ctx.report({ id: "network-setting-unused", severity: "warning", path: ["vpc", field], message, fix: "Remove it." });
+  }
 }
 
 function checkVpc(ctx: Context, { id, props, ownership }: Observed<"vpc">): void {
@@ -51,10 +51,6 @@ export function existingVpc(ctx: Context): Layout {
   const { facts, spec } = ctx;
   checkSettings(ctx);
   const listed = entriesOf(ctx);
-  if (!listed.length) {
-    const fix = "List them under vpc.subnets, or remove vpc.id to get a new VPC.";
-    refuse(ctx, "subnets-missing", ["vpc", "id"], "The file names a VPC but none of its subnets.", fix);
-  }
   const anchor = listed.find((it) => it.id);
   const entries = listed.filter((it) => isFindable(ctx, it, Boolean(spec.vpc.id ?? anchor)));
   const knownId = spec.vpc.id ?? listed.map((it) => facts.byId("subnet", it.id)?.props.vpcId).find(Boolean);

@@ -30,8 +30,3 @@ export const tagsNamed = ({ spec: { metadata } }: Context, name: string, more: D
 export function refuse(ctx: Context, id: string, path: Path, message: string, fix: string): undefined {
   ctx.report({ id, severity: "error", path, message, fix });
 }
-
-export function noEffect(ctx: Context, path: Path, why: string): void {
-  const message = `${path.join(".")} has no effect: ${why}.`;
-  ctx.report({ id: "network-setting-unused", severity: "warning", path, message, fix: "Remove it." });
-}

@@ -4,20 +4,11 @@ import { GATEWAY_TAG } from "../../model/kinds/network.ts";
 import { ref } from "../../model/ref.ts";
 import { type Observed, resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
-import { type Layout, refuse, tagsNamed } from "./layout.ts";
+import { type Layout, tagsNamed } from "./layout.ts";
 import { ownSubnets, VPC_KEY } from "./own-subnets.ts";
 import { routing } from "./routing.ts";
 
 const DEFAULT_CIDR = "192.168.0.0/16";
-
-function cidrOf(ctx: Context, live: Observed<"vpc"> | undefined): string {
-  const text = ctx.spec.vpc.cidr ?? live?.props.cidr ?? DEFAULT_CIDR;
-  const cidr = parseCidr(text);
-  if (cidr?.family === 4 && cidr.prefix >= 16 && cidr.prefix <= 24) return text;
-  const message = `A new VPC needs an IPv4 block between /16 and /24, not ${text}.`;
-  refuse(ctx, "vpc-cidr-size", ["vpc", "cidr"], message, `Use a block such as ${DEFAULT_CIDR}.`);
-  return DEFAULT_CIDR;
-}
 
 /** The tag outlasts a transit gateway in the file, because it is what makes a later run look for the attachment. */
 function gatewayTag(gatewayId: string | undefined, live: Observed<"vpc"> | undefined) {
@@ -31,7 +22,7 @@ export function newVpc(ctx: Context): Layout {
   // A lost reply can leave an empty twin, which the engine removes.
   const twins = ctx.facts.keyed("vpc", VPC_KEY).filter((it) => it.ownership === "ours");
   const live = twins.find(({ id }) => ctx.facts.all("subnet").some((it) => it.props.vpcId === id)) ?? twins[0];
-  const cidr = cidrOf(ctx, live);
+  const cidr = spec.vpc.cidr ?? live?.props.cidr ?? DEFAULT_CIDR;
   const ipv6 = spec.kubernetesNetworkConfig.ipFamily === "IPv6" || spec.vpc.autoAllocateIPv6;
   if (live?.props.ipv6 && !ipv6) {
     ctx.report({

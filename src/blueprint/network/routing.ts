@@ -4,7 +4,7 @@ import { ROUTES_TAG, type Route, routeMark } from "../../model/kinds/network.ts"
 import { ref } from "../../model/ref.ts";
 import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
-import { noEffect, tagsNamed } from "./layout.ts";
+import { tagsNamed } from "./layout.ts";
 import { type OwnSubnet, VPC_KEY } from "./own-subnets.ts";
 
 const vpcId = ref(VPC_KEY);
@@ -34,7 +34,6 @@ function publicSide(ctx: Context, subnets: readonly OwnSubnet[], ipv6: boolean):
 function natHosts(ctx: Context, publicSubnets: readonly OwnSubnet[]): OwnSubnet[] {
   const mode = ctx.spec.vpc.nat.gateway;
   if (mode === "Disable") return [];
-  if (ctx.spec.privateCluster.enabled) noEffect(ctx, NAT_PATH, "a fully private cluster has no way to the internet");
   return sortBy(publicSubnets, (it) => it.label).slice(0, mode === "Single" ? 1 : undefined);
 }
 

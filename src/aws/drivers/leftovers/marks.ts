@@ -1,6 +1,5 @@
 import type { Dict } from "../../../core/data.ts";
-
-export const CLUSTER_TAG_PREFIX = "kubernetes.io/cluster/";
+import { clusterTag } from "../../../model/kinds/security.ts";
 
 /** Tags whose value is the name of the cluster that made the resource. */
 const NAMING_TAGS = [
@@ -14,7 +13,7 @@ const NAMING_TAGS = [
 /** For each tag that ties a resource to a cluster, whether it says that `cluster` alone owns it. */
 const claims = (cluster: string, tags: Dict): boolean[] =>
   Object.entries(tags).flatMap(([key, value]) => {
-    if (key.startsWith(CLUSTER_TAG_PREFIX)) return [key === CLUSTER_TAG_PREFIX + cluster && value === "owned"];
+    if (key.startsWith(clusterTag(""))) return [key === clusterTag(cluster) && value === "owned"];
     return NAMING_TAGS.includes(key) ? [value === cluster] : [];
   });
 

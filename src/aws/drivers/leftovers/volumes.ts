@@ -1,10 +1,10 @@
 import { sortBy } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
+import { clusterTag } from "../../../model/kinds/security.ts";
 import type { Owner } from "../../../model/ownership.ts";
 import type { Aws } from "../../aws.ts";
 import { tagMap } from "../../tags.ts";
 import { filter } from "../network/filters.ts";
-import { CLUSTER_TAG_PREFIX } from "./marks.ts";
 
 export interface KeptVolume {
   readonly id: string;
@@ -16,7 +16,7 @@ export interface KeptVolume {
 /** The EBS volumes tagged for the cluster, but for the disks that go with their nodes. keelson never deletes them. */
 export async function keptVolumes(aws: Aws, { name }: Owner): Promise<KeptVolume[]> {
   const marks = [
-    filter("tag-key", CLUSTER_TAG_PREFIX + name),
+    filter("tag-key", clusterTag(name)),
     filter("tag:ebs.csi.aws.com/cluster-name", name),
     filter("tag:eks:eks-cluster-name", name),
   ];
