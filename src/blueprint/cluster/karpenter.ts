@@ -93,7 +93,7 @@ export function karpenter(ctx: Context, network: Network): Part {
     { namespace: ACCOUNT.namespace, names: [ACCOUNT.name] },
   );
   // As in eksctl, `createServiceAccount` asks the chart to make it.
-  const account = spec.createServiceAccount ? [] : serviceAccount(ctx, { ...ACCOUNT, roleArn: controller.arn }, path);
+  const account = spec.createServiceAccount ? [] : serviceAccount({ ...ACCOUNT, roleArn: controller.arn }, path);
 
   ctx.report({
     id: "karpenter-chart",
