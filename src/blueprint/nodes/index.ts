@@ -10,11 +10,15 @@ import { selfManagedGroup } from "./self-managed.ts";
 export function nodeGroups(ctx: Context, network: Network, security: Security, beforeNodes: readonly string[]): Part {
   const around = { network, security, beforeNodes };
   const { managedNodeGroups: managed, nodeGroups: selfManaged } = ctx.spec;
-  const resources = [
+  const parts = [
     ...managed.map((spec, index) => managedGroup(groupOf(ctx, spec, ["managedNodeGroups", index]), around)),
     ...selfManaged.map((spec, index) => selfManagedGroup(groupOf(ctx, spec, ["nodeGroups", index]), around)),
-  ].flatMap((part) => part.resources);
+  ];
+  const resources = parts.flatMap((part) => part.resources);
   // A group's name in AWS changes when it is replaced.
   const names = resources.filter(({ kind }) => holdsNodes(kind)).map(({ name, key }) => [name, ref(key, "name")]);
-  return { resources, outputs: names.length ? { nodeGroups: Object.fromEntries(names) } : {} };
+  const nodeIdentities = Object.fromEntries(
+    [...managed, ...selfManaged].map(({ name }, at) => [name, parts[at]?.outputs]),
+  );
+  return { resources, outputs: names.length ? { nodeGroups: Object.fromEntries(names), nodeIdentities } : {} };
 }

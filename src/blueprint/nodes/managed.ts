@@ -37,7 +37,11 @@ export function managedGroup(group: Group<ManagedNodeGroupSpec>, around: Surroun
   const types = supplied?.instanceType ? [supplied.instanceType] : chosen;
   const image = supplied?.hasImage ? undefined : imageFor(group, types);
   const family = image?.family ?? spec.amiFamily;
-  const identity = nodeIdentity(ctx, spec, { managed: true, windows: !!family && systemOf(family) === "windows", path });
+  const identity = nodeIdentity(ctx, spec, {
+    managed: true,
+    windows: !!family && systemOf(family) === "windows",
+    path,
+  });
 
   // A capacity block takes its one type from the template.
   const block = spec.instanceMarketOptions.marketType === "capacity-block";
@@ -60,12 +64,15 @@ export function managedGroup(group: Group<ManagedNodeGroupSpec>, around: Surroun
     labels: nodeLabels(group),
     taints: spec.taints.map(({ key, value, effect }) => ({ key, value: value || undefined, effect })),
     updateConfig: canonical(spec.updateConfig) ? spec.updateConfig : undefined,
-    repairConfig: spec.nodeRepairConfig && { ...spec.nodeRepairConfig, enabled: spec.nodeRepairConfig.enabled ?? false },
+    repairConfig: spec.nodeRepairConfig && {
+      ...spec.nodeRepairConfig,
+      enabled: spec.nodeRepairConfig.enabled ?? false,
+    },
     scalingGroupTags,
   };
   const want = resource("nodegroup", spec.name, template ? usingTemplate(group, template, props) : props, {
     ...groupLinks(group, around, identity),
     tags: groupTags(group),
   });
-  return { resources: [...identity.resources, ...(template?.resources ?? []), want] };
+  return { resources: [...identity.resources, ...(template?.resources ?? []), want], outputs: identity.outputs };
 }

@@ -14,7 +14,28 @@ import { checkScalingGroupTags, instanceTags, nodeTemplateTags } from "./tags.ts
 import { templateFor, usingTemplate } from "./template.ts";
 
 /** What an entry of `asgMetricsCollection` that lists none stands for. Naming them keeps a new metric from being drift. */
-const ALL_METRICS = ["GroupMinSize", "GroupMaxSize", "GroupDesiredCapacity", "GroupInServiceInstances", "GroupPendingInstances", "GroupStandbyInstances", "GroupTerminatingInstances", "GroupTotalInstances", "GroupInServiceCapacity", "GroupPendingCapacity", "GroupStandbyCapacity", "GroupTerminatingCapacity", "GroupTotalCapacity", "WarmPoolDesiredCapacity", "WarmPoolWarmedCapacity", "WarmPoolPendingCapacity", "WarmPoolTerminatingCapacity", "WarmPoolTotalCapacity", "GroupAndWarmPoolDesiredCapacity", "GroupAndWarmPoolTotalCapacity"];
+const ALL_METRICS = [
+  "GroupMinSize",
+  "GroupMaxSize",
+  "GroupDesiredCapacity",
+  "GroupInServiceInstances",
+  "GroupPendingInstances",
+  "GroupStandbyInstances",
+  "GroupTerminatingInstances",
+  "GroupTotalInstances",
+  "GroupInServiceCapacity",
+  "GroupPendingCapacity",
+  "GroupStandbyCapacity",
+  "GroupTerminatingCapacity",
+  "GroupTotalCapacity",
+  "WarmPoolDesiredCapacity",
+  "WarmPoolWarmedCapacity",
+  "WarmPoolPendingCapacity",
+  "WarmPoolTerminatingCapacity",
+  "WarmPoolTotalCapacity",
+  "GroupAndWarmPoolDesiredCapacity",
+  "GroupAndWarmPoolTotalCapacity",
+];
 
 /** With AWS's defaults filled in, as it reads them back. */
 function distributionOf(spec: Partial<InstancesDistributionSpec> = {}): AutoScalingGroup["distribution"] {
@@ -74,5 +95,5 @@ export function selfManagedGroup(group: Group<SelfManagedNodeGroupSpec>, around:
     ...groupLinks(group, around, identity),
     tags: tagsOf(group),
   });
-  return { resources: [...identity.resources, ...template.resources, want] };
+  return { resources: [...identity.resources, ...template.resources, want], outputs: identity.outputs };
 }
