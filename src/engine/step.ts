@@ -2,8 +2,11 @@ import type { Kind, Props } from "../model/kinds.ts";
 import type { TagChange } from "../model/ownership.ts";
 import type { Attrs, Found, Wanted } from "../model/resource.ts";
 
-/** `updated` is about the update whose id the step yielded as `updateId`. Until `drained`, the call is repeated. */
-export type Until = "ready" | "gone" | "updated" | "drained";
+/**
+ * `updated` is about the update whose id the step yielded as `updateId`. `relieved`: other nodes can take its pods.
+ * Until `drained`, the call is repeated.
+ */
+export type Until = "ready" | "gone" | "updated" | "relieved" | "drained";
 
 /** One mutating call, and the sentence that the plan shows for it. */
 export interface Step {

@@ -32,13 +32,13 @@ export const ownerTags = (owner: Owner): Dict => ({ [OWNER_TAG]: ownerId(owner),
 export function tagsFor(owner: Owner, { kind, key, tags }: Pick<Resource, "kind" | "key" | "tags">): Dict {
   const { tagging } = infoOf(kind);
   if (tagging) return tagging === "owner" ? ownerTags(owner) : {};
+  return { ...withMarks(tags), ...ownerTags(owner), [KEY_TAG]: key };
+}
+
+/** `tags`, and the tag that records which they are. */
+export function withMarks(tags: Dict): Dict {
   const marks = Object.keys(tags).map((name) => digest(name, MARK_LENGTH));
-  return {
-    ...tags,
-    ...ownerTags(owner),
-    [KEY_TAG]: key,
-    ...(marks.length && { [WRITTEN_TAG]: marks.sort().join("") }),
-  };
+  return { ...tags, ...(marks.length && { [WRITTEN_TAG]: marks.sort().join("") }) };
 }
 
 export function isOwnedBy(owner: Owner, tags: Dict): boolean {

@@ -2,6 +2,7 @@ import { must } from "../../core/error.ts";
 import type { Aws } from "../aws.ts";
 import { mergeAuthRows } from "./aws-auth.ts";
 import { connector } from "./client.ts";
+import { NODE_OPERATIONS } from "./nodes.ts";
 import {
   type ConfigMap,
   type InCluster,
@@ -18,6 +19,8 @@ type Patch = Readonly<Record<string, string | null>>;
 
 /** The only operations that keelson may ask of Kubernetes. Names that start with Get or List are reads. */
 const OPERATIONS = {
+  ...NODE_OPERATIONS,
+
   GetConfigMap: (kube: Kube, { namespace, name }: Named) =>
     kube<ConfigMap>({ method: "GET", path: pathOf("configmaps", namespace, name) }),
 

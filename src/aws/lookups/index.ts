@@ -3,3 +3,4 @@ export { addonNamespace, authRows } from "./iam.ts";
 export * from "./identity.ts";
 export { endpointServices, zones } from "./network.ts";
 export { dualStack, prefixLists } from "./security.ts";
+export { image, instanceSelection, instanceTypes, offerings, parameter, templateVersion } from "./nodes.ts";

@@ -1,0 +1,149 @@
+import { chunks, plural } from "../../../core/data.ts";
+import type { Changed, Step } from "../../../engine/step.ts";
+import type { AutoScalingGroup } from "../../../model/kinds/nodes.ts";
+import { type Driver, step } from "../../driver.ts";
+import { drainProgress, drainSteps, reliefProgress, undrainSteps } from "./drain.ts";
+import { listSteps, processSteps, resizing, retagScalingGroup, SECONDS, scalingGroupTags } from "./scaling.ts";
+import {
+  describeScalingGroup,
+  instanceIds,
+  launchProgress,
+  observeScalingGroups,
+  scalingGroupId,
+} from "./scaling-group-state.ts";
+
+/** Auto Scaling attaches or detaches no more in one call. */
+const PER_CALL = 10;
+
+/** An empty `noPrice` clears the price of a group that exists. */
+function launching(it: AutoScalingGroup, noPrice?: "") {
+  const template = { LaunchTemplateId: it.templateId, Version: it.templateVersion };
+  if (!it.distribution) return { LaunchTemplate: template };
+  return {
+    MixedInstancesPolicy: {
+      LaunchTemplate: {
+        LaunchTemplateSpecification: template,
+        Overrides: it.instanceTypes.map((InstanceType) => ({ InstanceType })),
+      },
+      InstancesDistribution: {
+        SpotMaxPrice: it.distribution.maxPrice ?? noPrice,
+        OnDemandBaseCapacity: it.distribution.onDemandBase,
+        OnDemandPercentageAboveBaseCapacity: it.distribution.onDemandPercentage,
+        SpotAllocationStrategy: it.distribution.spotStrategy,
+        SpotInstancePools: it.distribution.spotPools,
+      },
+    },
+  };
+}
+
+function configure(want: AutoScalingGroup, have: AutoScalingGroup, changed: Changed<"autoScalingGroup">): Step[] {
+  const fields = (["minSize", "maxSize", "distribution", "capacityRebalance", "maxInstanceLifetime"] as const).filter(
+    (field) => changed(field),
+  );
+  if (!fields.length) return [];
+  const { note, nodes } = resizing(want, have);
+  // With no size given, Auto Scaling itself moves it just inside the new bounds.
+  const input = {
+    AutoScalingGroupName: have.name,
+    MinSize: want.minSize,
+    MaxSize: want.maxSize,
+    CapacityRebalance: want.capacityRebalance,
+    MaxInstanceLifetime: changed("maxInstanceLifetime") ? (want.maxInstanceLifetime ?? 0) : undefined,
+    ...(changed("distribution") && launching(want, "")),
+  };
+  return [step(`set ${fields.join(", ")}${note}`, "autoscaling:UpdateAutoScalingGroup", input, { nodes })];
+}
+
+function balancerSteps(want: AutoScalingGroup, have: AutoScalingGroup): Step[] {
+  const AutoScalingGroupName = have.name;
+  const targetGroups = (verb: "Attach" | "Detach") => (arns: string[]) =>
+    chunks(arns, PER_CALL).map((TargetGroupARNs) =>
+      step(`${verb.toLowerCase()} target groups`, `autoscaling:${verb}LoadBalancerTargetGroups`, {
+        AutoScalingGroupName,
+        TargetGroupARNs,
+      }),
+    );
+  const balancers = (verb: "Attach" | "Detach") => (names: string[]) =>
+    chunks(names, PER_CALL).map((LoadBalancerNames) =>
+      step(`${verb.toLowerCase()} load balancers`, `autoscaling:${verb}LoadBalancers`, {
+        AutoScalingGroupName,
+        LoadBalancerNames,
+      }),
+    );
+  return [
+    ...listSteps(want.targetGroupArns, have.targetGroupArns, targetGroups("Attach"), targetGroups("Detach")),
+    ...listSteps(want.loadBalancerNames, have.loadBalancerNames, balancers("Attach"), balancers("Detach")),
+  ];
+}
+
+const metricSteps = (AutoScalingGroupName: string, want: readonly string[], have: readonly string[]): Step[] =>
+  listSteps(
+    want,
+    have,
+    (Metrics) =>
+      step("collect metrics", "autoscaling:EnableMetricsCollection", {
+        AutoScalingGroupName,
+        Metrics,
+        Granularity: "1Minute",
+      }),
+    (Metrics) =>
+      step("stop collecting metrics", "autoscaling:DisableMetricsCollection", { AutoScalingGroupName, Metrics }),
+  );
+
+export const autoScalingGroup: Driver<"autoScalingGroup"> = {
+  observe: observeScalingGroups,
+
+  create: ({ props, tags }) => [
+    step(
+      `start ${plural(props.desiredSize, "node")}`,
+      "autoscaling:CreateAutoScalingGroup",
+      {
+        ...launching(props),
+        AutoScalingGroupName: props.name,
+        VPCZoneIdentifier: props.subnetIds.join(),
+        MinSize: props.minSize,
+        MaxSize: props.maxSize,
+        DesiredCapacity: props.desiredSize,
+        CapacityRebalance: props.capacityRebalance,
+        MaxInstanceLifetime: props.maxInstanceLifetime,
+        TargetGroupARNs: props.targetGroupArns.length ? [...props.targetGroupArns] : undefined,
+        LoadBalancerNames: props.loadBalancerNames.length ? [...props.loadBalancerNames] : undefined,
+        Tags: scalingGroupTags(props.name, tags),
+      },
+      { yields: () => ({ id: scalingGroupId(props.name), name: props.name }), until: "ready", seconds: SECONDS.create },
+    ),
+    ...metricSteps(props.name, props.metrics, []),
+    ...processSteps(props.name, props.suspendedProcesses, []),
+  ],
+
+  update: ({ props: want }, { props: have }, changed) => [
+    ...configure(want, have, changed),
+    ...balancerSteps(want, have),
+    ...metricSteps(have.name, want.metrics, have.metrics),
+    ...undrainSteps(want, have),
+    ...processSteps(have.name, want.suspendedProcesses, have.suspendedProcesses),
+  ],
+
+  remove: (have, { teardown }) => [
+    ...(teardown ? [] : drainSteps(have)),
+    step(
+      "delete the group and its instances",
+      "autoscaling:DeleteAutoScalingGroup",
+      { AutoScalingGroupName: have.props.name, ForceDelete: true },
+      { until: "gone", seconds: SECONDS.remove, nodes: have.props.desiredSize },
+    ),
+  ],
+
+  retag: (have, change) => retagScalingGroup(have.props.name, change),
+
+  async poll(aws, { props, attrs }, until) {
+    if (until === "drained") return drainProgress(aws, props.cluster, attrs.instances ?? "", attrs.refusal);
+    // A group that replaced another does not have the name that the file gives.
+    const group = await describeScalingGroup(aws, attrs.name ?? props.name);
+    if (until === "relieved") return reliefProgress(aws, props.cluster, group);
+    if (until === "gone") return group ? { state: "wait", note: "terminating its instances" } : { state: "done" };
+    if (!group) return { state: "wait", note: "not there yet" };
+    const progress = await launchProgress(aws, group, group.DesiredCapacity ?? 0);
+    return progress.state === "done" ? { ...progress, attrs: { instances: instanceIds(group).join() } } : progress;
+  },
+};

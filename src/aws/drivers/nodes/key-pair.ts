@@ -1,0 +1,34 @@
+import { must } from "../../../core/error.ts";
+import { type Driver, found, step } from "../../driver.ts";
+import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { mayExist } from "./launch-template.ts";
+
+export const keyPair: Driver<"keyPair"> = {
+  async observe(survey) {
+    if (!(await mayExist(survey, "keyPair"))) return [];
+    const { KeyPairs = [] } = await survey.aws.call("ec2:DescribeKeyPairs", { Filters: [ownerFilter(survey.owner)] });
+    return KeyPairs.map(({ KeyPairId, KeyName: name = "", Tags }) =>
+      found(survey, "keyPair", { id: must(KeyPairId, "a key's id"), props: { name }, attrs: { name }, tags: tagMap(Tags) }),
+    );
+  },
+
+  create: ({ props, tags }) => [
+    step(
+      "import the public key",
+      "ec2:ImportKeyPair",
+      {
+        KeyName: props.name,
+        PublicKeyMaterial: new TextEncoder().encode(props.publicKey),
+        TagSpecifications: tagSpecs("key-pair", tags),
+      },
+      { yields: (it) => ({ id: it.KeyPairId, name: props.name }) },
+    ),
+  ],
+
+  // Another key has another name.
+  update: () => [],
+
+  remove: (have) => [step("delete the key pair", "ec2:DeleteKeyPair", { KeyName: have.props.name })],
+
+  retag: retagEc2,
+};

@@ -1,0 +1,111 @@
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import type { Nodegroup as Described, TaintEffect } from "@aws-sdk/client-eks";
+import type { Dict, JsonObject } from "../../../core/data.ts";
+import { must } from "../../../core/error.ts";
+import type { Nodegroup, Taint } from "../../../model/kinds/nodes.ts";
+import { diffTags, isOwnedBy, isOwnershipTag } from "../../../model/ownership.ts";
+import { type Found, keyOf } from "../../../model/resource.ts";
+import type { Aws } from "../../aws.ts";
+import { found, type Survey } from "../../driver.ts";
+import { tagMap } from "../../tags.ts";
+import { clusterScalingGroups, describeScalingGroups, suspendedIn } from "./scaling.ts";
+
+export const EFFECTS: Record<Taint["effect"], TaintEffect> = {
+  NoSchedule: "NO_SCHEDULE",
+  PreferNoSchedule: "PREFER_NO_SCHEDULE",
+  NoExecute: "NO_EXECUTE",
+};
+
+// A DEGRADED group still runs workloads, so it is never made again for that.
+const STATUSES: Record<string, Found<"nodegroup">["status"]> = {
+  CREATING: "pending",
+  UPDATING: "pending",
+  CREATE_FAILED: "failed",
+  DELETE_FAILED: "failed",
+  DELETING: "deleting",
+};
+
+export const describeNodegroup = async (aws: Aws, clusterName: string, nodegroupName: string | undefined) =>
+  (await aws.find("eks:DescribeNodegroup", { clusterName, nodegroupName }))?.nodegroup;
+
+const scalingGroupName = (it: Described) => it.resources?.autoScalingGroups?.[0]?.name;
+
+export const stateOf = (it: Described) => ({
+  status: STATUSES[it.status ?? ""] ?? "ready",
+  problem: it.health?.issues?.map(({ code, message }) => `${code}: ${message}`).join("; ") || undefined,
+  attrs: { arn: it.nodegroupArn, name: it.nodegroupName, scalingGroupName: scalingGroupName(it) },
+});
+
+const TAGS_OF_EKS = /^(aws:|eks:|kubernetes\.io\/cluster\/|k8s\.io\/cluster-autoscaler\/[^/]+$)/;
+
+/** On a group of ours, the tags that we wrote. On somebody else's, all that EKS did not. */
+function propagatedTags(scalingGroup: AutoScalingGroup | undefined, ours: boolean): Dict {
+  const tags = tagMap(scalingGroup?.Tags);
+  const written = diffTags({}, tags).unset;
+  const counts = (key: string) => (ours ? written.includes(key) && !isOwnershipTag(key) : !TAGS_OF_EKS.test(key));
+  return Object.fromEntries(Object.entries(tags).filter(([key]) => counts(key)));
+}
+
+function propsOf(it: Described, scalingGroup: AutoScalingGroup | undefined, ours: boolean): Nodegroup {
+  const { minSize = 0, maxSize = 0, desiredSize = 0 } = it.scalingConfig ?? {};
+  const effects = Object.keys(EFFECTS) as Taint["effect"][];
+  return {
+    cluster: must(it.clusterName, "a cluster's name"),
+    name: must(it.nodegroupName, "a node group's name"),
+    subnetIds: it.subnets ?? [],
+    instanceTypes: it.instanceTypes ?? [],
+    minSize,
+    maxSize,
+    desiredSize,
+    templateId: it.launchTemplate?.id,
+    templateVersion: it.launchTemplate?.version,
+    suspendedProcesses: suspendedIn(scalingGroup),
+    roleArn: it.nodeRole ?? "",
+    amiType: it.amiType,
+    capacityType: it.capacityType ?? "ON_DEMAND",
+    version: it.version,
+    releaseVersion: it.releaseVersion,
+    labels: it.labels ?? {},
+    taints: (it.taints ?? []).map(({ key = "", value, effect }) => ({
+      key,
+      value: value || undefined,
+      effect: effects.find((name) => EFFECTS[name] === effect) ?? "NoSchedule",
+    })),
+    updateConfig: {
+      maxUnavailable: it.updateConfig?.maxUnavailable,
+      maxUnavailablePercentage: it.updateConfig?.maxUnavailablePercentage,
+    },
+    repairConfig: { enabled: false, ...(it.nodeRepairConfig as JsonObject | undefined) },
+    scalingGroupTags: propagatedTags(scalingGroup, ours),
+  };
+}
+
+export async function observeNodegroups(survey: Survey): Promise<Found<"nodegroup">[]> {
+  const { aws, owner } = survey;
+  const names = await aws.list("eks:ListNodegroups", { clusterName: owner.name }, (page) => page.nodegroups);
+  if (!names.length) return [];
+  const [tagged, replies] = await Promise.all([
+    survey.once(clusterScalingGroups),
+    Promise.all(names.map((name) => describeNodegroup(aws, owner.name, name))),
+  ]);
+  const described = replies.filter((it) => it !== undefined);
+  // One that is new, or has lost the cluster's tag, is not among those found by it.
+  const unseen = described
+    .flatMap((it) => scalingGroupName(it) ?? [])
+    .filter((name) => !tagged.some((it) => it.AutoScalingGroupName === name));
+  const all = [...tagged, ...(unseen.length ? await describeScalingGroups(aws, { AutoScalingGroupNames: unseen }) : [])];
+
+  return described.map((it) => {
+    const scalingGroup = all.find(({ AutoScalingGroupName }) => AutoScalingGroupName === scalingGroupName(it));
+    const ours = isOwnedBy(owner, it.tags ?? {});
+    const props = propsOf(it, scalingGroup, ours);
+    return found(survey, "nodegroup", {
+      ...stateOf(it),
+      id: must(it.nodegroupArn, "a node group's ARN"),
+      name: props.name,
+      key: keyOf("nodegroup", props.name),
+      props,
+      tags: it.tags,
+    });
+  });
+}

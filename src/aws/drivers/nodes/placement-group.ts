@@ -1,0 +1,42 @@
+import type { PlacementStrategy } from "@aws-sdk/client-ec2";
+import { must } from "../../../core/error.ts";
+import { type Driver, found, step } from "../../driver.ts";
+import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { mayExist } from "./launch-template.ts";
+
+export const placementGroup: Driver<"placementGroup"> = {
+  async observe(survey) {
+    if (!(await mayExist(survey, "placementGroup"))) return [];
+    const reply = await survey.aws.call("ec2:DescribePlacementGroups", { Filters: [ownerFilter(survey.owner)] });
+    return (reply.PlacementGroups ?? [])
+      .filter(({ State }) => State !== "deleting" && State !== "deleted")
+      .map(({ GroupId, GroupName: name = "", Strategy: strategy = "", Tags }) =>
+        found(survey, "placementGroup", {
+          id: must(GroupId, "a placement group's id"),
+          props: { name, strategy },
+          attrs: { name },
+          tags: tagMap(Tags),
+        }),
+      );
+  },
+
+  create: ({ props, tags }) => [
+    step(
+      "create the placement group",
+      "ec2:CreatePlacementGroup",
+      {
+        GroupName: props.name,
+        Strategy: props.strategy as PlacementStrategy,
+        TagSpecifications: tagSpecs("placement-group", tags),
+      },
+      { yields: (it) => ({ id: it.PlacementGroup?.GroupId, name: props.name }) },
+    ),
+  ],
+
+  // It has nothing that can change.
+  update: () => [],
+
+  remove: (have) => [step("delete the placement group", "ec2:DeletePlacementGroup", { GroupName: have.props.name })],
+
+  retag: retagEc2,
+};

@@ -1,0 +1,91 @@
+import type { AutoScalingGroup as Described } from "@aws-sdk/client-auto-scaling";
+import { MINUTE } from "../../../core/clock.ts";
+import { must } from "../../../core/error.ts";
+import type { Progress } from "../../../engine/step.ts";
+import type { AutoScalingGroup } from "../../../model/kinds/nodes.ts";
+import { type Found, keyOf } from "../../../model/resource.ts";
+import type { Aws } from "../../aws.ts";
+import { found, type Survey } from "../../driver.ts";
+import { tagMap } from "../../tags.ts";
+import { clusterScalingGroups, describeScalingGroups, suspendedIn } from "./scaling.ts";
+
+/** The first launches of a group often fail, while its new instance profile spreads. */
+const GRACE = 2 * MINUTE;
+
+/** Creating a group does not give its ARN, but its name is unique in the region. */
+export const scalingGroupId = (name: string): string => `autoScalingGroupName/${name}`;
+
+export const describeScalingGroup = async (aws: Aws, name: string): Promise<Described | undefined> =>
+  (await describeScalingGroups(aws, { AutoScalingGroupNames: [name] }))[0];
+
+export const instanceIds = (group: Described | undefined): string[] =>
+  (group?.Instances ?? []).flatMap((it) => it.InstanceId ?? []);
+
+const inService = (group: Described) => (group.Instances ?? []).filter((it) => it.LifecycleState === "InService").length;
+
+/** How far a group is from having `count` instances in service. */
+export async function launchProgress(aws: Aws, group: Described, count: number): Promise<Progress> {
+  if (inService(group) >= count || suspendedIn(group).includes("Launch")) return { state: "done" };
+  const { AutoScalingGroupName, CreatedTime } = group;
+  const reply = await aws.find("autoscaling:DescribeScalingActivities", { AutoScalingGroupName, MaxRecords: 1 });
+  const [last] = reply?.Activities ?? [];
+  const cause = last?.StatusCode === "Failed" || last?.StatusCode === "Cancelled" ? last.StatusMessage : undefined;
+  if (cause && aws.clock.now() - Number(CreatedTime) > GRACE) return { state: "failed", cause };
+  return { state: "wait", note: cause ?? `${inService(group)} of ${count} instances in service` };
+}
+
+/** A group with one instance in service is ready: growing and shrinking are its ordinary life. */
+async function stateOf(aws: Aws, group: Described): Promise<Pick<Found<"autoScalingGroup">, "status" | "problem">> {
+  if (group.Status) return { status: "deleting" };
+  const progress = await launchProgress(aws, group, Math.min(group.DesiredCapacity ?? 0, 1));
+  if (progress.state === "done") return { status: "ready" };
+  if (progress.state === "wait") return { status: "pending", problem: progress.note };
+  return { status: instanceIds(group).length ? "ready" : "failed", problem: progress.cause };
+}
+
+function propsOf(cluster: string, group: Described): AutoScalingGroup {
+  const { LaunchTemplate: mixed, InstancesDistribution: split } = group.MixedInstancesPolicy ?? {};
+  const template = mixed?.LaunchTemplateSpecification ?? group.LaunchTemplate;
+  return {
+    cluster,
+    name: must(group.AutoScalingGroupName, "a scaling group's name"),
+    subnetIds: group.VPCZoneIdentifier?.match(/[^,\s]+/g) ?? [],
+    instanceTypes: (mixed?.Overrides ?? []).flatMap((it) => it.InstanceType ?? []),
+    minSize: group.MinSize ?? 0,
+    maxSize: group.MaxSize ?? 0,
+    desiredSize: group.DesiredCapacity ?? 0,
+    templateId: template?.LaunchTemplateId,
+    templateVersion: template?.Version,
+    suspendedProcesses: suspendedIn(group),
+    distribution: split && {
+      maxPrice: split.SpotMaxPrice ? String(Number(split.SpotMaxPrice)) : undefined,
+      onDemandBase: split.OnDemandBaseCapacity,
+      onDemandPercentage: split.OnDemandPercentageAboveBaseCapacity,
+      spotStrategy: split.SpotAllocationStrategy,
+      spotPools: split.SpotAllocationStrategy === "lowest-price" ? split.SpotInstancePools : undefined,
+    },
+    capacityRebalance: group.CapacityRebalance ?? false,
+    maxInstanceLifetime: group.MaxInstanceLifetime || undefined,
+    targetGroupArns: group.TargetGroupARNs ?? [],
+    loadBalancerNames: group.LoadBalancerNames ?? [],
+    metrics: (group.EnabledMetrics ?? []).flatMap((it) => it.Metric ?? []),
+  };
+}
+
+export async function observeScalingGroups(survey: Survey): Promise<Found<"autoScalingGroup">[]> {
+  const groups = await survey.once(clusterScalingGroups);
+  // Those behind managed groups are EKS's.
+  const selfManaged = groups.filter((group) => !("eks:nodegroup-name" in tagMap(group.Tags)));
+  return Promise.all(
+    selfManaged.map(async (group) => {
+      const props = propsOf(survey.owner.name, group);
+      const { name } = props;
+      const tags = tagMap(group.Tags);
+      const key = keyOf("autoScalingGroup", tags["alpha.eksctl.io/nodegroup-name"] ?? name);
+      const state = await stateOf(survey.aws, group);
+      const details = { instances: instanceIds(group).length };
+      const it = found(survey, "autoScalingGroup", { ...state, id: scalingGroupId(name), key, props, tags, details });
+      return { ...it, name: it.key.slice(it.kind.length + 1), attrs: { name } };
+    }),
+  );
+}

@@ -1,0 +1,89 @@
+// What managed and self-managed groups have in common: an Auto Scaling group.
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import { type Dict, without } from "../../../core/data.ts";
+import type { Step } from "../../../engine/step.ts";
+import { clusterTag, NODE_TEMPLATE_TAG, type NodeSet, withinBounds } from "../../../model/kinds/nodes.ts";
+import { isOwnershipTag, OWNER_TAG, ownerId, type TagChange } from "../../../model/ownership.ts";
+import type { Aws } from "../../aws.ts";
+import type { Input } from "../../calls.ts";
+import { type Survey, step } from "../../driver.ts";
+import { retagSteps, tagList, tagMap } from "../../tags.ts";
+
+/** How long AWS usually takes. */
+export const SECONDS = { create: 120, remove: 240, roll: 480, configure: 60 };
+
+export const describeScalingGroups = (aws: Aws, input: Input<"autoscaling:DescribeAutoScalingGroups">) =>
+  aws.list("autoscaling:DescribeAutoScalingGroups", { ...input, MaxRecords: 100 }, (page) => page.AutoScalingGroups);
+
+/** Those of the cluster, whoever made them, and ours even if they have lost the cluster's tag. */
+export async function clusterScalingGroups({ aws, owner }: Survey): Promise<AutoScalingGroup[]> {
+  const tag = clusterTag(owner.name);
+  const groups = await describeScalingGroups(aws, { Filters: [{ Name: "tag-key", Values: [tag, OWNER_TAG] }] });
+  return groups.filter((group) => {
+    const tags = tagMap(group.Tags);
+    return tag in tags || tags[OWNER_TAG] === ownerId(owner);
+  });
+}
+
+export const suspendedIn = (group: AutoScalingGroup | undefined): string[] =>
+  (group?.SuspendedProcesses ?? []).flatMap((it) => it.ProcessName ?? []);
+
+/** Instances carry all of their group's tags but those that describe the group itself. */
+export const scalingGroupTags = (name: string, tags: Dict) =>
+  tagList(tags).map((tag) => ({
+    ...tag,
+    ResourceId: name,
+    ResourceType: "auto-scaling-group",
+    PropagateAtLaunch: !isOwnershipTag(tag.Key) && !tag.Key.startsWith(NODE_TEMPLATE_TAG),
+  }));
+
+export const retagScalingGroup = (name: string, change: TagChange): Step[] =>
+  retagSteps(
+    change,
+    (summary, keys) =>
+      step(`${summary} of the Auto Scaling group`, "autoscaling:DeleteTags", {
+        Tags: keys.map((Key) => ({ Key, ResourceId: name, ResourceType: "auto-scaling-group" })),
+      }),
+    (summary, tags) =>
+      step(`${summary} of the Auto Scaling group`, "autoscaling:CreateOrUpdateTags", {
+        Tags: scalingGroupTags(name, tags),
+      }),
+  );
+
+/** The steps that turn one list into another: what is new first. */
+export function listSteps(
+  want: readonly string[],
+  have: readonly string[],
+  add: (items: string[]) => Step | Step[],
+  remove: (items: string[]) => Step | Step[],
+): Step[] {
+  const [added, removed] = [without(want, have), without(have, want)];
+  return [added.length ? add(added) : [], removed.length ? remove(removed) : []].flat();
+}
+
+export const processSteps = (AutoScalingGroupName: string, want: readonly string[], have: readonly string[]): Step[] =>
+  listSteps(
+    want,
+    have,
+    (ScalingProcesses) =>
+      step(`suspend ${ScalingProcesses.join(", ")}`, "autoscaling:SuspendProcesses", {
+        AutoScalingGroupName,
+        ScalingProcesses,
+      }),
+    (ScalingProcesses) =>
+      step(`resume ${ScalingProcesses.join(", ")}`, "autoscaling:ResumeProcesses", {
+        AutoScalingGroupName,
+        ScalingProcesses,
+      }),
+  );
+
+/** What new bounds do to the size. It is sent only when it must move, so that it cannot undo an autoscaler's work. */
+export function resizing(want: NodeSet, have: NodeSet) {
+  const size = withinBounds(have.desiredSize, want);
+  const moves = size !== have.desiredSize;
+  return {
+    size: moves ? size : undefined,
+    note: moves ? `, which takes the size from ${have.desiredSize} to ${size}` : "",
+    nodes: Math.max(have.desiredSize - size, 0),
+  };
+}

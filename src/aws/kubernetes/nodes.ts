@@ -1,0 +1,156 @@
+import { chunks, groupBy } from "../../core/data.ts";
+import { messageOf } from "../../core/error.ts";
+import { natureOf } from "../../engine/failure.ts";
+import { type InCluster, type Kube, listAll, pathOf } from "./objects.ts";
+
+/** Tells the nodes that keelson cordoned from those that somebody else did. */
+const CORDONED = "keelson/cordoned";
+const MIRROR = "kubernetes.io/config.mirror";
+/** Requests made at once. */
+const BATCH = 10;
+
+interface Meta {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly annotations?: Readonly<Record<string, string>>;
+  readonly deletionTimestamp?: string;
+  readonly ownerReferences?: readonly { readonly kind: string }[];
+}
+
+interface NodeObject {
+  readonly metadata: Meta;
+  readonly spec?: { readonly providerID?: string; readonly unschedulable?: boolean };
+  readonly status?: { readonly conditions?: readonly { readonly type: string; readonly status: string }[] };
+}
+
+interface PodObject {
+  readonly metadata: Meta;
+  readonly status?: { readonly phase?: string };
+}
+
+interface Node {
+  readonly name: string;
+  readonly instance: string;
+  readonly ready: boolean;
+  readonly cordoned: boolean;
+  readonly cordonedByUs: boolean;
+}
+
+interface Pod {
+  readonly namespace: string;
+  readonly name: string;
+  readonly node: string;
+  readonly leaving: boolean;
+}
+
+/** `instances` is EC2 ids with commas between, since it passes from step to step as text. */
+type OnInstances = InCluster & { readonly instances: string };
+
+async function listNodes(kube: Kube): Promise<Node[]> {
+  const nodes = await listAll<NodeObject>(kube, "/api/v1/nodes");
+  return nodes.map(({ metadata, spec, status }) => ({
+    name: metadata.name,
+    instance: spec?.providerID?.split("/").at(-1) ?? "",
+    ready: status?.conditions?.some((it) => it.type === "Ready" && it.status === "True") ?? false,
+    cordoned: spec?.unschedulable ?? false,
+    cordonedByUs: metadata.annotations?.[CORDONED] !== undefined,
+  }));
+}
+
+async function nodesOn(kube: Kube, instances: string): Promise<Node[]> {
+  const ids = new Set(instances.split(","));
+  return (await listNodes(kube)).filter(({ instance }) => instance && ids.has(instance));
+}
+
+/** The answers for all items, leaving out those whose object has gone meanwhile. */
+async function inBatches<T, R>(items: readonly T[], request: (item: T) => Promise<R>): Promise<R[]> {
+  const answers: R[] = [];
+  for (const batch of chunks(items, BATCH)) {
+    for (const result of await Promise.allSettled(batch.map(request))) {
+      if (result.status === "fulfilled") answers.push(result.value);
+      else if (natureOf(result.reason) !== "missing") throw result.reason;
+    }
+  }
+  return answers;
+}
+
+const cordon = (kube: Kube, nodes: readonly Node[], unschedulable: boolean) =>
+  inBatches(nodes, ({ name }) =>
+    kube({
+      method: "PATCH",
+      path: `/api/v1/nodes/${encodeURIComponent(name)}`,
+      body: { metadata: { annotations: { [CORDONED]: unschedulable ? "true" : null } }, spec: { unschedulable } },
+    }),
+  );
+
+function mustLeave({ metadata, status }: PodObject, node: Node): boolean {
+  // These two kinds belong to the node, and would only come back.
+  if (metadata.annotations?.[MIRROR] || metadata.ownerReferences?.some((it) => it.kind === "DaemonSet")) return false;
+  if (status?.phase === "Succeeded" || status?.phase === "Failed") return false;
+  // A dead kubelet never confirms that its pods have stopped.
+  return node.ready || !metadata.deletionTimestamp;
+}
+
+/** The pods of the first `count` nodes that still have some. */
+async function podsToEvict(kube: Kube, nodes: readonly Node[], count: number): Promise<Pod[]> {
+  const pods: Pod[] = [];
+  for (const batch of chunks(nodes, BATCH)) {
+    const lists = await inBatches(batch, async (node) => {
+      const selector = encodeURIComponent(`spec.nodeName=${node.name}`);
+      const all = await listAll<PodObject>(kube, `/api/v1/pods?fieldSelector=${selector}`);
+      return all
+        .filter((pod) => mustLeave(pod, node))
+        .map(({ metadata: { name, namespace = "", deletionTimestamp } }) => ({
+          namespace,
+          name,
+          node: node.name,
+          leaving: deletionTimestamp !== undefined,
+        }));
+    });
+    pods.push(...lists.flat());
+    if (groupBy(pods, (pod) => pod.node).size >= count) break;
+  }
+  return [...groupBy(pods, (pod) => pod.node).values()].slice(0, count).flat();
+}
+
+/** Gives the reason if Kubernetes says "not now". */
+async function evict(kube: Kube, { namespace, name }: Pod): Promise<string | undefined> {
+  try {
+    await kube({
+      method: "POST",
+      path: `${pathOf("pods", namespace, name)}/eviction`,
+      body: { apiVersion: "policy/v1", kind: "Eviction", metadata: { namespace, name } },
+    });
+    return undefined;
+  } catch (error) {
+    // A disruption budget answers 429, and two budgets over one pod answer 500.
+    if (natureOf(error) !== "throttled" && natureOf(error) !== "uncertain") throw error;
+    return `pod ${namespace}/${name} blocks the drain. ${messageOf(error)}`;
+  }
+}
+
+export const NODE_OPERATIONS = {
+  ListNodes: (kube: Kube, _: InCluster) => listNodes(kube),
+
+  /** Those of the next node to drain: none when all are drained. */
+  ListPodsToEvict: async (kube: Kube, { instances }: OnInstances) =>
+    podsToEvict(kube, await nodesOn(kube, instances), 1),
+
+  /** One round, safe to repeat. All nodes are cordoned first, so that no pod moves twice. */
+  async DrainNodes(kube: Kube, { instances, atOnce }: OnInstances & { readonly atOnce: number }) {
+    const nodes = await nodesOn(kube, instances);
+    await cordon(
+      kube,
+      nodes.filter((node) => !node.cordoned),
+      true,
+    );
+    const pods = (await podsToEvict(kube, nodes, atOnce)).filter((pod) => !pod.leaving);
+    const refusals = await inBatches(pods, (pod) => evict(kube, pod));
+    return { refusal: refusals.find(Boolean) ?? "" };
+  },
+
+  async UncordonNodes(kube: Kube, { instances }: OnInstances) {
+    const nodes = (await nodesOn(kube, instances)).filter((node) => node.cordonedByUs);
+    await cordon(kube, nodes, false);
+  },
+};

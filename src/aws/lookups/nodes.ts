@@ -1,0 +1,71 @@
+import type { InstanceTypeInfo } from "@aws-sdk/client-ec2";
+import { chunks, groupBy } from "../../core/data.ts";
+import type { Answer, InstanceType, Query } from "../../model/facts.ts";
+import type { Aws } from "../aws.ts";
+
+export { readTemplate as templateVersion } from "../drivers/nodes/template-data.ts";
+
+/** EC2 takes no more values in the filters of one call. */
+const FILTER_VALUES = 200;
+
+const total = (devices: readonly { Count?: number }[] = []) => devices.reduce((sum, { Count = 0 }) => sum + Count, 0);
+
+function instanceType(it: InstanceTypeInfo): InstanceType {
+  const network = it.NetworkInfo ?? {};
+  return {
+    name: it.InstanceType ?? "",
+    architecture: it.ProcessorInfo?.SupportedArchitectures?.includes("arm64") ? "arm64" : "x86_64",
+    vCpus: it.VCpuInfo?.DefaultVCpus ?? 0,
+    memoryMiB: it.MemoryInfo?.SizeInMiB ?? 0,
+    gpus: total(it.GpuInfo?.Gpus),
+    gpuMaker: it.GpuInfo?.Gpus?.[0]?.Manufacturer,
+    neuronDevices: total(it.NeuronInfo?.NeuronDevices),
+    efaInterfaces: network.EfaSupported ? (network.EfaInfo?.MaximumEfaInterfaces ?? 1) : 0,
+    networkCards: network.MaximumNetworkCards ?? 1,
+    interfaces: network.MaximumNetworkInterfaces ?? 0,
+    addressesPerInterface: network.Ipv4AddressesPerInterface ?? 0,
+    currentGeneration: it.CurrentGeneration ?? false,
+  };
+}
+
+const describeTypes = async (aws: Aws, Filters: { Name: string; Values: string[] }[]) =>
+  (await aws.list("ec2:DescribeInstanceTypes", { Filters }, (page) => page.InstanceTypes)).map(instanceType);
+
+/** By filter, because one unknown type in a list of names fails the whole call. */
+const byType = async <T>(names: readonly string[], read: (filters: { Name: string; Values: string[] }[]) => Promise<T[]>) =>
+  (await Promise.all(chunks(names, FILTER_VALUES).map((Values) => read([{ Name: "instance-type", Values }])))).flat();
+
+export const instanceTypes = (aws: Aws, names: Query<"instanceTypes">): Promise<Answer<"instanceTypes">> =>
+  byType(names, (filters) => describeTypes(aws, filters));
+
+export function instanceSelection(aws: Aws, query: Query<"instanceSelection">): Promise<Answer<"instanceSelection">> {
+  const criteria = Object.entries({
+    "processor-info.supported-architecture": query.architecture,
+    "vcpu-info.default-vcpus": query.vCpus,
+    "memory-info.size-in-mib": query.memoryMiB,
+  });
+  return describeTypes(
+    aws,
+    criteria.flatMap(([Name, value]) => (value === undefined ? [] : [{ Name, Values: [String(value)] }])),
+  );
+}
+
+export async function offerings(aws: Aws, names: Query<"offerings">): Promise<Answer<"offerings">> {
+  const offered = await byType(names, (Filters) =>
+    aws.list(
+      "ec2:DescribeInstanceTypeOfferings",
+      { LocationType: "availability-zone", Filters },
+      (page) => page.InstanceTypeOfferings,
+    ),
+  );
+  const byName = groupBy(offered, (it): string | undefined => it.InstanceType);
+  return Object.fromEntries(names.map((name) => [name, (byName.get(name) ?? []).flatMap((it) => it.Location ?? [])]));
+}
+
+export const parameter = async (aws: Aws, Name: Query<"parameter">): Promise<Answer<"parameter">> =>
+  (await aws.find("ssm:GetParameter", { Name }))?.Parameter?.Value ?? null;
+
+export async function image(aws: Aws, id: Query<"image">): Promise<Answer<"image">> {
+  const [it] = (await aws.find("ec2:DescribeImages", { ImageIds: [id] }))?.Images ?? [];
+  return it ? { name: it.Name ?? "", rootDevice: it.RootDeviceName } : null;
+}
