@@ -1,0 +1,196 @@
+import type * as Eks from "@aws-sdk/client-eks";
+import { parseDocument } from "yaml";
+import { SECOND } from "../../core/clock.ts";
+import { isRecord, unique, without } from "../../core/data.ts";
+import type { FullContext } from "../context.ts";
+import { nodesOf } from "../kubernetes/nodes.ts";
+import { type Context, lookUp } from "../service.ts";
+import { defaultVersion, findOffer, isCompatible, originOf } from "./catalogue.ts";
+import {
+  checkChoice,
+  childArn,
+  clusterNamed,
+  dated,
+  eksTags,
+  idempotent,
+  inUse,
+  invalid,
+  listed,
+  need,
+  notFound,
+  passedRole,
+  runningCluster,
+  schedule,
+} from "./common.ts";
+import { addPodIdentity, checkPodRole, findPodIdentity } from "./pod-identities.ts";
+import type { Addon, Cluster, Transition } from "./state.ts";
+import { checkIdle, forgetUpdates, startUpdate } from "./updates.ts";
+
+const addonOf = (cluster: Cluster, name: string | undefined) =>
+  lookUp(cluster.addons, name) ?? notFound(`No addon: ${name} found in cluster: ${cluster.view.name}`);
+
+async function checkRequest(
+  input: Eks.UpdateAddonRequest,
+  name: string,
+  namespace: string,
+  cluster: Cluster,
+  context: FullContext,
+) {
+  const { addonVersion, configurationValues, serviceAccountRoleArn: roleArn, podIdentityAssociations = [] } = input;
+  checkChoice(input.resolveConflicts, "resolveConflicts", ["NONE", "OVERWRITE", "PRESERVE"]);
+  if (addonVersion !== undefined && !isCompatible(name, addonVersion, cluster.view.version))
+    invalid("Addon version specified is not supported");
+  const values = configurationValues ? parseDocument(configurationValues) : undefined;
+  if (values && (values.errors.length || !isRecord(values.toJS())))
+    invalid("ConfigurationValue provided in request is not supported: it must be a JSON or YAML object");
+  if (roleArn && !(await passedRole(roleArn, context))) invalid(`Role ${roleArn} does not exist`);
+  const [known] = findOffer(name)?.identity ?? [];
+  for (const { serviceAccount, roleArn } of podIdentityAssociations) {
+    if (!known) invalid("Pod Identity feature is not supported for addon version");
+    if (serviceAccount !== known)
+      invalid(`Service account ${serviceAccount} in pod identity configuration is not supported for addon ${name}`);
+    await checkPodRole(roleArn, context);
+    const existing = findPodIdentity(cluster, namespace, serviceAccount);
+    if (existing && (!existing.ownerArn || existing.ownerArn !== lookUp(cluster.addons, name)?.addonArn))
+      inUse(`Association already exists: ${existing.associationId}`);
+  }
+}
+
+const ownedBy = (cluster: Cluster, addon: Addon) =>
+  Object.values(cluster.podIdentities).filter((it) => it.ownerArn === addon.addonArn);
+
+function setIdentities(
+  cluster: Cluster,
+  addon: Addon,
+  wanted: readonly Eks.AddonPodIdentityAssociations[],
+  context: Context,
+) {
+  const namespace = addon.namespaceConfig?.namespace ?? "";
+  const kept = wanted.map(({ serviceAccount = "", roleArn }) =>
+    Object.assign(
+      findPodIdentity(cluster, namespace, serviceAccount) ??
+        addPodIdentity(cluster, { namespace, serviceAccount, ownerArn: addon.addonArn, tags: {} }, context),
+      { roleArn },
+    ),
+  );
+  for (const { associationId } of without(ownedBy(cluster, addon), kept)) delete cluster.podIdentities[associationId];
+}
+
+function shown(cluster: Cluster, addon: Addon): Addon {
+  const arns = ownedBy(cluster, addon).map((it) => it.associationArn);
+  return { ...addon, podIdentityAssociations: arns.length ? arns : undefined };
+}
+
+async function canRunPods(cluster: Cluster, addon: Addon, context: FullContext): Promise<boolean> {
+  const selects = ({ namespace }: Eks.FargateProfileSelector) =>
+    namespace === addon.namespaceConfig?.namespace || namespace === "*";
+  return (
+    Boolean(cluster.view.computeConfig?.nodePools?.length) ||
+    Object.values(cluster.fargateProfiles).some((it) => it.status === "ACTIVE" && it.selectors?.some(selects)) ||
+    Object.values(cluster.nodegroups).some(
+      ({ view }) => ["ACTIVE", "UPDATING"].includes(view.status) && view.scalingConfig.desiredSize > 0,
+    ) ||
+    (await nodesOf(cluster, context)).some(({ ready }) => ready)
+  );
+}
+
+export function advanceAddon(cluster: Cluster, { name, from, doomed }: Transition, context: Context): void {
+  const addon = lookUp(cluster.addons, name);
+  if (!addon || addon.status !== from) return;
+  if (from === "DELETING") {
+    setIdentities(cluster, addon, [], context);
+    forgetUpdates(cluster, { addonName: name });
+    delete cluster.addons[name];
+  } else if (doomed || cluster.selfManaged.includes(name)) {
+    const issue: Eks.AddonIssue = doomed
+      ? { code: "AdmissionRequestDenied", message: "An admission webhook denied the request." }
+      : {
+          code: "ConfigurationConflict",
+          message: "Conflicts found when trying to apply. Will not continue due to resolve conflicts mode.",
+        };
+    addon.status = "CREATE_FAILED";
+    addon.health = { issues: [issue] };
+  } else addon.status = "ACTIVE";
+}
+
+export const addonOperations = {
+  CreateAddon: idempotent("addon", async (input: Eks.CreateAddonRequest, context) => {
+    const cluster = runningCluster(input.clusterName, context);
+    const name = need(input.addonName, "addonName");
+    const offer =
+      findOffer(name) ??
+      invalid(`Addon ${name} specified is not supported in ${cluster.view.version} kubernetes version`);
+    checkIdle(cluster, "create an addon");
+    if (lookUp(cluster.addons, name)) inUse("Addon already exists.");
+    const namespace = input.namespaceConfig?.namespace ?? offer.namespace ?? "kube-system";
+    await checkRequest(input, name, namespace, cluster, context);
+    const addon: Addon = {
+      addonName: name,
+      clusterName: cluster.view.name,
+      addonArn: childArn("addon", cluster, name, context),
+      addonVersion: input.addonVersion ?? need(defaultVersion(name, cluster.view.version), "addonVersion"),
+      status: "CREATING",
+      health: { issues: [] },
+      serviceAccountRoleArn: input.serviceAccountRoleArn,
+      configurationValues: input.configurationValues || undefined,
+      namespaceConfig: { namespace },
+      tags: eksTags(input.tags),
+      createdAt: context.now,
+      modifiedAt: context.now,
+      ...originOf(offer),
+    };
+    cluster.addons[name] = addon;
+    if (input.resolveConflicts === "OVERWRITE") cluster.selfManaged = without(cluster.selfManaged, [name]);
+    setIdentities(cluster, addon, input.podIdentityAssociations ?? [], context);
+    schedule(context, 30 * SECOND, cluster, { step: "addon", name, from: "CREATING", doomed: context.doomed() });
+    return shown(cluster, addon);
+  }),
+
+  UpdateAddon: idempotent("update", async (input: Eks.UpdateAddonRequest, context) => {
+    const cluster = runningCluster(input.clusterName, context);
+    const addon = addonOf(cluster, input.addonName);
+    const { addonName } = addon;
+    checkIdle(cluster, "update", { addonName });
+    if (["CREATING", "CREATE_FAILED", "DELETING"].includes(addon.status))
+      inUse(`Addon ${addonName} cannot be updated as it is currently in ${addon.status} state`);
+    await checkRequest(input, addonName, addon.namespaceConfig?.namespace ?? "", cluster, context);
+    if (input.podIdentityAssociations) setIdentities(cluster, addon, input.podIdentityAssociations, context);
+    // A role that is not sent again is dropped.
+    const patch = {
+      addonVersion: input.addonVersion ?? addon.addonVersion,
+      serviceAccountRoleArn: input.serviceAccountRoleArn || null,
+      configurationValues: (input.configurationValues ?? addon.configurationValues) || null,
+    };
+    return startUpdate(cluster, { addonName }, { type: "AddonUpdate", ms: 45 * SECOND, patch }, context);
+  }),
+
+  async DescribeAddon(input: Eks.DescribeAddonRequest, context: FullContext) {
+    const cluster = clusterNamed(input.clusterName, context);
+    const addon = shown(cluster, addonOf(cluster, input.addonName));
+    if (
+      addon.status === "ACTIVE" &&
+      findOffer(addon.addonName)?.needsNodes &&
+      !(await canRunPods(cluster, addon, context))
+    ) {
+      const message =
+        "The add-on is unhealthy because all deployments have all pods unscheduled no nodes available to schedule pods";
+      addon.status = "DEGRADED";
+      addon.health = { issues: [{ code: "InsufficientNumberOfReplicas", message }] };
+    }
+    return { addon: dated(addon) };
+  },
+
+  ListAddons: (input: Eks.ListAddonsRequest, context: Context) =>
+    listed("addons", Object.keys(clusterNamed(input.clusterName, context).addons).sort(), input, context),
+
+  DeleteAddon(input: Eks.DeleteAddonRequest, context: Context) {
+    const cluster = clusterNamed(input.clusterName, context);
+    const addon = addonOf(cluster, input.addonName);
+    const name = addon.addonName;
+    checkIdle(cluster, "delete", { addonName: name });
+    if (addon.status !== "DELETING") schedule(context, 20 * SECOND, cluster, { step: "addon", name, from: "DELETING" });
+    if (input.preserve) cluster.selfManaged = unique([...cluster.selfManaged, name]);
+    addon.status = "DELETING";
+    return { addon: dated(shown(cluster, addon)) };
+  },
+};

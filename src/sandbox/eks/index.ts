@@ -1,0 +1,125 @@
+import type * as Eks from "@aws-sdk/client-eks";
+import { parseArn } from "../../core/arn.ts";
+import type { Dict } from "../../core/data.ts";
+import type { FullContext } from "../context.ts";
+import { type Context, type Handler, lookUp, refuse, type Service, type Slice } from "../service.ts";
+import { withoutKeys } from "../tags.ts";
+import { accessOperations } from "./access.ts";
+import { addonOperations, advanceAddon } from "./addons.ts";
+import { catalogueOperations } from "./catalogue.ts";
+import { afterClusterUpdate, clusterUpdateOperations } from "./cluster-updates.ts";
+import { advanceCluster, clusterOperations } from "./clusters.ts";
+import { clustersSlice, eksTags } from "./common.ts";
+import { advanceFargateProfile, fargateOperations } from "./fargate.ts";
+import { identityProviderOperations, settleIdentityProvider } from "./identity-providers.ts";
+import { advanceNodegroup, afterNodegroupUpdate, nodegroupOperations } from "./nodegroups.ts";
+import { podIdentityOperations } from "./pod-identities.ts";
+import type { Cluster, Clusters, Step, Target, Transition } from "./state.ts";
+import { updateOperations } from "./updates.ts";
+import { DescribeClusterVersions } from "./versions.ts";
+
+const viewOf = (cluster: Cluster, { nodegroupName, addonName }: Target) =>
+  lookUp(cluster.nodegroups, nodegroupName)?.view ?? lookUp(cluster.addons, addonName) ?? cluster.view;
+
+function showUpdate(cluster: Cluster, { name }: Transition) {
+  const update = cluster.updates[name];
+  if (update && cluster.view.status !== "DELETING") viewOf(cluster, update).status = "UPDATING";
+}
+
+async function endUpdate(cluster: Cluster, { name }: Transition, context: FullContext) {
+  const update = cluster.updates[name];
+  if (!update || cluster.view.status === "DELETING") return;
+  const { failure, addonName, nodegroupName } = update;
+  const view = viewOf(cluster, update);
+  update.view.status = failure ? "Failed" : "Successful";
+  update.view.errors = failure ? [failure] : [];
+  // Only an add-on's own status tells of a failure.
+  view.status = failure && addonName ? "UPDATE_FAILED" : "ACTIVE";
+  if (addonName)
+    view.health = { issues: failure ? [{ code: "AdmissionRequestDenied", message: failure.errorMessage }] : [] };
+  settleIdentityProvider(cluster, update);
+  if (failure) return;
+  // In a patch, null clears a field, because undefined would not survive being saved.
+  for (const [field, value] of Object.entries(update.patch)) Object.assign(view, { [field]: value ?? undefined });
+  if (view.modifiedAt) view.modifiedAt = context.now;
+  if (nodegroupName) await afterNodegroupUpdate(cluster, update, context);
+  else if (!addonName) await afterClusterUpdate(cluster, update, context);
+}
+
+const STEPS: Readonly<
+  Record<Step, (cluster: Cluster, transition: Transition, context: FullContext) => void | Promise<void>>
+> = {
+  cluster: advanceCluster,
+  nodegroup: advanceNodegroup,
+  addon: advanceAddon,
+  fargateProfile: advanceFargateProfile,
+  updateShows: showUpdate,
+  updateEnds: endUpdate,
+};
+
+const slice: Slice<Clusters, Transition> = {
+  ...clustersSlice,
+  async happen(transition, context: FullContext) {
+    const cluster = lookUp(context.state(clustersSlice), transition.cluster);
+    if (cluster?.id === transition.clusterId) await STEPS[transition.step](cluster, transition, context);
+  },
+};
+
+/** Everything in a cluster that has an ARN and tags. */
+export function taggablesOf(cluster: Cluster): (readonly [arn: string | undefined, holder: { tags: Dict }])[] {
+  const { view, identityProvider } = cluster;
+  return [
+    [view.arn, view],
+    ...Object.values(cluster.nodegroups).map((it) => [it.view.nodegroupArn, it.view] as const),
+    ...Object.values(cluster.addons).map((it) => [it.addonArn, it] as const),
+    ...Object.values(cluster.fargateProfiles).map((it) => [it.fargateProfileArn, it] as const),
+    ...Object.values(cluster.accessEntries).map((it) => [it.view.accessEntryArn, it.view] as const),
+    ...Object.values(cluster.podIdentities).map((it) => [it.associationArn, it] as const),
+    ...(identityProvider ? [[identityProvider.identityProviderConfigArn, identityProvider] as const] : []),
+  ];
+}
+
+export function findTaggable(arn: string, context: Context): { tags: Dict } | undefined {
+  const cluster = lookUp(context.state(clustersSlice), parseArn(arn)?.resource.split("/")[1]);
+  return cluster && taggablesOf(cluster).find(([own]) => own === arn)?.[1];
+}
+
+const taggable = ({ resourceArn = "" }: Eks.ListTagsForResourceRequest, context: Context) =>
+  findTaggable(resourceArn, context) ?? refuse("NotFoundException", `Resource ${resourceArn} was not found.`, 404);
+
+const tagOperations: Readonly<Record<string, Handler>> = {
+  ListTagsForResource: (input: Eks.ListTagsForResourceRequest, context: Context) => ({
+    tags: taggable(input, context).tags,
+  }),
+
+  TagResource(input: Eks.TagResourceRequest, context: Context) {
+    const holder = taggable(input, context);
+    if (!Object.keys(input.tags ?? {}).length) refuse("BadRequestException", "At least one tag is required.");
+    holder.tags = eksTags(input.tags, holder.tags);
+  },
+
+  UntagResource(input: Eks.UntagResourceRequest, context: Context) {
+    const holder = taggable(input, context);
+    if (!input.tagKeys?.length) refuse("BadRequestException", "At least one tag key is required.");
+    holder.tags = withoutKeys(holder.tags, input.tagKeys);
+  },
+};
+
+export const eks: Service = {
+  name: "eks",
+  slices: [slice],
+  operations: {
+    DescribeClusterVersions,
+    ...clusterOperations,
+    ...clusterUpdateOperations,
+    ...updateOperations,
+    ...nodegroupOperations,
+    ...catalogueOperations,
+    ...addonOperations,
+    ...fargateOperations,
+    ...accessOperations,
+    ...podIdentityOperations,
+    ...identityProviderOperations,
+    ...tagOperations,
+  },
+};

@@ -1,0 +1,339 @@
+import type * as Eks from "@aws-sdk/client-eks";
+import { MINUTE, SECOND } from "../../core/clock.ts";
+import { same } from "../../core/data.ts";
+import type { FullContext } from "../context.ts";
+import { hasNetworkPlugin } from "../kubernetes/nodes.ts";
+import { blockedPodOn } from "../kubernetes/pods.ts";
+import { type Context, lookUp } from "../service.ts";
+import { withoutKeys } from "../tags.ts";
+import { admitNodes, dismissNodes } from "./access.ts";
+import {
+  badRequest,
+  checkChoice,
+  checkName,
+  checkQuota,
+  childArn,
+  clusterNamed,
+  dated,
+  eksTags,
+  idempotent,
+  inUse,
+  invalid,
+  listed,
+  need,
+  notFound,
+  passedRole,
+  runningCluster,
+  schedule,
+  subnetsIn,
+  trusts,
+} from "./common.ts";
+import {
+  checkCustomImage,
+  checkInstanceTypes,
+  checkNodeSettings,
+  checkScaling,
+  newestImage,
+  releaseFor,
+  templateAt,
+  userDataIssue,
+} from "./nodegroup-rules.ts";
+import type { Cluster, Nodegroup, NodegroupView, Transition, Update } from "./state.ts";
+import type { Fleet, SubnetFacts, TemplateFacts } from "./surroundings.ts";
+import { checkIdle, forgetUpdates, startUpdate } from "./updates.ts";
+import { checkVersion, minorOf } from "./versions.ts";
+
+const JOIN_TIMEOUT = 25 * MINUTE;
+const NOT_JOINED: Eks.Issue = {
+  code: "NodeCreationFailure",
+  message: "Instances failed to join the kubernetes cluster",
+  resourceIds: [],
+};
+
+const groupOf = (cluster: Cluster, name: string | undefined) =>
+  lookUp(cluster.nodegroups, name) ?? notFound(`No node group found for name: ${name}.`);
+
+const specificationOf = ({ id, name, version }: TemplateFacts) => ({ id, name, version });
+
+async function fleetOf(cluster: Cluster, { view, fleet }: Nodegroup, context: FullContext): Promise<Fleet> {
+  const { id, version } = view.launchTemplate ?? {};
+  const data = (id && (await context.around.launchTemplate({ id, version }))?.data) || {};
+  const named = data.SecurityGroupIds?.length ? data.SecurityGroupIds : data.NetworkInterfaces?.[0]?.Groups;
+  return {
+    name: fleet,
+    cluster: cluster.view.name,
+    nodegroup: view.nodegroupName,
+    roleArn: view.nodeRole,
+    subnetIds: view.subnets,
+    scaling: view.scalingConfig,
+    data: {
+      ImageId:
+        data.ImageId ?? (view.amiType === "CUSTOM" ? undefined : newestImage(view.amiType, view.version, context).id),
+      InstanceType: data.InstanceType ?? (view.instanceTypes?.[0] as typeof data.InstanceType),
+      // A template that names groups does not get the cluster's.
+      SecurityGroupIds: named?.length ? named : [cluster.view.resourcesVpcConfig.clusterSecurityGroupId],
+      MetadataOptions: data.MetadataOptions,
+      TagSpecifications: data.TagSpecifications,
+    },
+  };
+}
+
+function subnetIssue(subnets: readonly SubnetFacts[], template: TemplateFacts | undefined): Eks.Issue | undefined {
+  const asksForAddress = template?.data.NetworkInterfaces?.some((it) => it.AssociatePublicIpAddress);
+  const resourceIds = subnets.filter((it) => it.isPublic && !it.assignsPublicIp && !asksForAddress).map(({ id }) => id);
+  const message = `One or more Amazon EC2 Subnets of [${resourceIds.join(", ")}] does not automatically assign public IP addresses to instances launched into it.`;
+  return resourceIds.length ? { code: "Ec2SubnetInvalidConfiguration", message, resourceIds } : undefined;
+}
+
+/** The image and machines that a new group gets from the request and its launch template together. */
+function machinesOf(
+  input: Eks.CreateNodegroupRequest,
+  template: TemplateFacts | undefined,
+  { view }: Cluster,
+  context: Context,
+) {
+  const { ImageId, InstanceType } = template?.data ?? {};
+  if (template && input.diskSize) invalid("Disk size must be specified within the launch template.");
+  if (template && input.remoteAccess)
+    invalid("Remote access configuration cannot be specified with a launch template.");
+  if (InstanceType && input.instanceTypes?.length)
+    invalid("Cannot specify instance types in both the launch template and the API request.");
+  if (ImageId) checkCustomImage(input);
+  else if (input.amiType === "CUSTOM") invalid("The AMI type CUSTOM needs a launch template with an image id.");
+  if (input.version && input.version !== view.version)
+    invalid(
+      `Requested Nodegroup Kubernetes version ${input.version} is not equal to cluster Kubernetes version ${view.version}`,
+    );
+  const amiType = ImageId ? "CUSTOM" : (input.amiType ?? "AL2023_x86_64_STANDARD");
+  const types = input.instanceTypes?.length ? input.instanceTypes : [InstanceType ?? "t3.medium"];
+  checkInstanceTypes(types, amiType, view.kubernetesNetworkConfig?.ipFamily === "ipv6");
+  return {
+    amiType,
+    version: view.version,
+    releaseVersion: ImageId ?? releaseFor(amiType, view.version, input.releaseVersion, context),
+    instanceTypes: InstanceType ? undefined : types,
+    diskSize: template ? undefined : (input.diskSize ?? (amiType.startsWith("WINDOWS") ? 50 : 20)),
+    launchTemplate: template && specificationOf(template),
+  };
+}
+
+async function create(input: Eks.CreateNodegroupRequest, context: FullContext) {
+  const cluster = runningCluster(input.clusterName, context);
+  const name = checkName(input.nodegroupName, "nodegroupName", 63);
+  if (lookUp(cluster.nodegroups, name))
+    inUse(`NodeGroup already exists with name ${name} and cluster name ${input.clusterName}`);
+  checkQuota(Object.keys(cluster.nodegroups).length + 1, context.quotas.nodegroups, "managed node groups");
+  const {
+    clientRequestToken: _token,
+    labels = {},
+    taints = [],
+    capacityType = "ON_DEMAND",
+    subnets = [],
+    ...rest
+  } = input;
+  const { minSize, maxSize, desiredSize } = input.scalingConfig ?? { minSize: 1, maxSize: 2, desiredSize: 2 };
+  if (minSize === undefined || maxSize === undefined || desiredSize === undefined)
+    return invalid("You must specify all or none of minSize, maxSize and desiredSize when creating a node group");
+  checkScaling({ minSize, maxSize, desiredSize }, context);
+  checkNodeSettings(labels, taints, input.updateConfig);
+  checkChoice(capacityType, "capacityType", ["ON_DEMAND", "SPOT", "CAPACITY_BLOCK"]);
+  need(subnets.length, "subnets");
+  const found = await subnetsIn(subnets, cluster.view.resourcesVpcConfig.vpcId, context);
+  const nodeRole = need(input.nodeRole, "nodeRole");
+  const role = await passedRole(nodeRole, context);
+  const principal = context.partition === "aws-cn" ? "ec2.amazonaws.com.cn" : "ec2.amazonaws.com";
+  if (!trusts(role, principal))
+    invalid(
+      `Following required service principals [${principal}] were not found in the trust relationships of nodeRole ${nodeRole}`,
+    );
+  const template = input.launchTemplate && (await templateAt(input.launchTemplate, context));
+  const fleet = `eks-${name}-${context.uuid()}`;
+  const view: NodegroupView = {
+    ...rest,
+    ...machinesOf(input, template, cluster, context),
+    nodegroupName: name,
+    nodegroupArn: childArn("nodegroup", cluster, name, context),
+    status: "CREATING",
+    nodeRole,
+    subnets,
+    capacityType,
+    labels,
+    taints: taints.length ? taints : undefined,
+    scalingConfig: { minSize, maxSize, desiredSize },
+    updateConfig: input.updateConfig ?? { maxUnavailable: 1 },
+    health: { issues: [] },
+    tags: eksTags(input.tags),
+    createdAt: context.now,
+    modifiedAt: context.now,
+  };
+  const issue =
+    subnetIssue(found, template) ??
+    userDataIssue(view.amiType, template) ??
+    (context.doomed() ? NOT_JOINED : undefined);
+  cluster.nodegroups[name] = { view, fleet, issue };
+  await admitNodes(cluster, nodeRole, context);
+  schedule(context, 20 * SECOND, cluster, { step: "nodegroup", name, from: "CREATING" });
+  return view;
+}
+
+function fail(view: NodegroupView, issue: Eks.Issue) {
+  view.status = "CREATE_FAILED";
+  view.health = { issues: [issue] };
+}
+
+async function launch(cluster: Cluster, group: Nodegroup, context: FullContext) {
+  try {
+    await context.around.createFleet(await fleetOf(cluster, group, context));
+    group.view.resources = { autoScalingGroups: [{ name: group.fleet }] };
+  } catch (error) {
+    // What EC2 refuses after EKS accepted the group, its caller sees as a health issue.
+    if (!(error instanceof Error && "$metadata" in error)) throw error;
+    fail(group.view, { code: "AsgInstanceLaunchFailures", message: error.message, resourceIds: [group.fleet] });
+  }
+}
+
+export async function advanceNodegroup(
+  cluster: Cluster,
+  { name, from }: Transition,
+  context: FullContext,
+): Promise<void> {
+  const group = lookUp(cluster.nodegroups, name);
+  if (!group || group.view.status !== from) return;
+  const { view } = group;
+  const checkAgain = (ms: number) => schedule(context, ms, cluster, { step: "nodegroup", name, from });
+  if (from === "DELETING") {
+    await context.around.deleteFleet(group.fleet);
+    delete cluster.nodegroups[name];
+    forgetUpdates(cluster, { nodegroupName: name });
+    dismissNodes(cluster, view.nodeRole, context);
+  } else if (!view.resources) {
+    await launch(cluster, group, context);
+    checkAgain(100 * SECOND);
+  } else if (group.issue) fail(view, group.issue);
+  else if (hasNetworkPlugin(cluster) || view.scalingConfig.desiredSize === 0) view.status = "ACTIVE";
+  else if (context.now - view.createdAt < JOIN_TIMEOUT) checkAgain(MINUTE);
+  else fail(view, { ...NOT_JOINED, message: "Unhealthy nodes in the kubernetes cluster" });
+}
+
+/** Takes over the size that an autoscaler may have given the scaling group. */
+async function refreshed({ view, fleet }: Nodegroup, context: FullContext): Promise<NodegroupView> {
+  const desiredSize =
+    view.resources && view.status !== "DELETING" ? await context.around.desiredSize(fleet) : undefined;
+  return desiredSize === undefined ? view : { ...view, scalingConfig: { ...view.scalingConfig, desiredSize } };
+}
+
+export async function afterNodegroupUpdate(cluster: Cluster, update: Update, context: FullContext): Promise<void> {
+  const group = groupOf(cluster, update.nodegroupName);
+  if ("scalingConfig" in update.patch) await context.around.resizeFleet(group.fleet, group.view.scalingConfig);
+  if (update.view.type !== "VersionUpdate") return;
+  await context.around.rollFleet(await fleetOf(cluster, { ...group, view: await refreshed(group, context) }, context));
+}
+
+function idleGroup(input: Eks.DescribeNodegroupRequest, context: Context) {
+  const cluster = runningCluster(input.clusterName, context);
+  const group = groupOf(cluster, input.nodegroupName);
+  const target = { nodegroupName: group.view.nodegroupName };
+  checkIdle(cluster, "update", target);
+  if (group.view.status !== "ACTIVE") inUse(`Nodegroup cannot be updated as it is currently not in Active State`);
+  return { cluster, group, target };
+}
+
+async function updateConfig(input: Eks.UpdateNodegroupConfigRequest, context: FullContext) {
+  const { cluster, group, target } = idleGroup(input, context);
+  const view = await refreshed(group, context);
+  const { clusterName: _cluster, nodegroupName: _name, clientRequestToken: _token, ...asked } = input;
+  if (same(asked, undefined))
+    invalid("At least one of labels, taints, scalingConfig, updateConfig or nodeRepairConfig must be specified");
+  const { addOrUpdateLabels = {}, removeLabels = [] } = input.labels ?? {};
+  const { addOrUpdateTaints = [], removeTaints = [] } = input.taints ?? {};
+  const alike = (one: Eks.Taint) => (other: Eks.Taint) => one.key === other.key && one.effect === other.effect;
+  if (
+    removeLabels.some((key) => Object.hasOwn(addOrUpdateLabels, key)) ||
+    removeTaints.some((it) => addOrUpdateTaints.some(alike(it)))
+  )
+    invalid("A label or taint cannot be both added and removed in one update");
+  const labels = { ...withoutKeys(view.labels ?? {}, removeLabels), ...addOrUpdateLabels };
+  const kept = (view.taints ?? []).filter((it) => ![...removeTaints, ...addOrUpdateTaints].some(alike(it)));
+  const taints = [...kept, ...addOrUpdateTaints];
+  const scalingConfig = { ...view.scalingConfig, ...input.scalingConfig };
+  checkScaling(scalingConfig, context);
+  checkNodeSettings(labels, taints, input.updateConfig);
+  const patch = {
+    ...asked,
+    labels,
+    taints: taints.length ? taints : null,
+    ...(input.scalingConfig && { scalingConfig }),
+  };
+  return startUpdate(cluster, target, { type: "ConfigUpdate", ms: 30 * SECOND, patch }, context);
+}
+
+async function nextTemplate(view: NodegroupView, asked: Eks.LaunchTemplateSpecification, context: FullContext) {
+  const template = await templateAt(asked, context);
+  if (template.id !== view.launchTemplate?.id)
+    invalid("A node group can be updated only to another version of the launch template that it was created with.");
+  if (Boolean(template.data.ImageId) !== (view.amiType === "CUSTOM"))
+    invalid("A new launch template version cannot add or remove a custom image id.");
+  if (template.data.InstanceType && view.instanceTypes)
+    invalid("Cannot specify instance types in both the launch template and the node group.");
+  return template;
+}
+
+async function updateVersion(input: Eks.UpdateNodegroupVersionRequest, context: FullContext) {
+  const { cluster, group, target } = idleGroup(input, context);
+  const view = await refreshed(group, context);
+  const template = input.launchTemplate && (await nextTemplate(view, input.launchTemplate, context));
+  const custom = view.amiType === "CUSTOM";
+  if (custom) checkCustomImage(input);
+  if (custom && !template) badRequest("Launch template details can't be null for Custom ami type node group");
+  const version = checkVersion(input.version ?? cluster.view.version);
+  if (minorOf(version) > minorOf(cluster.view.version))
+    invalid(
+      `Requested Nodegroup Kubernetes version ${version} is greater than cluster Kubernetes version ${cluster.view.version}`,
+    );
+  if (minorOf(version) < minorOf(view.version) - (cluster.upgradedAt === undefined ? 0 : 1))
+    invalid(`Nodegroup Kubernetes version cannot be lowered from ${view.version} to ${version}`);
+  const releaseVersion = template?.data.ImageId ?? releaseFor(view.amiType, version, input.releaseVersion, context);
+  const patch = { version, releaseVersion, ...(template && { launchTemplate: specificationOf(template) }) };
+  const params: Eks.UpdateParam[] = [
+    { type: "Version", value: version },
+    { type: "ReleaseVersion", value: releaseVersion },
+  ];
+
+  const machines = (await context.around.machines(cluster.view.name)).filter(
+    (it) => it.nodegroup === view.nodegroupName,
+  );
+  const blocked = !input.force && machines.find((it) => blockedPodOn(cluster.kubernetes, it.privateDnsName));
+  const failure: Eks.ErrorDetail | undefined = blocked
+    ? {
+        errorCode: "PodEvictionFailure",
+        errorMessage: `Reached max retries while trying to evict pods from nodes in node group ${view.nodegroupName}`,
+        resourceIds: [blocked.privateDnsName],
+      }
+    : undefined;
+  const ms = (blocked ? 15 : 3 + Math.min(20, 2 * view.scalingConfig.desiredSize)) * MINUTE;
+  return startUpdate(cluster, target, { type: "VersionUpdate", ms, patch, params, failure }, context);
+}
+
+export const nodegroupOperations = {
+  CreateNodegroup: idempotent("nodegroup", create),
+  UpdateNodegroupConfig: idempotent("update", updateConfig),
+  UpdateNodegroupVersion: idempotent("update", updateVersion),
+
+  DescribeNodegroup: async (input: Eks.DescribeNodegroupRequest, context: FullContext) => ({
+    nodegroup: dated(await refreshed(groupOf(clusterNamed(input.clusterName, context), input.nodegroupName), context)),
+  }),
+
+  ListNodegroups: (input: Eks.ListNodegroupsRequest, context: Context) =>
+    listed("nodegroups", Object.keys(clusterNamed(input.clusterName, context).nodegroups).sort(), input, context),
+
+  DeleteNodegroup(input: Eks.DeleteNodegroupRequest, context: Context) {
+    const cluster = clusterNamed(input.clusterName, context);
+    const { view } = groupOf(cluster, input.nodegroupName);
+    const name = view.nodegroupName;
+    checkIdle(cluster, "delete", { nodegroupName: name });
+    if (view.status !== "DELETING")
+      schedule(context, 3 * MINUTE, cluster, { step: "nodegroup", name, from: "DELETING" });
+    view.status = "DELETING";
+    return { nodegroup: dated(view) };
+  },
+};

@@ -1,0 +1,115 @@
+import type * as Eks from "@aws-sdk/client-eks";
+import type { Dict } from "../../core/data.ts";
+import type { Store } from "../kubernetes/store.ts";
+import type { Scaling } from "./surroundings.ts";
+
+/** An SDK shape as it is kept: `K` are always there, and times are numbers. */
+type Kept<T, K extends keyof T> = Omit<T, K | "createdAt" | "modifiedAt" | "tags"> & {
+  [P in K]-?: NonNullable<T[P]>;
+} & { createdAt: number; modifiedAt?: number; tags: Dict };
+
+type VpcConfig = Eks.VpcConfigResponse & {
+  vpcId: string;
+  subnetIds: string[];
+  securityGroupIds: string[];
+  clusterSecurityGroupId: string;
+};
+
+export type ClusterView = Kept<
+  Omit<Eks.Cluster, "resourcesVpcConfig">,
+  "name" | "arn" | "version" | "status" | "roleArn"
+> & {
+  resourcesVpcConfig: VpcConfig;
+};
+
+export type NodegroupView = Kept<
+  Omit<Eks.Nodegroup, "scalingConfig">,
+  "nodegroupName" | "nodegroupArn" | "version" | "status" | "nodeRole" | "subnets" | "amiType"
+> & { scalingConfig: Scaling };
+
+export interface Nodegroup {
+  readonly view: NodegroupView;
+  /** The name of its scaling group. */
+  readonly fleet: string;
+  /** Why it will not become active. */
+  readonly issue?: Eks.Issue | undefined;
+}
+
+export type Addon = Kept<Eks.Addon, "addonName" | "addonArn" | "addonVersion" | "status">;
+export type FargateProfile = Kept<
+  Eks.FargateProfile,
+  "fargateProfileName" | "fargateProfileArn" | "podExecutionRoleArn" | "status"
+>;
+export type PodIdentity = Kept<
+  Eks.PodIdentityAssociation,
+  "associationId" | "associationArn" | "namespace" | "serviceAccount"
+>;
+export type IdentityProvider = Omit<Eks.OidcIdentityProviderConfig, "tags"> & {
+  identityProviderConfigName: string;
+  tags: Dict;
+};
+
+export interface AccessEntry {
+  readonly view: Kept<Eks.AccessEntry, "principalArn" | "accessEntryArn" | "type" | "kubernetesGroups">;
+  /** An entry follows the role's unique id, not its name. */
+  readonly roleId: string | undefined;
+  policies: { policyArn: string; accessScope: Eks.AccessScope; associatedAt: number; modifiedAt: number }[];
+}
+
+/** What an update belongs to: the cluster, when it names neither. */
+export interface Target {
+  readonly nodegroupName?: string | undefined;
+  readonly addonName?: string | undefined;
+}
+
+export interface Update extends Target {
+  readonly view: Omit<Eks.Update, "createdAt"> & { id: string; createdAt: number };
+  /** The fields that its target gets when it succeeds. */
+  readonly patch: object;
+  readonly failure: Eks.ErrorDetail | undefined;
+}
+
+export interface Insight {
+  readonly name: string;
+  readonly status: Eks.InsightStatusValue;
+  readonly category?: Eks.Category;
+  /** By default, the version after the cluster's. */
+  readonly kubernetesVersion?: string;
+  readonly reason?: string;
+}
+
+export interface Cluster {
+  /** Tells it from an earlier cluster of the same name. */
+  readonly id: string;
+  readonly view: ClusterView;
+  readonly zones: string[];
+  /** The creator, if it was made an administrator. */
+  readonly administrator: string | undefined;
+  /** Add-ons that run in the cluster without EKS managing them. */
+  selfManaged: string[];
+  upgradedAt?: number;
+  insights: Insight[];
+  identityProvider?: IdentityProvider;
+  readonly nodegroups: Record<string, Nodegroup>;
+  readonly addons: Record<string, Addon>;
+  readonly fargateProfiles: Record<string, FargateProfile>;
+  readonly accessEntries: Record<string, AccessEntry>;
+  readonly podIdentities: Record<string, PodIdentity>;
+  readonly updates: Record<string, Update>;
+  readonly kubernetes: Store;
+}
+
+export type Step = "cluster" | "nodegroup" | "addon" | "fargateProfile" | "updateShows" | "updateEnds";
+
+/** The next step in the life of the thing called `name`. It is dropped if the cluster has gone. */
+export interface Transition {
+  readonly step: Step;
+  readonly cluster: string;
+  readonly clusterId: string;
+  readonly name: string;
+  /** The status that the thing must still have. */
+  readonly from?: string;
+  readonly doomed?: boolean;
+}
+
+export type Clusters = Record<string, Cluster>;

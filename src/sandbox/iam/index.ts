@@ -1,0 +1,25 @@
+import { digest } from "../../core/data.ts";
+import type { Context, Service } from "../service.ts";
+import { policyOperations } from "./policies.ts";
+import { profileOperations } from "./profiles.ts";
+import { providerOperations } from "./providers.ts";
+import { roleOperations } from "./roles.ts";
+import { iamSlice } from "./state.ts";
+
+export const iam: Service = {
+  name: "iam",
+  slices: [iamSlice],
+  operations: { ...roleOperations, ...profileOperations, ...providerOperations, ...policyOperations },
+};
+
+export const sts: Service = {
+  name: "sts",
+  slices: [],
+  operations: {
+    GetCallerIdentity: (_: unknown, { account, callerArn }: Context) => ({
+      Account: account,
+      Arn: callerArn,
+      UserId: `AROA${digest(callerArn, 17).toUpperCase()}`,
+    }),
+  },
+};

@@ -1,0 +1,145 @@
+import { nameInArn, parseArn } from "../../core/arn.ts";
+import type { Dict } from "../../core/data.ts";
+import { type Policy, policyOf } from "../../core/policy.ts";
+import { DEFAULT_CALLER } from "../context.ts";
+import { type Context, lookUp, refuse, type Slice } from "../service.ts";
+import { fromTagList, withTags } from "../tags.ts";
+
+export interface Entity {
+  readonly name: string;
+  readonly path: string;
+  readonly id: string;
+  readonly createdAt: number;
+  tags: Dict;
+}
+
+export interface Role extends Entity {
+  trust: Policy;
+  description?: string | undefined;
+  maxSessionDuration: number;
+  boundary?: string | undefined;
+  attached: string[];
+  inline: Record<string, Policy>;
+}
+
+export interface Profile extends Entity {
+  role?: string | undefined;
+}
+
+export interface Provider {
+  /** Without its scheme. */
+  readonly url: string;
+  readonly createdAt: number;
+  readonly thumbprints: string[];
+  clientIds: string[];
+  tags: Dict;
+}
+
+/** Roles and profiles are keyed by their name in lower case, providers by URL, policies by ARN. */
+interface Iam {
+  readonly roles: Record<string, Role>;
+  readonly profiles: Record<string, Profile>;
+  readonly providers: Record<string, Provider>;
+  readonly policies: Record<string, Policy>;
+}
+
+export const iamSlice: Slice<Iam> = {
+  name: "iam",
+  global: true,
+  initial: ({ account, partition, now }) => ({
+    roles: {
+      [DEFAULT_CALLER]: {
+        name: DEFAULT_CALLER,
+        path: "/",
+        id: "AROASANDBOXADMIN00000",
+        createdAt: now,
+        tags: {},
+        trust: policyOf({
+          Effect: "Allow",
+          Principal: { AWS: `arn:${partition}:iam::${account}:root` },
+          Action: "sts:AssumeRole",
+        }),
+        maxSessionDuration: 3600,
+        attached: [`arn:${partition}:iam::aws:policy/AdministratorAccess`],
+        inline: {},
+      },
+    },
+    profiles: {},
+    providers: {},
+    policies: {},
+  }),
+  inventory: ({ roles, profiles, providers, policies }) => [
+    ...Object.values(roles)
+      .filter(({ name }) => name !== DEFAULT_CALLER)
+      .map(({ id, name }) => ({ type: "iam:role", id, name })),
+    ...Object.values(profiles).map(({ id, name }) => ({ type: "iam:instance-profile", id, name })),
+    ...Object.keys(providers).map((url) => ({ type: "iam:oidc-provider", id: url, name: url })),
+    ...Object.keys(policies).map((arn) => ({ type: "iam:policy", id: arn, name: nameInArn(arn) })),
+  ],
+};
+
+export const noSuchEntity = (message: string): never => refuse("NoSuchEntityException", message, 404);
+export const alreadyExists = (message: string): never => refuse("EntityAlreadyExistsException", message, 409);
+export const overLimit = (message: string): never => refuse("LimitExceededException", message, 409);
+export const deleteConflict = (message: string): never => refuse("DeleteConflictException", message, 409);
+
+export const violates = (field: string, constraint: string): never =>
+  refuse(
+    "ValidationError",
+    `1 validation error detected: Value at '${field}' failed to satisfy constraint: Member must ${constraint}`,
+  );
+
+export function checkName(name: string | undefined, field: string, limit: number): string {
+  if (!name) return violates(field, "not be null");
+  if (name.length > limit) violates(field, `have length less than or equal to ${limit}`);
+  if (!/^[\w+=,.@-]+$/.test(name)) violates(field, "satisfy regular expression pattern: [\\w+=,.@-]+");
+  return name;
+}
+
+export function iamTags(tags: Dict, added: Parameters<typeof fromTagList>[0] = []): Dict {
+  if (new Set(added.map(({ Key }) => Key?.toLowerCase())).size < added.length)
+    refuse("InvalidInputException", "Duplicate tag keys found. Please note that Tag keys are case insensitive.");
+  return withTags(tags, fromTagList(added), "ValidationError");
+}
+
+export function newEntity(prefix: string, name: string, path: string, tags: Dict, context: Context): Entity {
+  if (path.length > 512 || !/^\/([!-~]+\/)?$/.test(path))
+    refuse("ValidationError", "The specified value for path is invalid. It must begin and end with /.");
+  return { name, path, tags, id: prefix + context.hex(17).toUpperCase(), createdAt: context.now };
+}
+
+export const roleArn = (role: Entity, context: Context) => context.arn("iam", `role${role.path}${role.name}`);
+export const profileArn = (it: Entity, context: Context) => context.arn("iam", `instance-profile${it.path}${it.name}`);
+
+export const findRole = (name: string | undefined, context: Context): Role | undefined =>
+  lookUp(context.state(iamSlice).roles, name?.toLowerCase());
+
+export const roleNamed = (name: string | undefined, context: Context): Role =>
+  findRole(name, context) ?? noSuchEntity(`The role with name ${name} cannot be found.`);
+
+/** A role of this account, once other services can see it. */
+export function roleAt(arn: string, context: Context): Role | undefined {
+  const role = parseArn(arn)?.account === context.account ? findRole(nameInArn(arn), context) : undefined;
+  return role && context.visible(role.id) ? role : undefined;
+}
+
+/** An instance profile by name or ARN, once other services can see it. */
+export function findProfile(nameOrArn: string, context: Context): Profile | undefined {
+  const profile = lookUp(context.state(iamSlice).profiles, nameInArn(nameOrArn).toLowerCase());
+  return profile && context.visible(profile.id) ? profile : undefined;
+}
+
+/** The role or user behind a caller's ARN. A session's ARN lacks the role's path. */
+export function principalOf(callerArn: string, context: Context): string {
+  const [, name] = /:assumed-role\/([^/]+)/.exec(callerArn) ?? [];
+  if (!name) return callerArn;
+  const role = findRole(name, context);
+  return role ? roleArn(role, context) : context.arn("iam", `role/${name}`);
+}
+
+export function iamPage<T>(items: readonly T[], input: { Marker?: string; MaxItems?: number }, context: Context) {
+  const size = input.MaxItems ?? 100;
+  if (size < 1 || size > 1000) violates("maxItems", "have value between 1 and 1000");
+  const page = context.page(items, { token: input.Marker, size, invalidToken: "ValidationError" });
+  return { items: page.items, more: { IsTruncated: page.next !== undefined, Marker: page.next } };
+}

@@ -1,0 +1,196 @@
+import type { Backend, KubeReply, KubeRequest } from "../core/backend.ts";
+import { type Clock, SECOND } from "../core/clock.ts";
+import { isRecord } from "../core/data.ts";
+import { KeelsonError, must } from "../core/error.ts";
+import type { Policy } from "../core/policy.ts";
+import { seededRandom, virtualClock } from "./clock.ts";
+import { contextAt, copy, type FullContext, GLOBAL, type Moment, oneAtATime, type Setting } from "./context.ts";
+import { clustersSlice, isRunning } from "./eks/common.ts";
+import { enforce } from "./enforce.ts";
+import {
+  type Call,
+  type Dice,
+  diceFor,
+  type Faults,
+  NO_FAULTS,
+  serverError,
+  socketError,
+  throttled,
+} from "./faults.ts";
+import { answer } from "./kubernetes/api.ts";
+import { failure } from "./kubernetes/store.ts";
+import { handlerOf, ownSurroundings, SLICES } from "./registry.ts";
+import { type Seeder, seeder } from "./seed.ts";
+import type { Item } from "./service.ts";
+import { DEFAULT_QUOTAS, emptyState, type Quotas, type State } from "./state.ts";
+
+export type { Call, Faults, Item, Quotas, State };
+
+/** Where the state lives. `use` runs one task at a time, and `write` says whether the task may change what it is given. */
+export interface Storage {
+  current(): State;
+  use<T>(write: boolean, task: (state: State) => Promise<T>): Promise<T>;
+}
+
+interface Settings {
+  faults: Faults;
+  quotas: Quotas;
+  /** By default, a session of the role `sandbox-admin`. */
+  callerArn: string | undefined;
+  /** When set, all that the caller may do. */
+  policy: Policy | undefined;
+  /** Whether the caller reaches a cluster that has only a private endpoint. */
+  insideVpc: boolean;
+}
+
+export interface SandboxOptions extends Partial<Omit<Settings, "quotas">> {
+  readonly seed?: number;
+  readonly account?: string;
+  readonly clock?: Clock;
+  readonly quotas?: Partial<Quotas>;
+  /** A copy of another sandbox's state, to go on from. */
+  readonly state?: State;
+  readonly storage?: Storage;
+  /** Stands in for the other services that EKS uses. */
+  readonly surroundings?: Setting["surroundings"];
+}
+
+export interface Sandbox extends Backend, Settings {
+  readonly state: State;
+  /** Every call so far. Assign `[]` to start afresh. */
+  calls: Call[];
+  readonly seed: Seeder;
+  /** Everything beyond an account's defaults, as of the latest call or `settle`. */
+  inventory(): Item[];
+  /** Lets happen what has become due since the latest call. */
+  settle(): Promise<void>;
+}
+
+export const DEFAULT_ACCOUNT = "123456789012";
+const CONNECT_TIMEOUT = 5 * SECOND;
+
+function inMemory(state: State): Storage {
+  const inTurn = oneAtATime();
+  return { current: () => state, use: (_write, task) => inTurn(() => task(state)) };
+}
+
+export function createSandbox(options: SandboxOptions = {}): Sandbox {
+  const { seed = 1, account = DEFAULT_ACCOUNT, surroundings = ownSurroundings } = options;
+  const clock = options.clock ?? virtualClock(options.state?.time);
+  const storage = options.storage ?? inMemory(copy(options.state) ?? emptyState(account, clock.now()));
+  const random = seededRandom(seed);
+  let faults = options.faults ?? {};
+  let diceOf = diceFor(faults, random);
+
+  const contextOf = (state: State, moment: Moment) => {
+    const { quotas, callerArn, policy } = sandbox;
+    return contextAt({ state, random, surroundings, quotas, callerArn, policy }, moment);
+  };
+
+  /** Runs `act` on the present state, with nobody else at work. */
+  const transact = <T>(write: boolean, moment: Omit<Moment, "now">, act: (context: FullContext) => T | Promise<T>) =>
+    storage.use(write, async (state) => {
+      state.time = Math.max(state.time, clock.now());
+      for (let due = state.agenda[0]; due && due.at <= state.time; due = state.agenda[0]) {
+        state.agenda.shift();
+        const context = contextOf(state, { region: due.region, now: due.at, dice: NO_FAULTS });
+        await SLICES.get(due.slice)?.happen?.(due.event as never, context);
+      }
+      return copy(await act(contextOf(state, { ...moment, now: state.time })));
+    });
+
+  /** Logs a call, and surrounds it with the faults that any call can have. */
+  async function logged<T>(fields: Omit<Call, "at">, act: (call: Call, dice: Dice) => Promise<T>): Promise<T> {
+    const call: Call = { ...fields, input: copy(fields.input), at: clock.now() };
+    const { before, after, latencyMs } = faults;
+    const dice = diceOf(call);
+    sandbox.calls.push(call);
+    try {
+      await before?.(call);
+      if (latencyMs) await clock.sleep(latencyMs);
+      const result = await act(call, dice);
+      if (call.error) return result;
+      await after?.(call);
+      if (call.write && dice.strikes("lostReplies")) throw socketError("ECONNRESET", "socket hang up");
+      return result;
+    } catch (error) {
+      call.error = isRecord(error) ? String(error.code ?? error.name) : String(error);
+      throw error;
+    }
+  }
+
+  const aws = (service: string, operation: string, input: unknown, region: string) =>
+    logged(
+      { service, operation, region, input, write: !/^(Describe|List|Get|Simulate)/.test(operation) },
+      (call, dice) => {
+        const handler = handlerOf(service, operation);
+        if (!handler) throw new KeelsonError("internal", `The sandbox does not model ${service}:${operation}.`);
+        if (dice.strikes("throttle")) throw throttled(service);
+        if (dice.strikes("serverErrors")) throw serverError(service);
+        return transact(call.write, { region, dice, operation, input: call.input }, async (context) => {
+          enforce(call, context);
+          return (await handler(copy(call.input ?? {}) as never, context)) ?? {};
+        });
+      },
+    );
+
+  function kubernetes(endpoint: string, request: KubeRequest): Promise<KubeReply> {
+    const [, region = GLOBAL] = /\.gr7\.([^.]+)\./.exec(endpoint) ?? [];
+    const operation = `${request.method} ${request.path}`;
+    const fields = { service: "kubernetes", operation, region, input: request.body, write: request.method !== "GET" };
+    return logged(fields, async (call, dice) => {
+      const reply = await transact(call.write, { region, dice }, (context) => {
+        const cluster = Object.values(context.state(clustersSlice)).find(({ view }) => view.endpoint === endpoint);
+        if (!cluster || !isRunning(cluster)) throw socketError("ENOTFOUND", `getaddrinfo ENOTFOUND ${endpoint}`);
+        if (!cluster.view.resourcesVpcConfig.endpointPublicAccess && !sandbox.insideVpc) return undefined;
+        if (dice.strikes("throttle"))
+          return failure(429, "TooManyRequests", "Too many requests, please try again later.");
+        if (dice.strikes("serverErrors")) return failure(500, "InternalError", "etcdserver: leader changed");
+        return answer(cluster, { ...request, body: copy(call.input) }, context);
+      });
+      if (!reply) {
+        await clock.sleep(CONNECT_TIMEOUT);
+        throw socketError("ETIMEDOUT", `connect ETIMEDOUT ${endpoint}`);
+      }
+      if (reply.status >= 400) call.error = String(reply.status);
+      return reply;
+    });
+  }
+
+  function inventory(): Item[] {
+    const state = storage.current();
+    return Object.entries(state.regions).flatMap(([region, slices]) => {
+      const context = contextOf(state, { region, now: state.time, dice: NO_FAULTS });
+      return Object.entries(slices)
+        .flatMap(([name, slice]) => must(SLICES.get(name), `the slice ${name}`).inventory(slice, context))
+        .map((item) => ({ ...item, region }));
+    });
+  }
+
+  const sandbox: Sandbox = {
+    clock,
+    // A stream of its own, so that how often the caller draws does not shift the faults.
+    random: seededRandom(~seed),
+    aws,
+    kubernetes,
+    inventory,
+    settle: () => transact(false, { region: GLOBAL, dice: NO_FAULTS }, () => undefined),
+    seed: seeder((region, act) => transact(true, { region, dice: NO_FAULTS }, act)),
+    calls: [],
+    quotas: { ...DEFAULT_QUOTAS, ...options.quotas },
+    callerArn: options.callerArn,
+    policy: options.policy,
+    insideVpc: options.insideVpc ?? false,
+    get state() {
+      return storage.current();
+    },
+    get faults() {
+      return faults;
+    },
+    set faults(next) {
+      faults = next;
+      diceOf = diceFor(next, random);
+    },
+  };
+  return sandbox;
+}

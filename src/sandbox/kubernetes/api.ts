@@ -1,0 +1,188 @@
+import type { KubeReply, KubeRequest } from "../../core/backend.ts";
+import { isRecord, sortBy } from "../../core/data.ts";
+import { KeelsonError } from "../../core/error.ts";
+import type { FullContext } from "../context.ts";
+import type { Cluster } from "../eks/state.ts";
+import { principalOf } from "../iam/state.ts";
+import type { Context } from "../service.ts";
+import { identityOf } from "./identity.ts";
+import { syncNodes } from "./nodes.ts";
+import { evict } from "./pods.ts";
+import {
+  addNamespace,
+  failure,
+  isDnsLabel,
+  isDnsName,
+  isLabelKey,
+  isLabelValue,
+  KINDS,
+  type KubeObject,
+  keyOf,
+  type Resource,
+  type Store,
+  SYSTEM_NAMESPACES,
+  save,
+  success,
+} from "./store.ts";
+
+const ROUTE =
+  /^\/api\/v1(?:\/namespaces\/([^/]+)(?=\/))?\/(namespaces|nodes|serviceaccounts|configmaps|pods)(?:\/([^/]+)(\/eviction)?)?$/;
+
+interface Address {
+  readonly resource: Resource;
+  readonly namespace: string | undefined;
+}
+
+/** RFC 7386. */
+function mergePatch(target: unknown, patch: unknown): unknown {
+  if (!isRecord(patch)) return patch;
+  const merged = new Map(Object.entries(isRecord(target) ? target : {}));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) merged.delete(key);
+    else merged.set(key, mergePatch(merged.get(key), value));
+  }
+  return Object.fromEntries(merged);
+}
+
+function selects(selector: string | null, read: (key: string) => unknown): boolean {
+  return (selector ? selector.split(",") : []).every((term) => {
+    const [key = "", operator, value] = term.split(/(!=|==?)/);
+    return operator ? (String(read(key) ?? "") === value) !== (operator === "!=") : read(key) !== undefined;
+  });
+}
+
+function list(store: Store, { resource, namespace }: Address, query: URLSearchParams, context: Context): KubeReply {
+  const fieldOf = (object: unknown, path: string) =>
+    path.split(".").reduce((it, key) => (isRecord(it) ? it[key] : undefined), object);
+  const found = Object.values(store.objects[resource]).filter(
+    (it) =>
+      (!namespace || it.metadata.namespace === namespace) &&
+      selects(query.get("labelSelector"), (key) => it.metadata.labels?.[key]) &&
+      selects(query.get("fieldSelector"), (path) => fieldOf(it, path)),
+  );
+  const sorted = sortBy(found, (it) => keyOf(it.metadata));
+  const size = Number(query.get("limit"));
+  const { items, next } = size
+    ? context.page(sorted, { size, token: query.get("continue") ?? undefined, invalidToken: "BadRequest" })
+    : { items: sorted, next: undefined };
+  const metadata = { resourceVersion: String(store.revision), continue: next };
+  return { status: 200, body: { apiVersion: "v1", kind: `${KINDS[resource].kind}List`, metadata, items } };
+}
+
+const missing = (resource: string, name: string) => failure(404, "NotFound", `${resource} "${name}" not found`);
+
+/** Why the API server would refuse to store `object`. */
+function objection({ resource, namespace }: Address, { metadata, data }: KubeObject): KubeReply | undefined {
+  const { name, labels = {}, annotations = {} } = metadata;
+  if (
+    [labels, annotations, data ?? {}].some(
+      (it) => !isRecord(it) || Object.values(it).some((value) => typeof value !== "string"),
+    )
+  )
+    return failure(400, "BadRequest", "labels, annotations and data must be maps of strings");
+  if ((metadata.namespace ?? namespace) !== namespace)
+    return failure(
+      400,
+      "BadRequest",
+      "the namespace of the provided object does not match the namespace sent on the request",
+    );
+  const valid =
+    (resource === "namespaces" ? isDnsLabel : isDnsName)(name) &&
+    Object.entries(labels).every(([key, value]) => isLabelKey(key) && isLabelValue(value)) &&
+    Object.keys(annotations).every((key) => isLabelKey(key.toLowerCase()));
+  return valid
+    ? undefined
+    : failure(422, "Invalid", `${KINDS[resource].kind} "${name}" is invalid: bad name, label or annotation`);
+}
+
+function asObject(body: unknown, { namespace }: Address): KubeObject {
+  const object = isRecord(body) ? body : {};
+  return { ...object, metadata: { name: "", namespace, ...(isRecord(object.metadata) && object.metadata) } };
+}
+
+function create(store: Store, address: Address, object: KubeObject, context: Context): KubeReply {
+  const { resource, namespace } = address;
+  if (namespace && !store.objects.namespaces[keyOf({ name: namespace })]) return missing("namespaces", namespace);
+  if (store.objects[resource][keyOf(object.metadata)])
+    return failure(409, "AlreadyExists", `${resource} "${object.metadata.name}" already exists`);
+  return (
+    objection(address, object) ?? {
+      status: 201,
+      body: resource === "namespaces" ? addNamespace(store, object, context) : save(store, resource, object, context),
+    }
+  );
+}
+
+const conflict = (resource: string, name: string) =>
+  failure(
+    409,
+    "Conflict",
+    `Operation cannot be fulfilled on ${resource} "${name}": the object has been modified; please apply your changes to the latest version and try again`,
+  );
+
+const isStale = (claimed: unknown, { metadata }: KubeObject) =>
+  isRecord(claimed) &&
+  (["uid", "resourceVersion"] as const).some((field) => claimed[field] && claimed[field] !== metadata[field]);
+
+function replace(store: Store, address: Address, have: KubeObject, want: KubeObject, context: Context): KubeReply {
+  const { name } = have.metadata;
+  if (want.metadata.name !== name)
+    return failure(400, "BadRequest", "the name of the object does not match the name on the URL");
+  if (isStale(want.metadata, have)) return conflict(address.resource, name);
+  return objection(address, want) ?? { status: 200, body: save(store, address.resource, want, context) };
+}
+
+function remove(store: Store, resource: Resource, have: KubeObject, options: unknown): KubeReply {
+  const { name } = have.metadata;
+  if (isRecord(options) && isStale(options.preconditions, have)) return conflict(resource, name);
+  if (resource === "namespaces") {
+    if (SYSTEM_NAMESPACES.includes(name))
+      return failure(403, "Forbidden", `namespaces "${name}" is forbidden: this namespace may not be deleted`);
+    for (const table of Object.values(store.objects))
+      for (const [key, { metadata }] of Object.entries(table)) if (metadata.namespace === name) delete table[key];
+  }
+  delete store.objects[resource][keyOf(have.metadata)];
+  return success(200);
+}
+
+/** There is no RBAC: administrators and editors may do anything, and anyone else who is known may read. */
+async function refusal(
+  cluster: Cluster,
+  { method }: KubeRequest,
+  context: FullContext,
+): Promise<KubeReply | undefined> {
+  const identity = await identityOf(cluster, principalOf(context.callerArn, context), context);
+  if (!identity) return failure(401, "Unauthorized", "Unauthorized");
+  const writes =
+    identity.groups.includes("system:masters") || identity.policies.some((it) => /(Admin|Edit)Policy$/.test(it));
+  return writes || (method === "GET" && identity.policies.length)
+    ? undefined
+    : failure(403, "Forbidden", `User "${context.callerArn}" cannot ${method} this resource`);
+}
+
+export async function answer(cluster: Cluster, request: KubeRequest, context: FullContext): Promise<KubeReply> {
+  const { method, body } = request;
+  const store = cluster.kubernetes;
+  const { pathname, searchParams } = new URL(request.path, "https://cluster.invalid");
+  const refused = await refusal(cluster, request, context);
+  if (refused) return refused;
+  if (pathname === "/version") return { status: 200, body: { gitVersion: `v${cluster.view.version}.0-eks` } };
+
+  const [, namespace, kind, name, eviction] = ROUTE.exec(pathname) ?? [];
+  const unmodelled = () => new KeelsonError("internal", `The sandbox does not model ${method} ${pathname}.`);
+  if (!kind || (eviction && (kind !== "pods" || method !== "POST"))) throw unmodelled();
+  const resource = kind as Resource;
+  const address = { resource, namespace };
+  if (resource === "nodes" || resource === "pods") await syncNodes(cluster, context);
+  if (!name && method === "GET") return list(store, address, searchParams, context);
+  if (KINDS[resource].namespaced !== Boolean(namespace)) throw unmodelled();
+  if (!name && method === "POST") return create(store, address, asObject(body, address), context);
+  if (!name || (method === "POST" && !eviction)) throw unmodelled();
+
+  const have = store.objects[resource][keyOf({ namespace, name: decodeURIComponent(name) })];
+  if (!have) return missing(resource, name);
+  if (eviction) return evict(store, have, context.now);
+  if (method === "GET") return { status: 200, body: have };
+  if (method === "DELETE") return remove(store, resource, have, body);
+  return replace(store, address, have, asObject(method === "PATCH" ? mergePatch(have, body) : body, address), context);
+}

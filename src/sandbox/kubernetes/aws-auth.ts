@@ -1,0 +1,48 @@
+import { parseDocument, stringify } from "yaml";
+import { isRecord } from "../../core/data.ts";
+import type { Context } from "../service.ts";
+import { keyOf, type Store, save } from "./store.ts";
+
+const ADDRESS = { namespace: "kube-system", name: "aws-auth" };
+
+type Row = Record<string, unknown>;
+
+function dataOf(store: Store): Record<string, unknown> {
+  const data = store.objects.configmaps[keyOf(ADDRESS)]?.data;
+  return isRecord(data) ? data : {};
+}
+
+/** Text that does not parse lets nobody in. */
+function rowsOf(store: Store, field: "mapRoles" | "mapUsers"): Row[] {
+  const document = parseDocument(String(dataOf(store)[field] ?? ""));
+  const rows: unknown = document.errors.length ? [] : document.toJS();
+  return Array.isArray(rows) ? rows.filter(isRecord) : [];
+}
+
+const withoutPath = (arn: string) => arn.replace(/:role\/.*\//, ":role/");
+
+/** The authenticator drops the caller's path and ignores case, so a row with a path matches nobody. */
+const names = (arn: string) => (row: Row) =>
+  String(row.rolearn ?? row.userarn).toLowerCase() === withoutPath(arn).toLowerCase();
+
+/** The principal's groups, if it has a row. */
+export function groupsInConfigMap(store: Store, arn: string): string[] | undefined {
+  const row = rowsOf(store, arn.includes(":role/") ? "mapRoles" : "mapUsers").findLast(names(arn));
+  return row && (Array.isArray(row.groups) ? row.groups.map(String) : []);
+}
+
+function saveRoles(store: Store, rows: readonly Row[], context: Context) {
+  const existing = store.objects.configmaps[keyOf(ADDRESS)] ?? { metadata: ADDRESS };
+  save(store, "configmaps", { ...existing, data: { ...dataOf(store), mapRoles: stringify(rows) } }, context);
+}
+
+export function addAuthRow(store: Store, roleArn: string, identity: Row, context: Context): void {
+  const rows = rowsOf(store, "mapRoles");
+  if (!rows.some(names(roleArn))) saveRoles(store, [...rows, { rolearn: withoutPath(roleArn), ...identity }], context);
+}
+
+export function removeAuthRow(store: Store, roleArn: string, context: Context): void {
+  const rows = rowsOf(store, "mapRoles");
+  const kept = rows.filter((row) => !names(roleArn)(row));
+  if (kept.length < rows.length) saveRoles(store, kept, context);
+}

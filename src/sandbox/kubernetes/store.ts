@@ -1,0 +1,97 @@
+import type { KubeReply } from "../../core/backend.ts";
+import type { Dict } from "../../core/data.ts";
+import type { Context } from "../service.ts";
+
+export interface Metadata {
+  readonly name: string;
+  readonly namespace?: string | undefined;
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  readonly creationTimestamp?: string;
+  readonly labels?: Dict | undefined;
+  readonly annotations?: Dict | undefined;
+}
+
+export interface KubeObject {
+  readonly metadata: Metadata;
+  readonly [field: string]: unknown;
+}
+
+/** Stands for a PodDisruptionBudget and the controller that keeps its status. */
+export interface Budget {
+  readonly name: string;
+  readonly namespace: string;
+  readonly matchLabels: Dict;
+  /** Evictions that it allows now. Each one uses one up, until the pod's replacement is ready. */
+  readonly disruptionsAllowed: number;
+}
+
+export const KINDS = {
+  namespaces: { kind: "Namespace", namespaced: false },
+  nodes: { kind: "Node", namespaced: false },
+  serviceaccounts: { kind: "ServiceAccount", namespaced: true },
+  configmaps: { kind: "ConfigMap", namespaced: true },
+  pods: { kind: "Pod", namespaced: true },
+} as const;
+
+export type Resource = keyof typeof KINDS;
+
+export interface Store {
+  revision: number;
+  /** By resource, then by `keyOf`. */
+  readonly objects: Record<Resource, Record<string, KubeObject>>;
+  readonly budgets: (Budget & { evictedAt: number[] })[];
+}
+
+export const keyOf = ({ namespace, name }: Pick<Metadata, "name" | "namespace">): string =>
+  `${namespace ?? ""}/${name}`;
+
+export function save(store: Store, resource: Resource, object: KubeObject, context: Context): KubeObject {
+  const key = keyOf(object.metadata);
+  const { uid = context.uuid(), creationTimestamp = new Date(context.now).toISOString().replace(/\.\d+/, "") } =
+    store.objects[resource][key]?.metadata ?? {};
+  const metadata = { ...object.metadata, uid, creationTimestamp, resourceVersion: String(++store.revision) };
+  const saved = { ...object, apiVersion: "v1", kind: KINDS[resource].kind, metadata };
+  store.objects[resource][key] = saved;
+  return saved;
+}
+
+export const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
+
+export function newStore(context: Context): Store {
+  const store: Store = {
+    revision: 0,
+    budgets: [],
+    objects: { namespaces: {}, nodes: {}, serviceaccounts: {}, configmaps: {}, pods: {} },
+  };
+  for (const name of SYSTEM_NAMESPACES) addNamespace(store, { metadata: { name } }, context);
+  return store;
+}
+
+export function addNamespace(store: Store, object: KubeObject, context: Context): KubeObject {
+  const { name, labels } = object.metadata;
+  save(store, "serviceaccounts", { metadata: { namespace: name, name: "default" } }, context);
+  const metadata = { ...object.metadata, labels: { ...labels, "kubernetes.io/metadata.name": name } };
+  return save(store, "namespaces", { ...object, metadata, status: { phase: "Active" } }, context);
+}
+
+export const failure = (code: number, reason: string, message: string, details?: object): KubeReply => ({
+  status: code,
+  body: { kind: "Status", apiVersion: "v1", status: "Failure", code, reason, message, details },
+});
+
+export const success = (code: number): KubeReply => ({
+  status: code,
+  body: { kind: "Status", apiVersion: "v1", status: "Success", code },
+});
+
+export const isDnsLabel = (text: string): boolean => /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
+export const isDnsName = (text: string): boolean =>
+  text.length <= 253 && text.split(".").every((it) => /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(it));
+export const isLabelValue = (text: string): boolean => /^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/.test(text);
+
+export function isLabelKey(text: string): boolean {
+  const slash = text.indexOf("/");
+  const name = text.slice(slash + 1);
+  return name !== "" && isLabelValue(name) && (slash < 0 || isDnsName(text.slice(0, slash)));
+}

@@ -1,0 +1,38 @@
+import { autoscaling } from "./autoscaling/index.ts";
+import { ec2Surroundings } from "./ec2/for-eks.ts";
+import { ec2 } from "./ec2/index.ts";
+import { eks } from "./eks/index.ts";
+import type { Surroundings } from "./eks/surroundings.ts";
+import { elb, elbv2 } from "./elb/index.ts";
+import { events } from "./events.ts";
+import { iam, sts } from "./iam/index.ts";
+import { roleArn, roleAt } from "./iam/state.ts";
+import { findKey, kms } from "./kms.ts";
+import { logs, logsSlice } from "./logs.ts";
+import { type Context, type Handler, lookUp } from "./service.ts";
+import { servicequotas } from "./servicequotas.ts";
+import { sqs } from "./sqs.ts";
+import { ssm } from "./ssm/index.ts";
+
+const SERVICES = [autoscaling, ec2, eks, elb, elbv2, events, iam, kms, logs, servicequotas, sqs, ssm, sts];
+
+export const SLICES = new Map(SERVICES.flatMap(({ slices }) => slices).map((slice) => [slice.name, slice]));
+
+export const handlerOf = (service: string, operation: string): Handler | undefined =>
+  lookUp(SERVICES.find(({ name }) => name === service)?.operations ?? {}, operation);
+
+/** EKS among the sandbox's other services. */
+export const ownSurroundings = (context: Context): Surroundings => ({
+  ...ec2Surroundings(context),
+  role(arn) {
+    const role = roleAt(arn, context);
+    return role && { id: role.id, arn: roleArn(role, context), trust: role.trust };
+  },
+  isKeyUsable(arn) {
+    const key = findKey(arn, context);
+    return key?.state === "Enabled" && key.spec === "SYMMETRIC_DEFAULT";
+  },
+  ensureLogGroup(name) {
+    context.state(logsSlice)[name] ??= { name, createdAt: context.now, tags: {} };
+  },
+});
