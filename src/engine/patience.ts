@@ -7,6 +7,7 @@ export const WAIT_LIMIT: Record<Until, number> = {
   ready: 60 * MINUTE,
   gone: 60 * MINUTE,
   updated: 24 * 60 * MINUTE,
+  relieved: 20 * MINUTE,
   drained: 15 * MINUTE,
 };
 

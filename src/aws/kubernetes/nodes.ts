@@ -1,7 +1,7 @@
 import { chunks, groupBy } from "../../core/data.ts";
 import { messageOf } from "../../core/error.ts";
 import { natureOf } from "../../engine/failure.ts";
-import { type InCluster, type Kube, listAll, pathOf } from "./objects.ts";
+import { type InCluster, type Kube, type KubeObject, listAll, type Metadata, pathOf } from "./objects.ts";
 
 /** Tells the nodes that keelson cordoned from those that somebody else did. */
 const CORDONED = "keelson/cordoned";
@@ -9,22 +9,13 @@ const MIRROR = "kubernetes.io/config.mirror";
 /** Requests made at once. */
 const BATCH = 10;
 
-interface Meta {
-  readonly name: string;
-  readonly namespace?: string;
-  readonly annotations?: Readonly<Record<string, string>>;
-  readonly deletionTimestamp?: string;
-  readonly ownerReferences?: readonly { readonly kind: string }[];
-}
-
-interface NodeObject {
-  readonly metadata: Meta;
+interface NodeObject extends KubeObject {
   readonly spec?: { readonly providerID?: string; readonly unschedulable?: boolean };
   readonly status?: { readonly conditions?: readonly { readonly type: string; readonly status: string }[] };
 }
 
 interface PodObject {
-  readonly metadata: Meta;
+  readonly metadata: Metadata & { readonly ownerReferences?: readonly { readonly kind: string }[] };
   readonly status?: { readonly phase?: string };
 }
 
@@ -96,8 +87,7 @@ async function podsToEvict(kube: Kube, nodes: readonly Node[], count: number): P
   const pods: Pod[] = [];
   for (const batch of chunks(nodes, BATCH)) {
     const lists = await inBatches(batch, async (node) => {
-      const selector = encodeURIComponent(`spec.nodeName=${node.name}`);
-      const all = await listAll<PodObject>(kube, `/api/v1/pods?fieldSelector=${selector}`);
+      const all = await listAll<PodObject>(kube, "/api/v1/pods", { fieldSelector: `spec.nodeName=${node.name}` });
       return all
         .filter((pod) => mustLeave(pod, node))
         .map(({ metadata: { name, namespace = "", deletionTimestamp } }) => ({

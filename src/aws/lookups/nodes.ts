@@ -32,7 +32,10 @@ const describeTypes = async (aws: Aws, Filters: { Name: string; Values: string[]
   (await aws.list("ec2:DescribeInstanceTypes", { Filters }, (page) => page.InstanceTypes)).map(instanceType);
 
 /** By filter, because one unknown type in a list of names fails the whole call. */
-const byType = async <T>(names: readonly string[], read: (filters: { Name: string; Values: string[] }[]) => Promise<T[]>) =>
+const byType = async <T>(
+  names: readonly string[],
+  read: (filters: { Name: string; Values: string[] }[]) => Promise<T[]>,
+) =>
   (await Promise.all(chunks(names, FILTER_VALUES).map((Values) => read([{ Name: "instance-type", Values }])))).flat();
 
 export const instanceTypes = (aws: Aws, names: Query<"instanceTypes">): Promise<Answer<"instanceTypes">> =>

@@ -85,7 +85,8 @@ export function amiTypeOf({ family, architecture, variant }: Series): string | u
 function familyIn(name: string): AmiFamily | undefined {
   if (/^(AL2023_|amazon-eks-node-al2023-)/.test(name)) return "AmazonLinux2023";
   if (/^(AL2_|amazon-eks-(gpu-|arm64-)?node-1)/.test(name)) return "AmazonLinux2";
-  if (/^(BOTTLEROCKET_|bottlerocket-aws-k8s-)/.test(name)) return /fips/i.test(name) ? "BottlerocketFips" : "Bottlerocket";
+  if (/^(BOTTLEROCKET_|bottlerocket-aws-k8s-)/.test(name))
+    return /fips/i.test(name) ? "BottlerocketFips" : "Bottlerocket";
   if (/^(WINDOWS_|Windows_Server-.*EKS_Optimized)/.test(name)) {
     return `WindowsServer${yearOf(name)}${/core/i.test(name) ? "Core" : "Full"}Container` as AmiFamily;
   }

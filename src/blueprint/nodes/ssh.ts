@@ -14,7 +14,9 @@ export function sshKey(group: Group): Part & { readonly keyName?: string } {
   if (publicKeyName) return { resources: [], keyName: publicKeyName };
 
   const text = written ?? ctx.publicKeys[file];
-  const publicKey = PUBLIC_KEY.exec(text ?? "")?.slice(1).join(" ");
+  const publicKey = PUBLIC_KEY.exec(text ?? "")
+    ?.slice(1)
+    .join(" ");
   if (text === undefined && ctx.facts.online) {
     group.report("ssh", {
       id: "ssh-key-missing",

@@ -12,7 +12,14 @@ import { describeScalingGroups, SECONDS } from "./scaling.ts";
 import { instanceIds } from "./scaling-group-state.ts";
 
 /** All that could bring a new node into a group that is being drained, or take one out before its turn. */
-const STOPPED = ["Launch", "ReplaceUnhealthy", "AZRebalance", "AlarmNotification", "ScheduledActions", "InstanceRefresh"];
+const STOPPED = [
+  "Launch",
+  "ReplaceUnhealthy",
+  "AZRebalance",
+  "AlarmNotification",
+  "ScheduledActions",
+  "InstanceRefresh",
+];
 
 const isStopped = ({ suspendedProcesses }: AutoScalingGroup) => without(STOPPED, suspendedProcesses).length === 0;
 
@@ -81,7 +88,10 @@ export async function reliefProgress(aws: Aws, cluster: string, old: Described |
     ? heirs.every((it) => ready(it) < size(it)) && heirs[0]
     : newer.find((it) => size(it) > 0 && ready(it) === 0);
   if (!awaited) return done;
-  return { state: "wait", note: `${ready(awaited)} of ${size(awaited)} nodes of ${awaited.AutoScalingGroupName} are Ready` };
+  return {
+    state: "wait",
+    note: `${ready(awaited)} of ${size(awaited)} nodes of ${awaited.AutoScalingGroupName} are Ready`,
+  };
 }
 
 export async function drainProgress(aws: Aws, cluster: string, instances: string, refusal = ""): Promise<Progress> {

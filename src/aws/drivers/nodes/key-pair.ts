@@ -8,7 +8,12 @@ export const keyPair: Driver<"keyPair"> = {
     if (!(await mayExist(survey, "keyPair"))) return [];
     const { KeyPairs = [] } = await survey.aws.call("ec2:DescribeKeyPairs", { Filters: [ownerFilter(survey.owner)] });
     return KeyPairs.map(({ KeyPairId, KeyName: name = "", Tags }) =>
-      found(survey, "keyPair", { id: must(KeyPairId, "a key's id"), props: { name }, attrs: { name }, tags: tagMap(Tags) }),
+      found(survey, "keyPair", {
+        id: must(KeyPairId, "a key's id"),
+        props: { name },
+        attrs: { name },
+        tags: tagMap(Tags),
+      }),
     );
   },
 

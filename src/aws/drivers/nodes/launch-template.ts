@@ -9,7 +9,9 @@ type Sighting = Partial<Pick<Template, "tags" | "key" | "ownership">>;
 
 async function sight(survey: Survey, id: string, version: string, more: Sighting): Promise<Template[]> {
   const read = await readTemplate(survey.aws, { id, version });
-  return read ? [found(survey, "launchTemplate", { ...more, id, props: read.props, attrs: { version: read.version } })] : [];
+  return read
+    ? [found(survey, "launchTemplate", { ...more, id, props: read.props, attrs: { version: read.version } })]
+    : [];
 }
 
 async function ownTemplates(survey: Survey): Promise<Template[]> {

@@ -93,7 +93,10 @@ export async function observeNodegroups(survey: Survey): Promise<Found<"nodegrou
   const unseen = described
     .flatMap((it) => scalingGroupName(it) ?? [])
     .filter((name) => !tagged.some((it) => it.AutoScalingGroupName === name));
-  const all = [...tagged, ...(unseen.length ? await describeScalingGroups(aws, { AutoScalingGroupNames: unseen }) : [])];
+  const all = [
+    ...tagged,
+    ...(unseen.length ? await describeScalingGroups(aws, { AutoScalingGroupNames: unseen }) : []),
+  ];
 
   return described.map((it) => {
     const scalingGroup = all.find(({ AutoScalingGroupName }) => AutoScalingGroupName === scalingGroupName(it));

@@ -113,7 +113,11 @@ export const nodegroup: Driver<"nodegroup"> = {
         nodeRepairConfig: props.repairConfig as NodeRepairConfig | undefined,
         tags,
       },
-      { yields: (it) => ({ id: it.nodegroup?.nodegroupArn, name: props.name }), until: "ready", seconds: SECONDS.create },
+      {
+        yields: (it) => ({ id: it.nodegroup?.nodegroupArn, name: props.name }),
+        until: "ready",
+        seconds: SECONDS.create,
+      },
     ),
     ...scalingGroupSteps(own("scalingGroupName"), props),
   ],
@@ -137,7 +141,8 @@ export const nodegroup: Driver<"nodegroup"> = {
   async poll(aws, { props, attrs }, until) {
     // A group that replaced another does not have the name in the file.
     const nodegroupName = attrs.name ?? props.name;
-    if (until === "updated") return updateProgress(aws, { name: props.cluster, nodegroupName, updateId: attrs.updateId });
+    if (until === "updated")
+      return updateProgress(aws, { name: props.cluster, nodegroupName, updateId: attrs.updateId });
     const described = await describeNodegroup(aws, props.cluster, nodegroupName);
     const state = described && stateOf(described);
     if (described?.status !== "DELETE_FAILED") return progressOf(state, until);

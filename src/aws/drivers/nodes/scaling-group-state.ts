@@ -21,7 +21,8 @@ export const describeScalingGroup = async (aws: Aws, name: string): Promise<Desc
 export const instanceIds = (group: Described | undefined): string[] =>
   (group?.Instances ?? []).flatMap((it) => it.InstanceId ?? []);
 
-const inService = (group: Described) => (group.Instances ?? []).filter((it) => it.LifecycleState === "InService").length;
+const inService = (group: Described) =>
+  (group.Instances ?? []).filter((it) => it.LifecycleState === "InService").length;
 
 /** How far a group is from having `count` instances in service. */
 export async function launchProgress(aws: Aws, group: Described, count: number): Promise<Progress> {

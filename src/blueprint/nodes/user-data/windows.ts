@@ -2,9 +2,7 @@ import { type Joining, labelList, type Node, taintList } from "./node.ts";
 
 /** PowerShell takes curly quotes for straight ones. The launch agent looks for its tags even inside a string. */
 const quoted = (text: string) =>
-  text.includes("<")
-    ? `(${text.split("<").map(literal).join(" + [char]60 + ")})`
-    : literal(text);
+  text.includes("<") ? `(${text.split("<").map(literal).join(" + [char]60 + ")})` : literal(text);
 
 const literal = (text: string) => `'${text.replace(/['\u2018-\u201B]/g, "$&$&")}'`;
 
