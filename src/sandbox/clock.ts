@@ -33,7 +33,7 @@ export function virtualClock(start = EPOCH): Clock {
     sleep: (ms, signal) =>
       new Promise((resolve) => {
         if (signal?.aborted) return resolve();
-        const timer = { at: now + (ms > 0 ? ms : 0), wake };
+        const timer = { at: now + Math.max(0, ms || 0), wake };
         function wake() {
           timers.splice(timers.indexOf(timer), 1);
           signal?.removeEventListener("abort", wake);

@@ -21,13 +21,6 @@ export interface Setting {
   surroundings(context: Context): Surroundings;
 }
 
-/** What the few handlers that look beyond their own service are given. */
-export interface FullContext extends Context {
-  /** The caller's permissions, when they are limited. */
-  readonly policy: Policy | undefined;
-  readonly around: Surroundings;
-}
-
 export interface Moment {
   readonly region: string;
   readonly now: number;
@@ -58,7 +51,7 @@ function page<T>(items: readonly T[], { token, size, invalidToken }: Paging, dic
   return { items: items.slice(start, end), next: end < items.length ? `page-${length ? "" : "0"}${end}` : undefined };
 }
 
-export function contextAt(setting: Setting, { region, now, dice, operation, input }: Moment): FullContext {
+export function contextAt(setting: Setting, { region, now, dice, operation, input }: Moment): Context {
   const { state, random } = setting;
   const { account } = state;
   const { id: partition, dnsSuffix } = partitionOf(region);
@@ -71,7 +64,7 @@ export function contextAt(setting: Setting, { region, now, dice, operation, inpu
     return text.slice(0, length);
   }
 
-  const context: FullContext = {
+  const context: Context = {
     region,
     account,
     partition,

@@ -1,12 +1,12 @@
 import { authorise } from "../core/authorise.ts";
-import type { FullContext } from "./context.ts";
 import { type Call, QUERY_SERVICES } from "./faults.ts";
 import { principalOf } from "./iam/state.ts";
 import { needsOf } from "./needs.ts";
+import type { Context } from "./service.ts";
 import { refuse } from "./service.ts";
 
 /** Throws what the service would, unless the caller's policy allows the call. */
-export function enforce(call: Call, context: FullContext): void {
+export function enforce(call: Call, context: Context): void {
   const { policy, callerArn, account, region } = context;
   if (!policy) return;
   const always = {

@@ -4,7 +4,7 @@ import { isRecord } from "../core/data.ts";
 import { KeelsonError, must } from "../core/error.ts";
 import type { Policy } from "../core/policy.ts";
 import { seededRandom, virtualClock } from "./clock.ts";
-import { contextAt, copy, type FullContext, GLOBAL, type Moment, oneAtATime, type Setting } from "./context.ts";
+import { contextAt, copy, GLOBAL, type Moment, oneAtATime, type Setting } from "./context.ts";
 import { clustersSlice, isRunning } from "./eks/common.ts";
 import { enforce } from "./enforce.ts";
 import {
@@ -21,7 +21,7 @@ import { answer } from "./kubernetes/api.ts";
 import { failure } from "./kubernetes/store.ts";
 import { handlerOf, ownSurroundings, SLICES } from "./registry.ts";
 import { type Seeder, seeder } from "./seed.ts";
-import type { Item } from "./service.ts";
+import type { Context, Item } from "./service.ts";
 import { DEFAULT_QUOTAS, emptyState, type Quotas, type State } from "./state.ts";
 
 export type { Call, Faults, Item, Quotas, State };
@@ -88,7 +88,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
   };
 
   /** Runs `act` on the present state, with nobody else at work. */
-  const transact = <T>(write: boolean, moment: Omit<Moment, "now">, act: (context: FullContext) => T | Promise<T>) =>
+  const transact = <T>(write: boolean, moment: Omit<Moment, "now">, act: (context: Context) => T | Promise<T>) =>
     storage.use(write, async (state) => {
       state.time = Math.max(state.time, clock.now());
       for (let due = state.agenda[0]; due && due.at <= state.time; due = state.agenda[0]) {

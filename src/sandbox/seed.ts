@@ -2,13 +2,13 @@ import { nameInArn, parseArn } from "../core/arn.ts";
 import type { Dict } from "../core/data.ts";
 import { must } from "../core/error.ts";
 import { type Policy, policyOf } from "../core/policy.ts";
-import type { FullContext } from "./context.ts";
 import { clusterNamed } from "./eks/common.ts";
 import type { Insight } from "./eks/state.ts";
 import { iamSlice, newEntity, roleArn } from "./iam/state.ts";
 import { type Key, kmsSlice } from "./kms.ts";
 import { syncNodes } from "./kubernetes/nodes.ts";
 import { type Budget, save } from "./kubernetes/store.ts";
+import type { Context } from "./service.ts";
 
 interface InCluster {
   readonly region: string;
@@ -26,7 +26,7 @@ interface Pod {
   readonly phase?: string;
 }
 
-type Within = <T>(region: string, act: (context: FullContext) => T | Promise<T>) => Promise<T>;
+type Within = <T>(region: string, act: (context: Context) => T | Promise<T>) => Promise<T>;
 
 const REGIONS: Dict = { "aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1", "aws-eusc": "eusc-de-east-1" };
 
@@ -35,7 +35,7 @@ function regionOf(arn: string): string {
   return region || (REGIONS[partition] ?? "us-east-1");
 }
 
-const rootOf = (context: FullContext) => ({ AWS: context.arn("iam", "root") });
+const rootOf = (context: Context) => ({ AWS: context.arn("iam", "root") });
 
 /** Makes what keelson never makes, or what a file expects to exist. No fault or policy applies, and nothing is logged. */
 export const seeder = (within: Within) => ({

@@ -52,7 +52,7 @@ function isAlive(pid: number): boolean {
 
 const locked = new Set<string>();
 
-/** Held until this process ends. Each writer signs in before it looks for others, so two can never both go on. */
+/** Held until `close`, or until this process ends. Each writer signs in before it looks for others, so two can never both go on. */
 function lock(file: string) {
   if (locked.has(file)) return;
   const folder = `${file}.lock`;
@@ -73,11 +73,11 @@ function lock(file: string) {
     signOut(pid);
     rmSync(`${file}.${pid}.tmp`, { force: true });
   }
-  if (locked.size === 0)
-    process.once("exit", () => {
-      for (const it of locked) rmSync(join(`${it}.lock`, String(process.pid)), { force: true });
-    });
   locked.add(file);
+}
+
+function unlock(file: string) {
+  if (locked.delete(file)) rmSync(join(`${file}.lock`, String(process.pid)), { force: true });
 }
 
 /** Notes a time that it has not yet reached, so that the next command starts later even if this one is killed. */
@@ -111,7 +111,7 @@ const inTurn = oneAtATime();
 export function openSandbox(
   path: string,
   { speed = SPEED, ...options }: Omit<SandboxOptions, "clock" | "state" | "storage"> & { readonly speed?: number } = {},
-): Sandbox {
+): Sandbox & { close(): Promise<void> } {
   const file = resolve(path);
   const blank = () => emptyState(options.account ?? DEFAULT_ACCOUNT, EPOCH);
   let state = blank();
@@ -147,5 +147,6 @@ export function openSandbox(
 
   const clock = onDisk(() => lastingClock(`${file}.clock`, current().time, speed));
   onDisk(clock.now);
-  return createSandbox({ seed: clock.now() % 2 ** 32, ...options, clock, storage: { current, use } });
+  const sandbox = createSandbox({ seed: clock.now() % 2 ** 32, ...options, clock, storage: { current, use } });
+  return Object.assign(sandbox, { close: () => inTurn(async () => unlock(file)) });
 }

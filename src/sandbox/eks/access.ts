@@ -1,6 +1,5 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { nameInArn, parseArn } from "../../core/arn.ts";
-import type { FullContext } from "../context.ts";
 import { addAuthRow, removeAuthRow } from "../kubernetes/aws-auth.ts";
 import { type Context, lookUp } from "../service.ts";
 import {
@@ -53,12 +52,7 @@ function defaultUsername(principalArn: string, { partition }: Context): string {
 
 type Asked = Pick<Eks.CreateAccessEntryRequest, "type" | "username" | "kubernetesGroups" | "tags">;
 
-async function addEntry(
-  cluster: Cluster,
-  principalArn: string,
-  asked: Asked,
-  context: FullContext,
-): Promise<AccessEntry> {
+async function addEntry(cluster: Cluster, principalArn: string, asked: Asked, context: Context): Promise<AccessEntry> {
   const { type = "STANDARD", username, kubernetesGroups = [] } = asked;
   const node = lookUp(NODE_TYPES, type);
   const { account, resource = "" } = parseArn(principalArn) ?? {};
@@ -92,13 +86,7 @@ async function addEntry(
 }
 
 /** An entry that EKS makes unasked, unless the principal has one. */
-async function ensureEntry(
-  cluster: Cluster,
-  arn: string,
-  type: string,
-  policy: string | undefined,
-  context: FullContext,
-) {
+async function ensureEntry(cluster: Cluster, arn: string, type: string, policy: string | undefined, context: Context) {
   if (!usesEntries(cluster) || lookUp(cluster.accessEntries, arn)) return;
   const entry = await addEntry(cluster, arn, { type }, context);
   if (policy) associate(entry, policyArnOf(policy, context), { type: "cluster" }, context);
@@ -120,7 +108,7 @@ function nodeRoles({ nodegroups, fargateProfiles }: Cluster): (readonly [string,
 }
 
 /** Lets in the machines of the managed group or Fargate profile that has the role. */
-export async function admitNodes(cluster: Cluster, roleArn: string, context: FullContext): Promise<void> {
+export async function admitNodes(cluster: Cluster, roleArn: string, context: Context): Promise<void> {
   const [, type = "EC2_LINUX"] = nodeRoles(cluster).find(([arn]) => arn === roleArn) ?? [];
   await ensureEntry(cluster, roleArn, type, undefined, context);
   if (usesConfigMap(cluster)) addAuthRow(cluster.kubernetes, roleArn, NODE_TYPES[type], context);
@@ -132,13 +120,13 @@ export function dismissNodes(cluster: Cluster, roleArn: string, context: Context
     removeAuthRow(cluster.kubernetes, roleArn, context);
 }
 
-export async function addAutoModeEntry(cluster: Cluster, context: FullContext): Promise<void> {
+export async function addAutoModeEntry(cluster: Cluster, context: Context): Promise<void> {
   const role = cluster.view.computeConfig?.nodeRoleArn;
   if (role) await ensureEntry(cluster, role, "EC2", "AmazonEKSAutoNodePolicy", context);
 }
 
 /** The entries that appear when a cluster begins to use entries. */
-export async function addOwnEntries(cluster: Cluster, context: FullContext): Promise<void> {
+export async function addOwnEntries(cluster: Cluster, context: Context): Promise<void> {
   const linkedRole = context.arn("iam", "role/aws-service-role/eks.amazonaws.com/AWSServiceRoleForAmazonEKS");
   await ensureEntry(cluster, linkedRole, "STANDARD", "AmazonEKSClusterInsightsPolicy", context);
   if (cluster.administrator)
@@ -167,7 +155,7 @@ function checkIdentity({ type = "STANDARD", username, kubernetesGroups = [] }: A
   if (reserved) invalid(`The kubernetes group name ${reserved} is invalid, it cannot start with system:`);
 }
 
-async function checkPrincipal(arn: string, type: string, context: FullContext) {
+async function checkPrincipal(arn: string, type: string, context: Context) {
   const parts = parseArn(arn);
   if (parts?.service !== "iam" || !/^(role\/|user\/|root$)/.test(parts.resource))
     return invalid("The principalArn parameter format is not valid");

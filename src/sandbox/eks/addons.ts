@@ -2,7 +2,6 @@ import type * as Eks from "@aws-sdk/client-eks";
 import { parseDocument } from "yaml";
 import { SECOND } from "../../core/clock.ts";
 import { isRecord, unique, without } from "../../core/data.ts";
-import type { FullContext } from "../context.ts";
 import { nodesOf } from "../kubernetes/nodes.ts";
 import { type Context, lookUp } from "../service.ts";
 import { defaultVersion, findOffer, isCompatible, originOf } from "./catalogue.ts";
@@ -34,7 +33,7 @@ async function checkRequest(
   name: string,
   namespace: string,
   cluster: Cluster,
-  context: FullContext,
+  context: Context,
 ) {
   const { addonVersion, configurationValues, serviceAccountRoleArn: roleArn, podIdentityAssociations = [] } = input;
   checkChoice(input.resolveConflicts, "resolveConflicts", ["NONE", "OVERWRITE", "PRESERVE"]);
@@ -81,7 +80,7 @@ function shown(cluster: Cluster, addon: Addon): Addon {
   return { ...addon, podIdentityAssociations: arns.length ? arns : undefined };
 }
 
-async function canRunPods(cluster: Cluster, addon: Addon, context: FullContext): Promise<boolean> {
+async function canRunPods(cluster: Cluster, addon: Addon, context: Context): Promise<boolean> {
   const selects = ({ namespace }: Eks.FargateProfileSelector) =>
     namespace === addon.namespaceConfig?.namespace || namespace === "*";
   return (
@@ -164,7 +163,7 @@ export const addonOperations = {
     return startUpdate(cluster, { addonName }, { type: "AddonUpdate", ms: 45 * SECOND, patch }, context);
   }),
 
-  async DescribeAddon(input: Eks.DescribeAddonRequest, context: FullContext) {
+  async DescribeAddon(input: Eks.DescribeAddonRequest, context: Context) {
     const cluster = clusterNamed(input.clusterName, context);
     const addon = shown(cluster, addonOf(cluster, input.addonName));
     if (

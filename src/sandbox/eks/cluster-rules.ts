@@ -1,7 +1,6 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { contains, parseCidr, WORLD_V4 } from "../../core/cidr.ts";
 import { unique, without } from "../../core/data.ts";
-import type { FullContext } from "../context.ts";
 import { type Context, refuse } from "../service.ts";
 import { checkChoice, checkQuota, invalid, passedRole, subnetsIn, trusts } from "./common.ts";
 import type { ClusterView } from "./state.ts";
@@ -25,7 +24,7 @@ function isWithin(blocks: readonly string[], text: string): boolean {
   return blocks.map(parseCidr).some((outer) => outer && inner && contains(outer, inner));
 }
 
-export async function controlPlaneSubnets(ids: readonly string[], vpcId: string | undefined, context: FullContext) {
+export async function controlPlaneSubnets(ids: readonly string[], vpcId: string | undefined, context: Context) {
   const subnets = await subnetsIn(ids, vpcId, context);
   const zones = unique(subnets.map(({ zone }) => zone)).sort();
   const [first] = subnets;
@@ -41,7 +40,7 @@ export async function controlPlaneSubnets(ids: readonly string[], vpcId: string 
   return { subnets, zones, vpcId: first.vpcId };
 }
 
-export async function checkGroups(ids: readonly string[], vpcId: string, context: FullContext): Promise<void> {
+export async function checkGroups(ids: readonly string[], vpcId: string, context: Context): Promise<void> {
   checkQuota(ids.length, context.quotas.controlPlaneSecurityGroups, "security groups for the control plane");
   for (const id of ids) {
     const found = await context.around.vpcOfGroup(id);
@@ -97,7 +96,7 @@ export function withLogging(have: Eks.Logging | undefined, asked: Eks.Logging | 
   return { clusterLogging: setups.filter(({ types }) => types.length) };
 }
 
-export async function checkEncryption(configs: readonly Eks.EncryptionConfig[], context: FullContext): Promise<void> {
+export async function checkEncryption(configs: readonly Eks.EncryptionConfig[], context: Context): Promise<void> {
   if (configs.length > 1) invalid("Only one encryption configuration is allowed");
   for (const { provider, resources = ["secrets"] } of configs) {
     if (resources.join() !== "secrets") invalid("Invalid k8s resource and provider for encryption");
@@ -120,7 +119,7 @@ export const MIXED_AUTO_MODE =
 export async function checkAutoMode(
   asked: AutoMode,
   view: Pick<ClusterView, "roleArn" | "accessConfig">,
-  context: FullContext,
+  context: Context,
 ) {
   const flags = autoModeFlags(asked);
   if (!flags.includes(true)) return;

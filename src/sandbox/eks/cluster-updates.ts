@@ -1,7 +1,7 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { MINUTE, SECOND } from "../../core/clock.ts";
 import { same } from "../../core/data.ts";
-import { DAY, type FullContext } from "../context.ts";
+import { DAY } from "../context.ts";
 import type { Context } from "../service.ts";
 import { addAutoModeEntry, addOwnEntries } from "./access.ts";
 import { isCompatible } from "./catalogue.ts";
@@ -34,7 +34,7 @@ import { type Change, checkIdle, startUpdate } from "./updates.ts";
 import { checkVersion, isExtended, minorOf } from "./versions.ts";
 
 type Request = Eks.UpdateClusterConfigRequest;
-type Planner = (input: Request, cluster: Cluster, context: FullContext) => Change | Promise<Change>;
+type Planner = (input: Request, cluster: Cluster, context: Context) => Change | Promise<Change>;
 
 const change = (type: Eks.UpdateType, ms: number, patch: Partial<ClusterView>): Change => ({ type, ms, patch });
 
@@ -160,7 +160,7 @@ const insightsOf = ({ insights, view }: Cluster) =>
     insightStatus: { status, reason },
   }));
 
-async function upgrade(cluster: Cluster, version: string, force: boolean, context: FullContext): Promise<Change> {
+async function upgrade(cluster: Cluster, version: string, force: boolean, context: Context): Promise<Change> {
   const { view } = cluster;
   const behind = Object.values(cluster.nodegroups).filter(
     (it) => it.view.amiType !== "CUSTOM" && it.view.version !== view.version,
@@ -212,7 +212,7 @@ function rollBack({ view, upgradedAt, nodegroups, addons }: Cluster, version: st
 export async function afterClusterUpdate(
   cluster: Cluster,
   { view: { type } }: Update,
-  context: FullContext,
+  context: Context,
 ): Promise<void> {
   const { name, resourcesVpcConfig } = cluster.view;
   const upgraded = type === "VersionUpdate";

@@ -1,6 +1,5 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { MINUTE } from "../../core/clock.ts";
-import type { FullContext } from "../context.ts";
 import { principalOf } from "../iam/state.ts";
 import { newStore } from "../kubernetes/store.ts";
 import { type Context, lookUp } from "../service.ts";
@@ -39,7 +38,7 @@ import type { Cluster, ClusterView, Transition } from "./state.ts";
 import { checkIdle } from "./updates.ts";
 import { checkVersion, DEFAULT_VERSION, isExtended } from "./versions.ts";
 
-async function checkRole(arn: string, context: FullContext) {
+async function checkRole(arn: string, context: Context) {
   const role =
     (await passedRole(arn, context)) ??
     invalid(
@@ -50,7 +49,7 @@ async function checkRole(arn: string, context: FullContext) {
 }
 
 /** The settings of a new cluster that need no look at its network. */
-async function settingsOf(input: Eks.CreateClusterRequest, context: FullContext) {
+async function settingsOf(input: Eks.CreateClusterRequest, context: Context) {
   const version = checkVersion(input.version ?? DEFAULT_VERSION);
   const roleArn = need(input.roleArn, "roleArn");
   const { authenticationMode = "CONFIG_MAP", bootstrapClusterCreatorAdminPermissions } = input.accessConfig ?? {};
@@ -92,7 +91,7 @@ async function settingsOf(input: Eks.CreateClusterRequest, context: FullContext)
   };
 }
 
-async function create(input: Eks.CreateClusterRequest, context: FullContext) {
+async function create(input: Eks.CreateClusterRequest, context: Context) {
   const clusters = context.state(clustersSlice);
   const name = checkName(input.name, "name", 100);
   const tokenLength = input.clientRequestToken?.length ?? 33;
@@ -153,7 +152,7 @@ async function create(input: Eks.CreateClusterRequest, context: FullContext) {
   return shown(cluster.view);
 }
 
-export async function placeInterfaces({ view }: Cluster, context: FullContext): Promise<void> {
+export async function placeInterfaces({ view }: Cluster, context: Context): Promise<void> {
   const { subnetIds, securityGroupIds, clusterSecurityGroupId } = view.resourcesVpcConfig;
   await context.around.placeInterfaces(view.name, subnetIds.slice(0, 2), [clusterSecurityGroupId, ...securityGroupIds]);
 }
@@ -169,15 +168,11 @@ const shown = (view: ClusterView) =>
       };
 
 /** A control plane that logs makes its log group whenever there is none. */
-export async function writeLogs({ view }: Cluster, context: FullContext): Promise<void> {
+export async function writeLogs({ view }: Cluster, context: Context): Promise<void> {
   if (enabledLogs(view.logging).length) await context.around.ensureLogGroup(`/aws/eks/${view.name}/cluster`);
 }
 
-export async function advanceCluster(
-  cluster: Cluster,
-  { from, doomed }: Transition,
-  context: FullContext,
-): Promise<void> {
+export async function advanceCluster(cluster: Cluster, { from, doomed }: Transition, context: Context): Promise<void> {
   const { view, id } = cluster;
   if (view.status !== from) return;
   if (from === "DELETING") {

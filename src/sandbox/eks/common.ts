@@ -1,7 +1,6 @@
 import { parseArn } from "../../core/arn.ts";
 import { authorise } from "../../core/authorise.ts";
 import type { Dict } from "../../core/data.ts";
-import type { FullContext } from "../context.ts";
 import { type Context, lookUp, refuse, type Slice } from "../service.ts";
 import { withTags } from "../tags.ts";
 import type { Cluster, Clusters, Transition } from "./state.ts";
@@ -82,9 +81,9 @@ export const dated = (view: object): object =>
 export const idempotent =
   <I extends { clientRequestToken?: string | undefined }>(
     field: string,
-    act: (input: I, context: FullContext) => object | Promise<object>,
+    act: (input: I, context: Context) => object | Promise<object>,
   ) =>
-  async (input: I, context: FullContext) => ({
+  async (input: I, context: Context) => ({
     [field]: dated(await context.once(input.clientRequestToken, INVALID, () => act(input, context))),
   });
 
@@ -100,7 +99,7 @@ export function listed<T>(
   return { [field]: page.items, nextToken: page.next };
 }
 
-export async function passedRole(arn: string, context: FullContext): Promise<RoleFacts | undefined> {
+export async function passedRole(arn: string, context: Context): Promise<RoleFacts | undefined> {
   const parts = parseArn(arn);
   if (parts?.service !== "iam" || !parts.resource.startsWith("role/"))
     return invalid(`${arn} is not a valid role ARN.`);
@@ -113,7 +112,7 @@ export const trusts = (role: RoleFacts | undefined, id: string, action = "sts:As
   role !== undefined &&
   authorise([role.trust], { action, principal: { type: "Service", id }, context: keys }).verdict !== "deny";
 
-export async function subnetsIn(ids: readonly string[], vpcId: string | undefined, context: FullContext) {
+export async function subnetsIn(ids: readonly string[], vpcId: string | undefined, context: Context) {
   const subnets: SubnetFacts[] = [];
   for (const id of ids) {
     const subnet =

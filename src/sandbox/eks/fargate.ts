@@ -1,6 +1,5 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { MINUTE } from "../../core/clock.ts";
-import type { FullContext } from "../context.ts";
 import { type Context, lookUp } from "../service.ts";
 import { admitNodes, dismissNodes } from "./access.ts";
 import {
@@ -48,7 +47,7 @@ export function advanceFargateProfile(cluster: Cluster, { name, from, doomed }: 
   } else profile.status = "ACTIVE";
 }
 
-async function create(input: Eks.CreateFargateProfileRequest, context: FullContext) {
+async function create(input: Eks.CreateFargateProfileRequest, context: Context) {
   const cluster = runningCluster(input.clusterName, context);
   const { quotas } = context;
   const name = checkName(input.fargateProfileName, "fargateProfileName", 100);

@@ -1,7 +1,6 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { parseArn } from "../../core/arn.ts";
 import type { Dict } from "../../core/data.ts";
-import type { FullContext } from "../context.ts";
 import { type Context, type Handler, lookUp, refuse, type Service, type Slice } from "../service.ts";
 import { withoutKeys } from "../tags.ts";
 import { accessOperations } from "./access.ts";
@@ -26,7 +25,7 @@ function showUpdate(cluster: Cluster, { name }: Transition) {
   if (update && cluster.view.status !== "DELETING") viewOf(cluster, update).status = "UPDATING";
 }
 
-async function endUpdate(cluster: Cluster, { name }: Transition, context: FullContext) {
+async function endUpdate(cluster: Cluster, { name }: Transition, context: Context) {
   const update = cluster.updates[name];
   if (!update || cluster.view.status === "DELETING") return;
   const { failure, addonName, nodegroupName } = update;
@@ -47,7 +46,7 @@ async function endUpdate(cluster: Cluster, { name }: Transition, context: FullCo
 }
 
 const STEPS: Readonly<
-  Record<Step, (cluster: Cluster, transition: Transition, context: FullContext) => void | Promise<void>>
+  Record<Step, (cluster: Cluster, transition: Transition, context: Context) => void | Promise<void>>
 > = {
   cluster: advanceCluster,
   nodegroup: advanceNodegroup,
@@ -59,7 +58,7 @@ const STEPS: Readonly<
 
 const slice: Slice<Clusters, Transition> = {
   ...clustersSlice,
-  async happen(transition, context: FullContext) {
+  async happen(transition, context: Context) {
     const cluster = lookUp(context.state(clustersSlice), transition.cluster);
     if (cluster?.id === transition.clusterId) await STEPS[transition.step](cluster, transition, context);
   },

@@ -1,5 +1,4 @@
 import type * as Eks from "@aws-sdk/client-eks";
-import type { FullContext } from "../context.ts";
 import { instanceTypes } from "../ec2/instance-types.ts";
 import { publicParameter } from "../ec2/public-images.ts";
 import { isLabelKey, isLabelValue } from "../kubernetes/store.ts";
@@ -88,7 +87,7 @@ export function checkInstanceTypes(types: readonly string[], amiType: string, ip
 
 export async function templateAt(
   specification: Eks.LaunchTemplateSpecification,
-  context: FullContext,
+  context: Context,
 ): Promise<TemplateFacts> {
   if (Boolean(specification.id) === Boolean(specification.name))
     invalid("Either provide launch template ID or launch template name in the request.");

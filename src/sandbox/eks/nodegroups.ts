@@ -1,7 +1,6 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { MINUTE, SECOND } from "../../core/clock.ts";
 import { same } from "../../core/data.ts";
-import type { FullContext } from "../context.ts";
 import { hasNetworkPlugin } from "../kubernetes/nodes.ts";
 import { blockedPodOn } from "../kubernetes/pods.ts";
 import { type Context, lookUp } from "../service.ts";
@@ -55,7 +54,7 @@ const groupOf = (cluster: Cluster, name: string | undefined) =>
 
 const specificationOf = ({ id, name, version }: TemplateFacts) => ({ id, name, version });
 
-async function fleetOf(cluster: Cluster, { view, fleet }: Nodegroup, context: FullContext): Promise<Fleet> {
+async function fleetOf(cluster: Cluster, { view, fleet }: Nodegroup, context: Context): Promise<Fleet> {
   const { id, version } = view.launchTemplate ?? {};
   const data = (id && (await context.around.launchTemplate({ id, version }))?.data) || {};
   const named = data.SecurityGroupIds?.length ? data.SecurityGroupIds : data.NetworkInterfaces?.[0]?.Groups;
@@ -117,7 +116,7 @@ function machinesOf(
   };
 }
 
-async function create(input: Eks.CreateNodegroupRequest, context: FullContext) {
+async function create(input: Eks.CreateNodegroupRequest, context: Context) {
   const cluster = runningCluster(input.clusterName, context);
   const name = checkName(input.nodegroupName, "nodegroupName", 63);
   if (lookUp(cluster.nodegroups, name))
@@ -181,7 +180,7 @@ function fail(view: NodegroupView, issue: Eks.Issue) {
   view.health = { issues: [issue] };
 }
 
-async function launch(cluster: Cluster, group: Nodegroup, context: FullContext) {
+async function launch(cluster: Cluster, group: Nodegroup, context: Context) {
   try {
     await context.around.createFleet(await fleetOf(cluster, group, context));
     group.view.resources = { autoScalingGroups: [{ name: group.fleet }] };
@@ -192,11 +191,7 @@ async function launch(cluster: Cluster, group: Nodegroup, context: FullContext) 
   }
 }
 
-export async function advanceNodegroup(
-  cluster: Cluster,
-  { name, from }: Transition,
-  context: FullContext,
-): Promise<void> {
+export async function advanceNodegroup(cluster: Cluster, { name, from }: Transition, context: Context): Promise<void> {
   const group = lookUp(cluster.nodegroups, name);
   if (!group || group.view.status !== from) return;
   const { view } = group;
@@ -216,13 +211,13 @@ export async function advanceNodegroup(
 }
 
 /** Takes over the size that an autoscaler may have given the scaling group. */
-async function refreshed({ view, fleet }: Nodegroup, context: FullContext): Promise<NodegroupView> {
+async function refreshed({ view, fleet }: Nodegroup, context: Context): Promise<NodegroupView> {
   const desiredSize =
     view.resources && view.status !== "DELETING" ? await context.around.desiredSize(fleet) : undefined;
   return desiredSize === undefined ? view : { ...view, scalingConfig: { ...view.scalingConfig, desiredSize } };
 }
 
-export async function afterNodegroupUpdate(cluster: Cluster, update: Update, context: FullContext): Promise<void> {
+export async function afterNodegroupUpdate(cluster: Cluster, update: Update, context: Context): Promise<void> {
   const group = groupOf(cluster, update.nodegroupName);
   if ("scalingConfig" in update.patch) await context.around.resizeFleet(group.fleet, group.view.scalingConfig);
   if (update.view.type !== "VersionUpdate") return;
@@ -238,7 +233,7 @@ function idleGroup(input: Eks.DescribeNodegroupRequest, context: Context) {
   return { cluster, group, target };
 }
 
-async function updateConfig(input: Eks.UpdateNodegroupConfigRequest, context: FullContext) {
+async function updateConfig(input: Eks.UpdateNodegroupConfigRequest, context: Context) {
   const { cluster, group, target } = idleGroup(input, context);
   const view = await refreshed(group, context);
   const { clusterName: _cluster, nodegroupName: _name, clientRequestToken: _token, ...asked } = input;
@@ -267,7 +262,7 @@ async function updateConfig(input: Eks.UpdateNodegroupConfigRequest, context: Fu
   return startUpdate(cluster, target, { type: "ConfigUpdate", ms: 30 * SECOND, patch }, context);
 }
 
-async function nextTemplate(view: NodegroupView, asked: Eks.LaunchTemplateSpecification, context: FullContext) {
+async function nextTemplate(view: NodegroupView, asked: Eks.LaunchTemplateSpecification, context: Context) {
   const template = await templateAt(asked, context);
   if (template.id !== view.launchTemplate?.id)
     invalid("A node group can be updated only to another version of the launch template that it was created with.");
@@ -278,7 +273,7 @@ async function nextTemplate(view: NodegroupView, asked: Eks.LaunchTemplateSpecif
   return template;
 }
 
-async function updateVersion(input: Eks.UpdateNodegroupVersionRequest, context: FullContext) {
+async function updateVersion(input: Eks.UpdateNodegroupVersionRequest, context: Context) {
   const { cluster, group, target } = idleGroup(input, context);
   const view = await refreshed(group, context);
   const template = input.launchTemplate && (await nextTemplate(view, input.launchTemplate, context));
@@ -319,7 +314,7 @@ export const nodegroupOperations = {
   UpdateNodegroupConfig: idempotent("update", updateConfig),
   UpdateNodegroupVersion: idempotent("update", updateVersion),
 
-  DescribeNodegroup: async (input: Eks.DescribeNodegroupRequest, context: FullContext) => ({
+  DescribeNodegroup: async (input: Eks.DescribeNodegroupRequest, context: Context) => ({
     nodegroup: dated(await refreshed(groupOf(clusterNamed(input.clusterName, context), input.nodegroupName), context)),
   }),
 

@@ -1,5 +1,4 @@
 import type * as Eks from "@aws-sdk/client-eks";
-import type { FullContext } from "../context.ts";
 import { isDnsLabel, isDnsName } from "../kubernetes/store.ts";
 import { type Context, lookUp } from "../service.ts";
 import {
@@ -19,7 +18,7 @@ import {
 } from "./common.ts";
 import type { Cluster, PodIdentity } from "./state.ts";
 
-export async function checkPodRole(arn: string | undefined, context: FullContext): Promise<void> {
+export async function checkPodRole(arn: string | undefined, context: Context): Promise<void> {
   const role =
     (await passedRole(need(arn, "roleArn"), context)) ?? invalid("Role provided in the request does not exist.");
   if (!["sts:AssumeRole", "sts:TagSession"].every((action) => trusts(role, "pods.eks.amazonaws.com", action)))

@@ -4,7 +4,6 @@ import { authorise } from "../../core/authorise.ts";
 import { digest } from "../../core/data.ts";
 import { type Policy, policyOf } from "../../core/policy.ts";
 import { EPOCH } from "../clock.ts";
-import type { FullContext } from "../context.ts";
 import { type Context, lookUp, refuse } from "../service.ts";
 import { encoded } from "./documents.ts";
 import { iamPage, iamSlice, noSuchEntity, principalOf, roleNamed } from "./state.ts";
@@ -81,7 +80,7 @@ export function findPolicy(arn: string | undefined, context: Context): Policy | 
 const policyAt = (arn: string | undefined, context: Context) =>
   findPolicy(arn, context) ?? noSuchEntity(`Policy ${arn} was not found.`);
 
-function policiesOf(principal: string, context: FullContext): Policy[] {
+function policiesOf(principal: string, context: Context): Policy[] {
   if (principal === principalOf(context.callerArn, context))
     return [context.policy ?? policyAt(`arn:${context.partition}:iam::aws:policy/AdministratorAccess`, context)];
   const role = roleNamed(nameInArn(principal), context);
@@ -114,7 +113,7 @@ export const policyOperations = {
     return { PolicyVersion: { Document, VersionId, IsDefaultVersion: true } };
   },
 
-  SimulatePrincipalPolicy(input: Iam.SimulatePrincipalPolicyRequest, context: FullContext): Iam.SimulatePolicyResponse {
+  SimulatePrincipalPolicy(input: Iam.SimulatePrincipalPolicyRequest, context: Context): Iam.SimulatePolicyResponse {
     const source = input.PolicySourceArn ?? "";
     if (!/:iam::\d{12}:(role|user|group)\//.test(source))
       refuse("InvalidInputException", `Invalid Entity Arn: ${source} does not clearly define entity type and name.`);

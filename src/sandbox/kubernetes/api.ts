@@ -1,7 +1,6 @@
 import type { KubeReply, KubeRequest } from "../../core/backend.ts";
 import { isRecord, sortBy } from "../../core/data.ts";
 import { KeelsonError } from "../../core/error.ts";
-import type { FullContext } from "../context.ts";
 import type { Cluster } from "../eks/state.ts";
 import { principalOf } from "../iam/state.ts";
 import type { Context } from "../service.ts";
@@ -146,11 +145,7 @@ function remove(store: Store, resource: Resource, have: KubeObject, options: unk
 }
 
 /** There is no RBAC: administrators and editors may do anything, and anyone else who is known may read. */
-async function refusal(
-  cluster: Cluster,
-  { method }: KubeRequest,
-  context: FullContext,
-): Promise<KubeReply | undefined> {
+async function refusal(cluster: Cluster, { method }: KubeRequest, context: Context): Promise<KubeReply | undefined> {
   const identity = await identityOf(cluster, principalOf(context.callerArn, context), context);
   if (!identity) return failure(401, "Unauthorized", "Unauthorized");
   const writes =
@@ -160,7 +155,7 @@ async function refusal(
     : failure(403, "Forbidden", `User "${context.callerArn}" cannot ${method} this resource`);
 }
 
-export async function answer(cluster: Cluster, request: KubeRequest, context: FullContext): Promise<KubeReply> {
+export async function answer(cluster: Cluster, request: KubeRequest, context: Context): Promise<KubeReply> {
   const { method, body } = request;
   const store = cluster.kubernetes;
   const { pathname, searchParams } = new URL(request.path, "https://cluster.invalid");

@@ -1,7 +1,7 @@
 import { nameInArn } from "../../core/arn.ts";
-import type { FullContext } from "../context.ts";
 import { usesConfigMap, usesEntries } from "../eks/access.ts";
 import type { Cluster } from "../eks/state.ts";
+import type { Context } from "../service.ts";
 import { lookUp } from "../service.ts";
 import { groupsInConfigMap } from "./aws-auth.ts";
 
@@ -12,7 +12,7 @@ export interface Identity {
 }
 
 /** Who an IAM principal is to the cluster. An access entry wins over aws-auth. */
-export async function identityOf(cluster: Cluster, arn: string, context: FullContext): Promise<Identity | undefined> {
+export async function identityOf(cluster: Cluster, arn: string, context: Context): Promise<Identity | undefined> {
   if (!usesEntries(cluster) && arn === cluster.administrator) return { groups: ["system:masters"], policies: [] };
   const entry = lookUp(cluster.accessEntries, arn);
   if (entry && (!entry.roleId || entry.roleId === (await context.around.role(arn))?.id))

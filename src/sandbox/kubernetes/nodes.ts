@@ -1,7 +1,7 @@
 import { unique } from "../../core/data.ts";
-import type { FullContext } from "../context.ts";
 import type { Cluster } from "../eks/state.ts";
 import type { Machine } from "../eks/surroundings.ts";
+import type { Context } from "../service.ts";
 import { lookUp } from "../service.ts";
 import { identityOf } from "./identity.ts";
 import { nodeOfPod } from "./pods.ts";
@@ -11,7 +11,7 @@ export const hasNetworkPlugin = ({ selfManaged, addons }: Cluster): boolean =>
   selfManaged.includes("vpc-cni") || ["ACTIVE", "UPDATING", "UPDATE_FAILED"].includes(addons["vpc-cni"]?.status ?? "");
 
 /** The running machines that the cluster lets in. */
-export async function nodesOf(cluster: Cluster, context: FullContext): Promise<(Machine & { ready: boolean })[]> {
+export async function nodesOf(cluster: Cluster, context: Context): Promise<(Machine & { ready: boolean })[]> {
   const machines = (await context.around.machines(cluster.view.name)).flatMap((machine) => {
     const group = lookUp(cluster.nodegroups, machine.nodegroup);
     const roleArn = group?.view.nodeRole ?? machine.roleArn;
@@ -24,7 +24,7 @@ export async function nodesOf(cluster: Cluster, context: FullContext): Promise<(
 }
 
 /** Registers new machines as nodes, and drops the nodes of those that have gone, with their pods. */
-export async function syncNodes(cluster: Cluster, context: FullContext): Promise<void> {
+export async function syncNodes(cluster: Cluster, context: Context): Promise<void> {
   const store = cluster.kubernetes;
   const { nodes, pods } = store.objects;
   const gone = new Set(Object.keys(nodes));
