@@ -205,9 +205,7 @@ export const endpointOperations = {
   },
 
   async CreateVpcEndpoint(input: Sdk.CreateVpcEndpointRequest, context: Context) {
-    const first = await context.once(input.ClientToken, "IdempotentParameterMismatch", () =>
-      structuredClone(create(input, context)),
-    );
+    const first = await context.once(input.ClientToken, "IdempotentParameterMismatch", () => create(input, context));
     const endpoint = find(context, "endpoints", first.VpcEndpointId) ?? first;
     return { VpcEndpoint: show(endpoint, context), ClientToken: input.ClientToken };
   },

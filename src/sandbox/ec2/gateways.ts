@@ -72,13 +72,11 @@ export const gatewayOperations = {
       const Tags = tagsOnCreate("egressOnlyGateways", input);
       if (all(context, "egressOnlyGateways").some((gateway) => isAttached(gateway, VpcId)))
         invalid(`Network ${VpcId} already has an egress-only internet gateway attached`);
-      return structuredClone(
-        add(context, "egressOnlyGateways", (EgressOnlyInternetGatewayId) => ({
-          EgressOnlyInternetGatewayId,
-          Attachments: [{ VpcId, State: "attached" }],
-          Tags,
-        })),
-      );
+      return add(context, "egressOnlyGateways", (EgressOnlyInternetGatewayId) => ({
+        EgressOnlyInternetGatewayId,
+        Attachments: [{ VpcId, State: "attached" }],
+        Tags,
+      }));
     });
     return { EgressOnlyInternetGateway, ClientToken: input.ClientToken };
   },

@@ -147,9 +147,7 @@ function versionsAsked(
 
 export const launchTemplateOperations = {
   async CreateLaunchTemplate(input: Sdk.CreateLaunchTemplateRequest, context: Context) {
-    const template = await context.once(input.ClientToken, "IdempotentParameterMismatch", () =>
-      structuredClone(create(input, context)),
-    );
+    const template = await context.once(input.ClientToken, "IdempotentParameterMismatch", () => create(input, context));
     return { LaunchTemplate: show(template) };
   },
 

@@ -137,9 +137,7 @@ export const natOperations = {
   async CreateNatGateway(input: Sdk.CreateNatGatewayRequest, context: Context) {
     const { ClientToken } = input;
     if (ClientToken && ClientToken.length > 64) invalid("The client token must be at most 64 characters.");
-    const first = await context.once(ClientToken, "IdempotentParameterMismatch", () =>
-      structuredClone(create(input, context)),
-    );
+    const first = await context.once(ClientToken, "IdempotentParameterMismatch", () => create(input, context));
     // An old token returns the same gateway, even one that has failed or been deleted.
     const gateway = find(context, "natGateways", first.NatGatewayId) ?? { ...first, State: "deleted" };
     return { NatGateway: show(gateway), ClientToken };

@@ -50,7 +50,7 @@ export const networkAclOperations = {
   async CreateNetworkAcl(input: Sdk.CreateNetworkAclRequest, context: Context) {
     const NetworkAcl = await context.once(input.ClientToken, "IdempotentParameterMismatch", () => {
       const { VpcId } = get(context, "vpcs", input.VpcId);
-      return structuredClone(addNetworkAcl(context, VpcId, tagsOnCreate("networkAcls", input)));
+      return addNetworkAcl(context, VpcId, tagsOnCreate("networkAcls", input));
     });
     return { NetworkAcl, ClientToken: input.ClientToken };
   },

@@ -136,7 +136,7 @@ export const routeOperations = {
   async CreateRouteTable(input: Sdk.CreateRouteTableRequest, context: Context) {
     const RouteTable = await context.once(input.ClientToken, "IdempotentParameterMismatch", () => {
       const { VpcId } = get(context, "vpcs", input.VpcId);
-      return structuredClone(show(addRouteTable(context, VpcId, tagsOnCreate("routeTables", input)), context));
+      return show(addRouteTable(context, VpcId, tagsOnCreate("routeTables", input)), context);
     });
     return { RouteTable, ClientToken: input.ClientToken };
   },

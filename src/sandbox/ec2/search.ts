@@ -1,7 +1,8 @@
 import type { Filter, Tag } from "@aws-sdk/client-ec2";
 import { unique } from "../../core/data.ts";
+import { must } from "../../core/error.ts";
 import { type Context, lookUp, refuse } from "../service.ts";
-import { get, invalid, KINDS, type Records, type Table, tableOf } from "./state.ts";
+import { get, invalid, type Records, type Table, tableOf } from "./state.ts";
 import { tagMark } from "./tags.ts";
 
 type Scalar = string | number | boolean | undefined;
@@ -57,7 +58,10 @@ export function filtered<T>(
       lookUp(fields, Name) ?? (tagsOf && tagField(Name, tagsOf)) ?? invalid(`The filter '${Name}' is invalid`);
     if (!Values.length) invalid(`The filter '${Name}' must have at least one value`);
     const matches = matcher(Values);
-    return (item: T) => [field(item)].flat().some(matches);
+    return (item: T) => {
+      const value = field(item);
+      return typeof value === "object" ? value.some(matches) : matches(value);
+    };
   });
   return items.filter((item) => tests.every((test) => test(item)));
 }
@@ -91,13 +95,13 @@ export function select<K extends Table>(
   filters: readonly Filter[] | undefined,
   fields: Fields<Records[K]>,
 ): Records[K][] {
-  const entries = ids?.length
-    ? unique(ids).map((id) => [id, get(context, table, id)] as const)
-    : Object.entries(tableOf(context, table)).filter(([id]) => context.visible(id));
-  const idOf = new Map(entries.map(([id, record]) => [record, id]));
-  const indexedTags = (record: Records[K]) =>
-    record.Tags.filter((tag) => context.visible(tagMark(idOf.get(record) ?? KINDS[table].prefix, tag)));
-  return filtered([...idOf.keys()], filters, fields, indexedTags);
+  const records = tableOf(context, table);
+  for (const id of ids ?? []) get(context, table, id);
+  const seen = ids?.length ? unique(ids) : Object.keys(records).filter((id) => context.visible(id));
+  const recordOf = (id: string) => must(records[id], "a record");
+  const byId = Object.entries(fields).map(([name, field]) => [name, (id: string) => field(recordOf(id))] as const);
+  const indexedTags = (id: string) => recordOf(id).Tags.filter((tag) => context.visible(tagMark(id, tag)));
+  return filtered(seen, filters, Object.fromEntries(byId), indexedTags).map(recordOf);
 }
 
 /** One page of `select`. */
