@@ -863,7 +863,7 @@ export interface ClusterConfigInput {
     /** The add-on's settings, as JSON or YAML text. */
     readonly configurationValues?: string;
     /** What to do about settings changed in the cluster. */
-    readonly resolveConflicts?: "NONE" | "OVERWRITE" | "PRESERVE";
+    readonly resolveConflicts?: "NONE" | "OVERWRITE" | "PRESERVE" | "none" | "overwrite" | "preserve";
     /** An existing role for the add-on's service account. */
     readonly serviceAccountRoleARN?: string;
     /** Managed policies for the role. */

@@ -99,7 +99,10 @@ export class Report {
   grow(at: number, characters: number): void {
     this.#size += Math.max(characters, LIMITS.smallestValue);
     if (this.#size > LIMITS.expanded) {
-      this.pastLimit(at, `is over ${LIMITS.expanded} characters once its aliases and variables are written out`);
+      this.pastLimit(
+        at,
+        `is over ${LIMITS.expanded} characters once its aliases, variables and defaults are written out`,
+      );
     }
   }
 

@@ -1,3 +1,4 @@
+import { LIMITS } from "../limits.ts";
 import { REFUSED, RENAMED } from "../support.ts";
 import { entriesOf } from "./collections.ts";
 import type { Field } from "./field.ts";
@@ -86,6 +87,7 @@ export function section<T>(
       additionalProperties: false,
     },
     read(node, field) {
+      field.report.grow(field.offset, shapes.length * LIMITS.smallestValue);
       const found = matchKeys(node, field, names);
       const result: Record<string, unknown> = {};
       for (const [name, shape] of shapes) {

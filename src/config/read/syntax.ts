@@ -24,6 +24,8 @@ function* tokensOf(report: Report, text: string): Generator<CST.Token> {
         report.pastLimit(parser.offset, `has more than ${LIMITS.documents} documents`);
       }
       yield token;
+      // The parser has lost its place, and would call every later token an error too.
+      if (token.type === "error") return;
     }
     report.checkDepth(parser.offset, parser.stack.length - 2);
   }
@@ -40,6 +42,8 @@ const FIXES: Partial<Record<YAMLError["code"], string>> = {
 };
 
 function checkRawText(report: Report, text: string): void {
+  if (text.split("\n", LIMITS.lines + 1).length > LIMITS.lines)
+    report.pastLimit(0, `has more than ${LIMITS.lines} lines`);
   const control = text.search(/(?![\t\n])\p{Cc}/u);
   const at = control >= 0 ? control : text.search(RESERVED_CHARACTERS);
   if (at < 0) return;
@@ -51,26 +55,40 @@ function checkRawText(report: Report, text: string): void {
   });
 }
 
-function reportSyntax(report: Report, errors: readonly YAMLError[]): void {
+/** Common causes, whose errors the parser often places on a later line. */
+const CAUSES = [
+  { pattern: /^ *\t[ \t]*[\w-]/m, holds: "a tab as indentation", fix: "Indent with spaces." },
+  { pattern: /^```/m, holds: "a Markdown fence", fix: "Remove the ``` lines.", anywhere: true },
+  {
+    pattern: /^ {0,4}\/[/*]/m,
+    holds: "a comment that YAML and JSON do not have",
+    fix: "Start comments with #.",
+    anywhere: true,
+  },
+  { pattern: /^[ \w:-]*[^\S \t\n]/m, holds: "a no-break space", fix: "Type the line again, with plain spaces." },
+  { pattern: /^[ \w:-]*\{[{%]/m, holds: "a template that was not filled in", fix: "Render the template first." },
+];
+
+function reportSyntax(report: Report, text: string, errors: readonly YAMLError[]): void {
   // One slip sets off a run of errors, so only the first on a line is worth reading.
-  const lines = new Set<number | undefined>();
+  const lines = new Set<number>();
+  const lineAt = (at: number) => report.position(at)?.line ?? 0;
+  const add = (at: number, cause: string, fix: string) => {
+    const line = lineAt(at);
+    if (lines.has(line)) return;
+    lines.add(line);
+    report.error(at, { id: "syntax", message: `This is not valid YAML or JSON: ${cause}.`, fix });
+  };
+  // A script may rightly hold a tab or a template, so those count only beside an error.
+  const isNear = (at: number) => Math.abs(lineAt(at) - lineAt(errors[0]?.pos[0] ?? 0)) <= 1;
+  for (const { pattern, holds, fix, anywhere } of CAUSES) {
+    const at = text.search(pattern);
+    if (at >= 0 && (anywhere || isNear(at))) add(at, `the line holds ${holds}`, fix);
+  }
   for (const { pos, code, message } of errors) {
-    const position = report.position(pos[0]);
-    if (lines.has(position?.line)) continue;
-    if (lines.add(position?.line).size > MOST_SYNTAX_ERRORS) return;
-    const template = /\{\{|\{%/.test(position?.source ?? "");
-    const oddSpace = /(?! )\p{Zs}/u.test(position?.source ?? "");
-    report.error(pos[0], {
-      id: template ? "placeholder" : "syntax",
-      message: template
-        ? "This line holds a template that was not filled in."
-        : `This is not valid YAML or JSON: ${restoreVariables(message).slice(0, 200)}.`,
-      fix: template
-        ? "Render the template first."
-        : oddSpace
-          ? "Replace the no-break spaces on this line with plain ones."
-          : (FIXES[code] ?? "Check the indentation, quotes and brackets on and above this line."),
-    });
+    if (lines.size >= MOST_SYNTAX_ERRORS) return;
+    const fix = FIXES[code] ?? "Check the indentation, quotes and brackets on and above this line.";
+    add(pos[0], restoreVariables(message).slice(0, 200), fix);
   }
 }
 
@@ -89,10 +107,8 @@ export function parseDocuments(report: Report, text: string): Document.Parsed[] 
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
   }
-  reportSyntax(
-    report,
-    documents.flatMap((document) => document.errors),
-  );
-  if (report.failed) throw report.failure();
-  return documents;
+  const errors = documents.flatMap((document) => document.errors);
+  if (!errors.length) return documents;
+  reportSyntax(report, text, errors);
+  throw report.failure();
 }

@@ -3,7 +3,7 @@ import { quote } from "../read/report.ts";
 import { chooseFrom } from "../read/suggest.ts";
 import type { WrittenFirewall } from "../schema/firewall.ts";
 import type { ClusterSpec, FirewallProfile, FirewallSpec, FlowEnd } from "../spec.ts";
-import { distinct, forbid, placed } from "./common.ts";
+import { distinct, forbid, ignored, placed } from "./common.ts";
 
 const ROLES: Readonly<Record<FirewallProfile, readonly string[]>> = {
   eks: ["controlplane", "node"],
@@ -46,6 +46,7 @@ function checkBeside(firewall: WrittenFirewall, cluster: ClusterSpec, field: Fie
   const { vpcId, clusterId, groups, profile = "eks" } = firewall;
   const forAlone = { vpcId, clusterId, groups, cluster: firewall.cluster, profile: profile !== "eks" };
   forbid(field, forAlone, "after a ClusterConfig", "Remove it, or put this document in a file of its own.");
+  ignored(field, { cni: firewall.cni !== "vpc-cni" && firewall.cni }, "after a ClusterConfig, whose add-ons decide it");
 }
 
 /** Gives each end that names a group that group's own spelling. */
@@ -74,7 +75,7 @@ function endResolver(roles: readonly string[], nodeGroups: readonly string[], ca
 export function finishFirewall(written: WrittenFirewall, field: Field, cluster: ClusterSpec | undefined): FirewallSpec {
   if (cluster) checkBeside(written, cluster, field);
   else checkAlone(written, field);
-  const { cluster: existing, metadata, sources, ...rest } = written;
+  const { cluster: existing, metadata, ...rest } = written;
   const profile = cluster ? "eks" : (written.profile ?? "none");
   const resolve = endResolver(
     [...ROLES[profile], ...written.groups.map(({ role }) => role)],
@@ -90,19 +91,11 @@ export function finishFirewall(written: WrittenFirewall, field: Field, cluster: 
     }
     return { ...flow, from: resolve(flow.from, place.at("from")), to: resolve(flow.to, place.at("to")) };
   });
-  const source = (name: keyof typeof sources) => resolve(sources[name], field.at("sources", name));
   return {
     ...rest,
     metadata: { ...metadata, region: metadata.region ?? cluster?.metadata.region ?? "" },
     profile,
     ...(existing && { cluster: { name: metadata.name, ...existing } }),
-    sources: {
-      ssh: source("ssh"),
-      api: source("api"),
-      web: source("web"),
-      nodePorts: source("nodePorts"),
-      icmp: source("icmp"),
-    },
     allow,
   };
 }

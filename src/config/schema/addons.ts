@@ -5,7 +5,7 @@ import { list } from "../read/collections.ts";
 import type { Field } from "../read/field.ts";
 import { choice, flag, requiredText, text } from "../read/scalars.ts";
 import { section } from "../read/section.ts";
-import { refineSet, type Shape, wrongType } from "../read/shape.ts";
+import { refineSet, type Shape, withSchema, wrongType } from "../read/shape.ts";
 import { checkCharacters, isEmpty } from "../read/tree.ts";
 import type { AddonSpec, ClusterSpec } from "../spec.ts";
 import { anything, arn, namespace, tags, word } from "./common.ts";
@@ -42,13 +42,20 @@ const configurationValues: Shape<string | undefined> = {
 
 const lowerCase = (shape: Shape<string | undefined>) => refineSet(shape, (value) => value.toLowerCase());
 
+const RESOLUTIONS = ["NONE", "OVERWRITE", "PRESERVE"] as const;
+
+// eksctl's documentation spells these in lower case, so editors must take both.
+const resolveConflicts = withSchema(choice("What to do about settings changed in the cluster.", RESOLUTIONS), {
+  enum: [...RESOLUTIONS, ...RESOLUTIONS.map((it) => it.toLowerCase())],
+});
+
 export const addon = section<AddonSpec>(
   "",
   {
     name: requiredText(lowerCase(word("The add-on's name in EKS, such as vpc-cni."))),
     version: lowerCase(word("`latest`, a version or part of one. The live version if unset, or EKS's default.")),
     configurationValues,
-    resolveConflicts: choice("What to do about settings changed in the cluster.", ["NONE", "OVERWRITE", "PRESERVE"]),
+    resolveConflicts,
     serviceAccountRoleARN: arn("An existing role for the add-on's service account."),
     attachPolicyARNs: policyArns,
     attachPolicy: inlinePolicy,

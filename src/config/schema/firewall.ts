@@ -26,6 +26,17 @@ const end = parsedBy(
   parseEnd,
 );
 
+const source = refineSet(end, (peer, field) =>
+  peer.kind === "group"
+    ? invalid(
+        field,
+        peer.value,
+        "a CIDR, a group id or a prefix list",
+        "For a role or a node group, add a flow to allow.",
+      )
+    : peer,
+);
+
 const ec2Text = (description: string) =>
   formatted(description, {
     pattern: /^[A-Za-z0-9 ._:/()#,@[\]+=&;{}!$*-]{1,255}$/,
@@ -105,11 +116,11 @@ export const firewallShape = section<WrittenFirewall>(
     clusterId: word("The tectonicClusterID tag, for profile tectonic."),
     groups: list("The groups, for profile none.", group),
     sources: section("Who may reach the profile's usual ports. Nobody unless listed.", {
-      ssh: oneOrMany("Who may use SSH.", end),
-      api: oneOrMany("Who may use the Kubernetes API.", end),
-      web: oneOrMany("Who may use ports 80 and 443.", end),
-      nodePorts: oneOrMany("Who may use NodePorts.", end),
-      icmp: oneOrMany("Who may send ICMP.", end),
+      ssh: oneOrMany("Who may use SSH.", source),
+      api: oneOrMany("Who may use the Kubernetes API.", source),
+      web: oneOrMany("Who may use ports 80 and 443.", source),
+      nodePorts: oneOrMany("Who may use NodePorts.", source),
+      icmp: oneOrMany("Who may send ICMP.", source),
     }),
     allow: list("More flows to allow.", flow),
     egress: withDefault(egress("Let the groups connect anywhere, or only where a flow says."), "open"),

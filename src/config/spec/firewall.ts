@@ -59,6 +59,7 @@ export interface FirewallSpec {
   readonly clusterId?: string;
   /** Profile `none` only. */
   readonly groups: readonly FirewallGroupSpec[];
+  /** Never of kind `group`. */
   readonly sources: Readonly<Record<"ssh" | "api" | "web" | "nodePorts" | "icmp", readonly FlowEnd[]>>;
   readonly allow: readonly FlowSpec[];
   readonly egress: Egress;
