@@ -41,6 +41,7 @@ function clusterGraph(config: Documents, spec: ClusterSpec, facts: Facts, option
     publicKeys,
   };
   const plan = versionPlan(shared);
+  if (!plan.hop) return { resources: [], outputs: {}, findings: plan.findings };
 
   function draw(hop: Hop): Graph {
     const findings: Finding[] = [...plan.findings];

@@ -12,7 +12,8 @@ export type Hop = Pick<Context, "version" | "followsVersion" | "midUpgrade">;
 type Known = Pick<Context, "spec" | "facts" | "liveCluster">;
 
 interface VersionPlan {
-  readonly hop: Hop;
+  /** Absent for a version that EKS lacks: errors about its images and add-ons would bury the one that matters. */
+  readonly hop?: Hop;
   /** Before an upgrade: the stage that keeps the live version, should anything lag behind it. */
   readonly levelling?: Hop;
   readonly findings: readonly Finding[];
@@ -83,10 +84,10 @@ export function versionPlan(known: Known): VersionPlan {
   });
   if (live && minorOf(target) < minorOf(live)) return { hop: hop(live), findings: [olderThanLive(target, live)] };
 
-  const findings = [...(target === live ? [] : notOffered(known, target)), ...supportConflict(known, target)];
+  const unavailable = target === live ? [] : notOffered(known, target);
+  if (unavailable.length) return { findings: unavailable };
+  const findings = supportConflict(known, target);
   if (!live || target === live) return { hop: hop(target), findings };
-  // A version that cannot be reached gets its one error, and none about the images and add-ons that it lacks.
-  if (findings.length) return { hop: { ...hop(live), midUpgrade: true }, findings };
   return { hop: hop(versionOfMinor(minorOf(live) + 1)), levelling: hop(live), findings };
 }
 
