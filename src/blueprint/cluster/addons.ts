@@ -119,7 +119,7 @@ export function addons(ctx: Context, compute: readonly Resource[]): Part {
     };
     const wanted = resource("addon", name, props, {
       tags: { ...spec.metadata.tags, ...addon.tags },
-      after: precedesNodes(ctx, name) ? [] : compute.map((it) => it.key),
+      after: precedesNodes(ctx, name) ? identity.after : compute.map((it) => it.key),
       afterStart: props.podIdentities.length && name !== AGENT ? [keyOf("addon", AGENT)] : [],
       // A new version is always awaited, since nodes and the next hop follow it.
       noWait: !hasCompute(spec, addon) && !isChanging(ctx, name, version),

@@ -1,6 +1,6 @@
 import type { AddonSpec } from "../../config/spec.ts";
 import type { Path } from "../../core/diagnostic.ts";
-import type { Part } from "../../model/resource.ts";
+import { keyOf, type Part } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { knownAddon } from "./addon-accounts.ts";
 import { askedFor, type Permissions } from "./policies.ts";
@@ -9,6 +9,8 @@ import { podIdentityRole, podRole, serviceAccountRole } from "./workloads.ts";
 
 interface AddonIdentity extends Part {
   readonly roleArn?: string;
+  /** Keys of what must have the permissions before the add-on gives up its own. */
+  readonly after?: readonly string[];
   readonly podIdentities: readonly { readonly serviceAccount: string; readonly roleArn: string }[];
 }
 
@@ -134,6 +136,12 @@ function withListedPodIdentities(ctx: Context, { addon, path }: Target): AddonId
   );
 }
 
+function nodesTakingOver({ spec, facts }: Context, { name }: AddonSpec): string[] {
+  const live = facts.all("addon").find((it) => it.props.name === name)?.props;
+  if (name !== "vpc-cni" || !(live?.roleArn || live?.podIdentities.length)) return [];
+  return [...spec.managedNodeGroups, ...spec.nodeGroups].map((group) => keyOf("role", `node/${group.name}`));
+}
+
 /** The role or pod identities of an add-on. `version` is undefined where it is not known. */
 export function addonIdentity(ctx: Context, addon: AddonSpec, version: string | undefined, path: Path): AddonIdentity {
   const target = { addon, version, path };
@@ -160,6 +168,6 @@ export function addonIdentity(ctx: Context, addon: AddonSpec, version: string | 
     case "default policies":
       return withIrsa(ctx, target, knownAddon(addon.name)?.needs?.(ctx) ?? {});
     case "node":
-      return NONE;
+      return { ...NONE, after: nodesTakingOver(ctx, addon) };
   }
 }
