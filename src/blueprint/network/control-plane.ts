@@ -1,9 +1,8 @@
-import { same, unique } from "../../core/data.ts";
+import { unique } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import type { Context, NetworkSubnet } from "../context.ts";
 import { type Layout, refuse, usesExistingVpc } from "./layout.ts";
 import { subnetById } from "./subnets-for.ts";
-import { zonesOfCluster } from "./zones.ts";
 
 const IDS = ["vpc", "controlPlaneSubnetIDs"];
 
@@ -25,22 +24,6 @@ function pathOf(ctx: Context): Path {
   return vpc.controlPlaneOnPrivateSubnets ? ["vpc", "controlPlaneOnPrivateSubnets"] : ["vpc", "subnets"];
 }
 
-/** EKS lets a cluster's subnets change, but neither their VPC nor their zones. */
-function checkAgainstLive(ctx: Context, layout: Layout, zones: readonly string[]): void {
-  const vpcId = ctx.liveCluster?.attrs.vpcId;
-  if (ctx.liveCluster?.ownership !== "ours" || ctx.liveCluster.status === "failed" || !vpcId) return;
-  if (vpcId !== layout.live?.id) {
-    const message = `The cluster is in ${vpcId}, and EKS cannot move it to ${layout.live?.id ?? "another VPC"}.`;
-    refuse(ctx, "vpc-changed", ["vpc"], message, "Restore vpc.id and vpc.subnets as they were.");
-    return;
-  }
-  const live = zonesOfCluster(ctx);
-  const allSeen = ctx.liveCluster.props.subnetIds.every((id) => ctx.facts.byId("subnet", id));
-  if (!allSeen || same(zones, live)) return;
-  const message = `The control plane is in ${live.join(", ")}, and EKS cannot move it to ${zones.join(", ")}.`;
-  refuse(ctx, "zones-changed", pathOf(ctx), message, "Set vpc.controlPlaneSubnetIDs to subnets in exactly its zones.");
-}
-
 export function controlPlaneSubnets(ctx: Context, layout: Layout): string[] {
   const subnets = select(ctx, layout);
   const zones = unique(subnets.flatMap((it) => it.zone ?? [])).sort();
@@ -49,6 +32,6 @@ export function controlPlaneSubnets(ctx: Context, layout: Layout): string[] {
   if (layout.subnets.length && zones.length + unplaced < 2) {
     const message = `The control plane needs subnets in two zones, but has ${zones.length ? `only ${zones}` : "none"}.`;
     refuse(ctx, "too-few-zones", pathOf(ctx), message, "Give it subnets in at least two zones.");
-  } else if (!unplaced) checkAgainstLive(ctx, layout, zones);
+  }
   return unique(subnets.map((it) => it.id));
 }

@@ -12,7 +12,7 @@ const PATH = ["availabilityZones"];
 export const looksLikeZone = ({ spec }: Context, text: string): boolean =>
   text.startsWith(spec.metadata.region) && /^(-[a-z0-9-]+)?[a-z]$/.test(text.slice(spec.metadata.region.length));
 
-export const zonesOfCluster = ({ liveCluster, facts }: Context): string[] =>
+const zonesOfCluster = ({ liveCluster, facts }: Context): string[] =>
   unique((liveCluster?.props.subnetIds ?? []).flatMap((id) => facts.byId("subnet", id)?.props.zone ?? [])).sort();
 
 function zonesOfGroups(ctx: Context): string[] {

@@ -72,7 +72,7 @@ export const staleRoutes = (want: readonly Route[], have: readonly Route[]): Rou
 
 export interface RouteTable {
   readonly vpcId: string;
-  /** Without the VPC's local routes. */
+  /** Without the VPC's local routes, or those of gateway endpoints, which list their tables. */
   readonly routes: readonly Route[];
   readonly subnetIds: readonly string[];
   /** Observed only: it serves the subnets that no table names. */

@@ -48,6 +48,10 @@ function toRoute(it: Described, marks: readonly string[]): Route {
   return { ...route, ...(it.State === "blackhole" && { blackhole: true }), ...(ours && { ours }) };
 }
 
+/** AWS keeps these itself. A gateway endpoint names its tables, and a table that named it too could not be deleted after it. */
+const isImplied = ({ GatewayId = "", DestinationPrefixListId }: Described) =>
+  GatewayId === "local" || (GatewayId.startsWith("vpce-") && Boolean(DestinationPrefixListId));
+
 const associationsOf = (table: DescribedTable) =>
   (table.Associations ?? []).filter((it) => !it.AssociationState?.State?.startsWith("disassociat"));
 
@@ -91,7 +95,7 @@ export const routeTable: Driver<"routeTable"> = {
           tags,
           props: {
             vpcId,
-            routes: (it.Routes ?? []).filter((r) => r.GatewayId !== "local").map((r) => toRoute(r, marks)),
+            routes: (it.Routes ?? []).filter((r) => !isImplied(r)).map((r) => toRoute(r, marks)),
             subnetIds: present(associationsOf(it).map((association) => association.SubnetId)),
             ...(associationsOf(it).some((association) => association.Main) && { main: true }),
           },
