@@ -1,14 +1,22 @@
-// Bundles keelson into dist/: code, type declarations, and the licences of the packages that the bundle holds.
+// Bundles keelson into dist/, or the folder given: code, type declarations, and the licences of the packages that the bundle holds.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "tsdown";
 
+const outDir = process.argv[2] ?? "dist";
 const LIBRARIES = { index: "api/index", sandbox: "api/sandbox" };
 const entries = (path: (module: string) => string) =>
   Object.fromEntries(Object.entries(LIBRARIES).map(([name, module]) => [name, path(module)]));
 
-const shared = { config: false, platform: "node", target: "node20", fixedExtension: false, logLevel: "error" } as const;
+const shared = {
+  config: false,
+  outDir,
+  platform: "node",
+  target: "node20",
+  fixedExtension: false,
+  logLevel: "error",
+} as const;
 const bundled = new Set<string>();
 
 async function bundleCode() {
@@ -33,7 +41,7 @@ async function bundleCode() {
 
 /** One file for each entry, holding only what that entry exports, so that users need none of our dependencies. */
 async function bundleTypes() {
-  const folder = mkdtempSync(join("dist", "types-"));
+  const folder = mkdtempSync(join(outDir, "types-"));
   const flags = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--noCheck", "--rootDir", "src"];
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags, "--outDir", folder], {
     stdio: "inherit",
@@ -58,9 +66,11 @@ function writeLicences() {
     byText.set(text, [...(byText.get(text) ?? []), `${name} ${version} (${license})`]);
   }
   const sections = [...byText].map(([text, packages]) => `${packages.join("\n")}\n\n${text}\n`);
-  writeFileSync("dist/THIRD-PARTY-LICENSES.txt", sections.join(`\n${"-".repeat(78)}\n\n`));
+  writeFileSync(join(outDir, "THIRD-PARTY-LICENSES.txt"), sections.join(`\n${"-".repeat(78)}\n\n`));
 }
 
 await bundleCode();
+// It may be outside this package, where nothing else says that these are ES modules.
+if (process.argv[2]) writeFileSync(join(outDir, "package.json"), '{ "type": "module" }');
 await bundleTypes();
 writeLicences();
