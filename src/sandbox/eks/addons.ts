@@ -82,7 +82,10 @@ function shown(cluster: Cluster, addon: Addon): Addon {
 
 async function canRunPods(cluster: Cluster, addon: Addon, context: Context): Promise<boolean> {
   const selects = ({ namespace }: Eks.FargateProfileSelector) =>
-    namespace === addon.namespaceConfig?.namespace || namespace === "*";
+    // A namespace's name has no other character that is special in a pattern.
+    new RegExp(`^${namespace?.replace(/\*+/g, ".*").replaceAll("?", ".")}$`).test(
+      addon.namespaceConfig?.namespace ?? "",
+    );
   return (
     Boolean(cluster.view.computeConfig?.nodePools?.length) ||
     Object.values(cluster.fargateProfiles).some((it) => it.status === "ACTIVE" && it.selectors?.some(selects)) ||
