@@ -1,4 +1,4 @@
-import type { Dict } from "../../core/data.ts";
+import { type Dict, fitName } from "../../core/data.ts";
 import { NODE_TEMPLATE_TAG } from "../../model/kinds/nodes.ts";
 import type { Group } from "./group.ts";
 
@@ -7,7 +7,8 @@ export const groupTags = ({ ctx, spec }: Group): Dict => ({ ...ctx.spec.metadata
 /** Workloads written for eksctl's clusters select on its two labels. */
 export const nodeLabels = ({ ctx, spec }: Group): Dict => ({
   ...spec.labels,
-  "alpha.eksctl.io/cluster-name": ctx.owner.name,
+  // A label holds 63 characters, and a cluster's name up to 100.
+  "alpha.eksctl.io/cluster-name": fitName(ctx.owner.name, 63),
   "alpha.eksctl.io/nodegroup-name": spec.name,
 });
 
