@@ -11,3 +11,4 @@ export { type FleetResult, fleet } from "./fleet.ts";
 export type { Options } from "./options.ts";
 export { outputs, plan } from "./plan.ts";
 export { parseSavedPlan, type SavedPlan, savePlan } from "./saved-plan.ts";
+export { type ScaleResult, type ScaleTarget, scale } from "./scale.ts";

@@ -27,13 +27,17 @@ export function openSession(scope: Scope, { onEvent, signal, ...connection }: Op
   return { aws, scope, facts: factSource(aws), emit, signal };
 }
 
-/** Takes the lease and works until `replan` finds nothing to do. */
-export async function convergeIn<P extends Planned>(session: Session, goal: Pick<Campaign<P>, "replan" | "admits">) {
+/** What it takes to hold the lease and write. */
+export async function writerOf(session: Session) {
   const { aws, scope, emit, signal } = session;
   const { arn } = await session.facts.ask("identity", null);
   const holder = `${arn} on ${hostname()}, process ${process.pid}, since ${new Date(aws.clock.now()).toISOString()}`;
-  return converge({ ...goal, cloud: cloudOf(aws, scope), lease: leaseStore(aws, scope.owner), holder, emit, signal });
+  return { cloud: cloudOf(aws, scope), lease: leaseStore(aws, scope.owner), holder, emit, signal };
 }
+
+/** Takes the lease and works until `replan` finds nothing to do. */
+export const convergeIn = async <P extends Planned>(session: Session, goal: Pick<Campaign<P>, "replan" | "admits">) =>
+  converge({ ...goal, ...(await writerOf(session)) });
 
 /** A run that was killed after its last change leaves only its lease, which the next run must clear. */
 export const leaseRemains = async ({ aws, scope }: Session): Promise<boolean> =>

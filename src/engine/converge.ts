@@ -47,7 +47,13 @@ export const blocked = (findings: readonly Finding[]): KeelsonError => {
  * Under the lease: plans, makes the first stage, and repeats until a plan is empty, so that success is seen and not
  * assumed. Gives the changes that it made and that last plan.
  */
-export async function converge<P extends Planned>(campaign: Campaign<P>): Promise<{ made: Change[]; final: P }> {
+export const converge = <P extends Planned>(campaign: Campaign<P>): Promise<{ made: Change[]; final: P }> =>
+  underLease(campaign, (controls) => rounds(campaign, controls));
+
+export async function underLease<T>(
+  campaign: Omit<Campaign<Planned>, "replan" | "admits">,
+  work: (controls: Controls) => Promise<T>,
+): Promise<T> {
   const { cloud, holder, emit, signal } = campaign;
   const stop = new AbortController();
   // Every waiting task listens.
@@ -57,7 +63,7 @@ export async function converge<P extends Planned>(campaign: Campaign<P>): Promis
   signal?.addEventListener("abort", interrupt);
   try {
     const lease = await acquire({ store: campaign.lease, clock: cloud.clock, holder, emit, stop });
-    const result = await rounds(campaign, { emit, stop, leased: lease.confirmed }).catch(async (error) => {
+    const result = await work({ emit, stop, leased: lease.confirmed }).catch(async (error) => {
       // The first failure is the one to report, and a lease that is left behind expires.
       await lease.release().catch(() => undefined);
       throw error;

@@ -3,7 +3,7 @@ import type { Attrs, Observed } from "../model/resource.ts";
 import { advance, type Cursor, type Job } from "./advance.ts";
 import type { Cloud } from "./cloud.ts";
 import type { CallError } from "./failure.ts";
-import { BLOCKER_DELAY, pollInterval, retryInterval, retryLimit, WAIT_LIMIT } from "./patience.ts";
+import { BLOCKER_DELAY, pollInterval, retryInterval, retryLimit, waitLimit } from "./patience.ts";
 
 /** What the tasks of one stage share. */
 export interface Run {
@@ -71,7 +71,8 @@ async function driveStep(run: Run, job: Job, from: Cursor, report: Reporter, doo
     cursor = result.cursor;
     report.sent();
     if (result.state === "wait") {
-      if (now - began > WAIT_LIMIT[result.until]) throw gaveUp(result.note, WAIT_LIMIT[result.until]);
+      const limit = waitLimit(result.until, job.steps.at(-1)?.seconds);
+      if (now - began > limit) throw gaveUp(result.note, limit);
       report.wait(result.note);
       await run.pause((waiters) => pollInterval(now - began, waiters));
     }

@@ -24,7 +24,7 @@ export interface Outcome {
   readonly skipped: readonly Change[];
 }
 
-function startRun(cloud: Cloud, { stop: { signal }, leased }: Controls): Run {
+export function startRun(cloud: Cloud, { stop: { signal }, leased }: Controls): Run {
   const lanes = new Map<string, Promise<void>>();
   let waiters = 0;
   return {

@@ -3,13 +3,17 @@ import type { Nature } from "./failure.ts";
 import type { Until } from "./step.ts";
 
 /** How long to wait for AWS. It ends an update by itself, and rolling a large group takes hours. */
-export const WAIT_LIMIT: Record<Until, number> = {
+const WAIT_LIMIT: Record<Until, number> = {
   ready: 60 * MINUTE,
   gone: 60 * MINUTE,
   updated: 24 * 60 * MINUTE,
   relieved: 20 * MINUTE,
   drained: 15 * MINUTE,
 };
+
+/** A drain takes one node after another, so a large group gets longer. */
+export const waitLimit = (until: Until, seconds = 0): number =>
+  WAIT_LIMIT[until] + (until === "drained" ? 2 * seconds * SECOND : 0);
 
 const RETRY_LIMIT: Partial<Record<Nature, number>> = {
   busy: 60 * MINUTE,

@@ -3,6 +3,7 @@ import { infoOf, type Kind } from "../model/kinds.ts";
 import type { Attrs, Observed, Resource } from "../model/resource.ts";
 import type { Job } from "./advance.ts";
 import { plannerOf } from "./cloud.ts";
+import { fieldsOf } from "./compare.ts";
 import { collision } from "./describe.ts";
 import { drive, type Reporter, type Run } from "./drive.ts";
 import type { CallError } from "./failure.ts";
@@ -66,6 +67,10 @@ export async function build(
       return theirs ? [] : [{ want, have: kept }];
     });
   };
+
+  const { rereadFor = [] } = infoOf(first.kind);
+  const volatile = ({ want, have }: Goal) => have && rereadFor.some((it) => fieldsOf(want)[it] !== fieldsOf(have)[it]);
+  if (goals.some(volatile)) await look();
 
   while (goals.length) {
     const settling = goals.some(({ want, have }) => mustSettle(want, have));

@@ -19,6 +19,8 @@ export interface KindInfo<P> {
   readonly shown?: { readonly [F in keyof P]?: (value: NonNullable<P[F]>) => Json };
   /** Changes that AWS allows in one direction only, each with the reason that this one is refused. */
   readonly forbids?: (want: P, have: P) => readonly { readonly field: keyof P & string; readonly why: string }[];
+  /** Fields whose update depends on a value that others change at any time. It is read again just before. */
+  readonly rereadFor?: readonly (keyof P & string)[];
   /** For kinds that AWS itself keeps unique. They are matched by this, and the others by their key tag. */
   readonly identity?: (props: P) => string;
   /** What references may ask for, beside `id`. */

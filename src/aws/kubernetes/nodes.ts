@@ -1,4 +1,4 @@
-import { chunks, groupBy } from "../../core/data.ts";
+import { chunks } from "../../core/data.ts";
 import { messageOf } from "../../core/error.ts";
 import { natureOf } from "../../engine/failure.ts";
 import { type InCluster, type Kube, type KubeObject, listAll, type Metadata, pathOf } from "./objects.ts";
@@ -19,7 +19,7 @@ interface PodObject {
   readonly status?: { readonly phase?: string };
 }
 
-interface Node {
+export interface Node {
   readonly name: string;
   readonly instance: string;
   readonly ready: boolean;
@@ -27,10 +27,9 @@ interface Node {
   readonly cordonedByUs: boolean;
 }
 
-interface Pod {
+export interface Pod {
   readonly namespace: string;
   readonly name: string;
-  readonly node: string;
   readonly leaving: boolean;
 }
 
@@ -82,25 +81,24 @@ function mustLeave({ metadata, status }: PodObject, node: Node): boolean {
   return node.ready || !metadata.deletionTimestamp;
 }
 
-/** The pods of the first `count` nodes that still have some. */
-async function podsToEvict(kube: Kube, nodes: readonly Node[], count: number): Promise<Pod[]> {
-  const pods: Pod[] = [];
+async function podsToEvict(kube: Kube, node: Node): Promise<Pod[]> {
+  const pods = await listAll<PodObject>(kube, "/api/v1/pods", { fieldSelector: `spec.nodeName=${node.name}` });
+  return pods
+    .filter((pod) => mustLeave(pod, node))
+    .map(({ metadata: { name, namespace = "", deletionTimestamp } }) => ({
+      namespace,
+      name,
+      leaving: deletionTimestamp !== undefined,
+    }));
+}
+
+/** The pods of the first node that still has some. One node at a time spares workloads that have no budget. */
+async function nextPods(kube: Kube, nodes: readonly Node[]): Promise<Pod[]> {
   for (const batch of chunks(nodes, BATCH)) {
-    const lists = await inBatches(batch, async (node) => {
-      const all = await listAll<PodObject>(kube, "/api/v1/pods", { fieldSelector: `spec.nodeName=${node.name}` });
-      return all
-        .filter((pod) => mustLeave(pod, node))
-        .map(({ metadata: { name, namespace = "", deletionTimestamp } }) => ({
-          namespace,
-          name,
-          node: node.name,
-          leaving: deletionTimestamp !== undefined,
-        }));
-    });
-    pods.push(...lists.flat());
-    if (groupBy(pods, (pod) => pod.node).size >= count) break;
+    const pods = (await inBatches(batch, (node) => podsToEvict(kube, node))).find((it) => it.length);
+    if (pods) return pods;
   }
-  return [...groupBy(pods, (pod) => pod.node).values()].slice(0, count).flat();
+  return [];
 }
 
 /** Gives the reason if Kubernetes says "not now". */
@@ -123,18 +121,17 @@ export const NODE_OPERATIONS = {
   ListNodes: (kube: Kube, _: InCluster) => listNodes(kube),
 
   /** Those of the next node to drain: none when all are drained. */
-  ListPodsToEvict: async (kube: Kube, { instances }: OnInstances) =>
-    podsToEvict(kube, await nodesOn(kube, instances), 1),
+  ListPodsToEvict: async (kube: Kube, { instances }: OnInstances) => nextPods(kube, await nodesOn(kube, instances)),
 
   /** One round, safe to repeat. All nodes are cordoned first, so that no pod moves twice. */
-  async DrainNodes(kube: Kube, { instances, atOnce }: OnInstances & { readonly atOnce: number }) {
+  async DrainNodes(kube: Kube, { instances }: OnInstances) {
     const nodes = await nodesOn(kube, instances);
     await cordon(
       kube,
       nodes.filter((node) => !node.cordoned),
       true,
     );
-    const pods = (await podsToEvict(kube, nodes, atOnce)).filter((pod) => !pod.leaving);
+    const pods = (await nextPods(kube, nodes)).filter((pod) => !pod.leaving);
     const refusals = await inBatches(pods, (pod) => evict(kube, pod));
     return { refusal: refusals.find(Boolean) ?? "" };
   },

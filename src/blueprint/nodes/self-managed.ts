@@ -1,6 +1,6 @@
 import type { InstancesDistributionSpec, SelfManagedNodeGroupSpec } from "../../config/spec.ts";
 import { type Dict, unique } from "../../core/data.ts";
-import { type AutoScalingGroup, clusterTag, DRAIN_PACE_TAG } from "../../model/kinds/nodes.ts";
+import { type AutoScalingGroup, clusterTag } from "../../model/kinds/nodes.ts";
 import { type Part, resource } from "../../model/resource.ts";
 import { nodeIdentity } from "../iam/index.ts";
 import { subnetsFor } from "../network/index.ts";
@@ -52,8 +52,6 @@ function distributionOf(spec: Partial<InstancesDistributionSpec> = {}): AutoScal
 function tagsOf(group: Group): Dict {
   const { spec } = group;
   const cluster = group.ctx.owner.name;
-  const { maxUnavailable, maxUnavailablePercentage: percentage } = spec.updateConfig;
-  const pace = percentage ? `${percentage}%` : maxUnavailable?.toString();
   const tags = {
     ...(spec.iam.withAddonPolicies.autoScaler && {
       "k8s.io/cluster-autoscaler/enabled": "true",
@@ -62,7 +60,6 @@ function tagsOf(group: Group): Dict {
     ...(spec.propagateASGTags && nodeTemplateTags(group)),
     ...instanceTags(group),
     [clusterTag(cluster)]: "owned",
-    ...(pace && { [DRAIN_PACE_TAG]: pace }),
   };
   checkScalingGroupTags(group, tags);
   return tags;

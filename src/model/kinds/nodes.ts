@@ -7,9 +7,6 @@ export const clusterTag = (cluster: string): string => `kubernetes.io/cluster/${
 /** The start of the tags that describe a group's nodes to the cluster autoscaler. */
 export const NODE_TEMPLATE_TAG = "k8s.io/cluster-autoscaler/node-template/";
 
-/** How many nodes of a self-managed group are drained at once: a number, or a percentage such as `25%`. */
-export const DRAIN_PACE_TAG = "keelson:max-unavailable";
-
 /** The `amiType` of a managed group whose launch template names the image. It is read back, but never sent. */
 export const CUSTOM_AMI_TYPE = "CUSTOM";
 
@@ -206,6 +203,7 @@ export const nodegroup: KindInfo<Nodegroup> = {
     scalingGroupTags: "update",
   },
   liveWins: ["amiType", "version", "releaseVersion", "templateVersion", "updateConfig", "repairConfig"],
+  rereadFor: ["minSize", "maxSize"],
   attrs: ["arn", "name", "scalingGroupName"],
   createFirst: { nameLimit: 63 },
 };

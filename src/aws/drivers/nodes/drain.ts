@@ -1,7 +1,7 @@
 import type { AutoScalingGroup as Described } from "@aws-sdk/client-auto-scaling";
 import { plural, without } from "../../../core/data.ts";
 import type { Progress, Step } from "../../../engine/step.ts";
-import { type AutoScalingGroup, DRAIN_PACE_TAG } from "../../../model/kinds/nodes.ts";
+import type { AutoScalingGroup } from "../../../model/kinds/nodes.ts";
 import { KEY_TAG, OWNER_TAG } from "../../../model/ownership.ts";
 import { own } from "../../../model/ref.ts";
 import type { Found } from "../../../model/resource.ts";
@@ -23,12 +23,6 @@ const STOPPED = [
 
 const isStopped = ({ suspendedProcesses }: AutoScalingGroup) => without(STOPPED, suspendedProcesses).length === 0;
 
-function paceOf({ tags, props }: Found<"autoScalingGroup">): number {
-  const pace = tags[DRAIN_PACE_TAG] ?? "";
-  const count = Number.parseInt(pace, 10) * (pace.endsWith("%") ? props.desiredSize / 100 : 1);
-  return Math.ceil(count) || 1;
-}
-
 /** The group goes on scaling and serving until others can take its pods. */
 export function drainSteps(have: Found<"autoScalingGroup">): Step[] {
   const { cluster, name: AutoScalingGroupName, desiredSize } = have.props;
@@ -45,11 +39,11 @@ export function drainSteps(have: Found<"autoScalingGroup">): Step[] {
     step(
       `cordon ${plural(desiredSize, "node")} and evict the pods`,
       "kubernetes:DrainNodes",
-      { cluster, instances: own("instances"), atOnce: paceOf(have) },
+      { cluster, instances: own("instances") },
       {
         yields: ({ refusal }) => ({ refusal }),
         until: "drained",
-        seconds: SECONDS.configure * Math.ceil(desiredSize / paceOf(have)),
+        seconds: SECONDS.configure * desiredSize,
       },
     ),
   ];
