@@ -1,8 +1,8 @@
 // Security groups for those who write a controller: the profiles, the rule diff and the reconciler, each on its own.
 import { DRIVERS } from "../aws/drivers/index.ts";
 import { firewallGraph } from "../blueprint/security/index.ts";
-import { configFromObject } from "../config/index.ts";
-import type { Cni, Config, Egress, FirewallGroupSpec, FirewallProfile, FirewallSpec } from "../config/spec.ts";
+import { type ClusterFirewallInput, configFromObject } from "../config/index.ts";
+import type { Config } from "../config/spec.ts";
 import type { Dict } from "../core/data.ts";
 import { hasError } from "../core/diagnostic.ts";
 import { KeelsonError, must } from "../core/error.ts";
@@ -16,29 +16,8 @@ import { type ApplyOptions, type ApplyResult, apply } from "./apply.ts";
 export { toRule as ruleFromAws } from "../aws/drivers/security/rule.ts";
 export type { Peer, Rule } from "../model/kinds/security.ts";
 
-type OneOrMore<T> = T | readonly T[];
-
 /** A `ClusterFirewall` that stands alone, as written in a file but without `apiVersion` and `kind`. */
-export interface Firewall {
-  readonly metadata: { readonly name: string; readonly region: string; readonly tags?: Dict };
-  readonly vpcId: string;
-  readonly profile: FirewallProfile;
-  readonly cni?: Cni;
-  readonly cluster?: { readonly name?: string; readonly securityGroupId: string };
-  readonly clusterId?: string;
-  readonly groups?: readonly FirewallGroupSpec[];
-  readonly sources?: Partial<Record<keyof FirewallSpec["sources"], readonly string[]>>;
-  readonly allow?: readonly {
-    readonly from: OneOrMore<string>;
-    readonly to: OneOrMore<string>;
-    readonly protocol?: string | number;
-    readonly ports?: OneOrMore<string | number>;
-    readonly icmp?: { readonly type: number; readonly code?: number };
-    readonly why?: string;
-  }[];
-  readonly egress?: Egress;
-  readonly ruleQuota?: number;
-}
+export type Firewall = Omit<ClusterFirewallInput, "apiVersion" | "kind">;
 
 const configOf = (firewall: Firewall): Config =>
   configFromObject({ apiVersion: "keelson/v1", kind: "ClusterFirewall", ...firewall });

@@ -6,7 +6,7 @@ import type { Aws } from "../aws.ts";
 export async function dualStack(aws: Aws, vpcId: string): Promise<Answer<"dualStack">> {
   const [vpc] = await aws.list("ec2:DescribeVpcs", { Filters: [{ Name: "vpc-id", Values: [vpcId] }] }, (it) => it.Vpcs);
   if (!vpc) return null;
-  return (vpc.Ipv6CidrBlockAssociationSet ?? []).some((it) => it.Ipv6CidrBlockState?.State === "associated");
+  return (vpc.Ipv6CidrBlockAssociationSet ?? []).some((it) => it.Ipv6CidrBlockState?.State?.startsWith("associat"));
 }
 
 /** AWS publishes the weights of its own lists only in the VPC guide. The rest count as one rule here. */

@@ -45,10 +45,13 @@ export const peerGroup = (id: string, label = id): End => ({ label, peer: { type
 /** Somebody else's group that takes rules of ours. Its way out is its owner's business. */
 export const suppliedGroup = (id: string, label: string): End => ({ ...peerGroup(id, label), egress: "open" });
 
-/** An end in a file that is no role and no node group. */
-export function outsideEnd({ kind, value }: FlowEnd): End {
-  if (kind === "cidr") return cidrEnd(value);
-  return kind === "prefixList" ? { label: value, peer: { type: "prefixList", value } } : peerGroup(value);
+/** The groups that stand for a role or a node group. */
+export type GroupsOf = (name: string) => readonly End[];
+
+export function endsOf({ kind, value }: FlowEnd, groupsOf: GroupsOf): readonly End[] {
+  if (kind === "group") return groupsOf(value);
+  if (kind === "cidr") return [cidrEnd(value)];
+  return [kind === "prefixList" ? { label: value, peer: { type: "prefixList", value } } : peerGroup(value)];
 }
 
 export interface OwnGroup extends End {
@@ -75,25 +78,25 @@ export const openEgress = (groups: readonly OwnGroup[]): Flow[] =>
 export const trafficIn = ({ protocol, ports, icmp }: FlowSpec): Traffic[] =>
   ports.length ? ports.map((it) => trafficOf(protocol, it.from, it.to)) : [trafficOf(protocol, icmp?.type, icmp?.code)];
 
-/** The flows under `allow`. `groupsOf` gives the groups that stand for a role or a node group. */
-export const listedFlows = (allow: readonly FlowSpec[], groupsOf: (name: string) => readonly End[]): Flow[] => {
-  const ends = (it: FlowEnd) => (it.kind === "group" ? groupsOf(it.value) : [outsideEnd(it)]);
-  return allow.map((flow, index) => ({
-    from: flow.from.flatMap(ends),
-    to: flow.to.flatMap(ends),
+/** The flows under `allow`. */
+export const listedFlows = (allow: readonly FlowSpec[], groupsOf: GroupsOf): Flow[] =>
+  allow.map((flow, index) => ({
+    from: flow.from.flatMap((it) => endsOf(it, groupsOf)),
+    to: flow.to.flatMap((it) => endsOf(it, groupsOf)),
     traffic: trafficIn(flow),
     why: flow.why,
     path: ["firewall", "allow", index],
   }));
-};
 
 /** One rule for each peer, as AWS stores them. Of the flows that give the same rule, the first describes it. */
 export function compile(flows: readonly Flow[]): Wanted<"rule">[] {
   const rules = new Map<string, Wanted<"rule">>();
 
   function add(group: End, direction: Rule["direction"], other: End, { traffic, why, path }: Flow) {
+    // EC2 documents `&` for the description of every kind of peer but a group.
+    const description = other.peer.type === "group" ? why?.replaceAll("&", "+") : why;
     for (const it of traffic) {
-      const props: Rule = { groupId: group.peer.value, direction, ...it, peer: other.peer, description: why };
+      const props: Rule = { groupId: group.peer.value, direction, ...it, peer: other.peer, description };
       const identity = ruleIdentity(props);
       if (rules.has(identity)) continue;
       const ports = it.fromPort === undefined ? [] : [`${it.fromPort}-${it.toPort}`];

@@ -1,4 +1,4 @@
-import type { FlowEnd, NodeGroupSpec } from "../../config/spec.ts";
+import type { FlowEnd, FlowSpec, NodeGroupSpec } from "../../config/spec.ts";
 import { unique } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import { clusterTag } from "../../model/kinds/security.ts";
@@ -23,21 +23,36 @@ export interface Guarded {
 
 const labelOf = (spec: NodeGroupSpec) => `nodes/${spec.name}`;
 
+/** The ends of each flow in the firewall, those of its sources included. */
+function pairsIn({ firewall }: Context): (Pick<FlowSpec, "from" | "to"> & { readonly path: Path })[] {
+  const sources = Object.entries(firewall?.sources ?? {}).map(([name, from]) => ({
+    from,
+    to: [{ kind: "group", value: name === "api" ? "controlplane" : "node" } as const],
+    path: ["firewall", "sources", name],
+  }));
+  return [...(firewall?.allow ?? []).map((it, index) => ({ ...it, path: ["firewall", "allow", index] })), ...sources];
+}
+
+const isNodeGroup = ({ kind, value }: FlowEnd) => kind === "group" && value !== "node" && value !== "controlplane";
+
 /**
- * The node groups that a listed flow tells from the others. Between the control plane and nodes that carry EKS's group
- * or the shared one all traffic passes anyway, so such a flow is no reason to recycle nodes for a new group.
+ * The node groups that a flow tells from the others, each with that flow's path. Between the control plane and nodes
+ * that carry EKS's group or the shared one all traffic passes anyway, so such a flow is no reason to recycle nodes.
  */
-function singledOut({ spec, firewall }: Context): Map<string, Path> {
-  const apart = spec.nodeGroups.filter(
-    (it) => !it.securityGroups.withShared || !spec.vpc.manageSharedNodeSecurityGroupRules,
-  );
+function singledOut(ctx: Context): Map<string, Path> {
+  const { nodeGroups, vpc } = ctx.spec;
+  const apart = nodeGroups.filter((it) => !it.securityGroups.withShared || !vpc.manageSharedNodeSecurityGroupRules);
   const isApart = ({ kind, value }: FlowEnd) =>
     kind === "group" && apart.some((it) => value === it.name || value === "node");
   return new Map(
-    (firewall?.allow ?? []).flatMap(({ from, to }, index) =>
-      [...(from.some((it) => it.kind !== "group" || isApart(it)) ? to : []), ...(to.some(isApart) ? from : [])]
-        .filter((it) => it.kind === "group")
-        .map((it): [string, Path] => [it.value, ["firewall", "allow", index]]),
+    pairsIn(ctx).flatMap(({ from, to, path }) =>
+      [
+        ...(from.some((it) => it.kind !== "group" || isApart(it)) ? to : []),
+        ...(to.some(isApart) ? from : []),
+        ...[...from, ...to].filter(isApart),
+      ]
+        .filter(isNodeGroup)
+        .map((it): [string, Path] => [it.value, path]),
     ),
   );
 }
@@ -100,17 +115,13 @@ function reportUnguarded(ctx: Context, { spec, managed, path, local, common }: G
   const cause = managed ? "its launch template is yours" : "it has securityGroups.withLocal: false";
   const fix = `Put the rule in a group that ${managed ? "the template names" : "is in attachIDs"}, or remove ${managed ? "launchTemplate" : "withLocal"}.`;
   const message = (what: string) => `keelson has no security group for ${spec.name} alone, as ${cause}, so ${what}.`;
-  const named = (ctx.firewall?.allow ?? []).findIndex((it) =>
-    [...it.from, ...it.to].some((end) => end.value === spec.name),
-  );
-  const flowPath = singledAt ?? (!common && named >= 0 ? ["firewall", "allow", named] : undefined);
-  if (flowPath) {
+  if (singledAt) {
     ctx.report({
       id: "flow-needs-group",
       severity: "error",
       message: message("this flow cannot be written"),
       fix,
-      path: flowPath,
+      path: singledAt,
     });
   }
   const leftOut = [

@@ -1,7 +1,7 @@
 import type { Cni, FirewallProfile, FirewallSpec } from "../../config/spec.ts";
 import type { Dict } from "../../core/data.ts";
 import { clusterTag, type Traffic, trafficOf } from "../../model/kinds/security.ts";
-import { ALL, type End, type Flow, outsideEnd, tcp, udp } from "./flow.ts";
+import { ALL, endsOf, type Flow, type GroupsOf, tcp, udp } from "./flow.ts";
 
 export type Source = keyof FirewallSpec["sources"];
 
@@ -156,18 +156,14 @@ const ICMPV6_ECHO_REPLY = 129;
 const forIpv6 = (it: Traffic): Traffic =>
   it.protocol === "icmp" ? trafficOf("icmpv6", it.fromPort === 0 ? ICMPV6_ECHO_REPLY : -1, it.toPort) : it;
 
-export function flowsOf(
-  rows: readonly Row[],
-  groupsOf: (role: string) => readonly End[],
-  sources?: FirewallSpec["sources"],
-): Flow[] {
+export function flowsOf(rows: readonly Row[], groupsOf: GroupsOf, sources?: FirewallSpec["sources"]): Flow[] {
   return rows.flatMap(([on, traffic, from, why]): Flow[] => {
     const to = on.flatMap(groupsOf);
     if (typeof from !== "string") return [{ from: from.flatMap(groupsOf), to, traffic, why }];
-    return (sources?.[from] ?? []).map(outsideEnd).map((source, index) => ({
-      from: [source],
+    return (sources?.[from] ?? []).map((source, index) => ({
+      from: endsOf(source, groupsOf),
       to,
-      traffic: source.peer.type === "cidr6" ? traffic.map(forIpv6) : traffic,
+      traffic: source.kind === "cidr" && source.value.includes(":") ? traffic.map(forIpv6) : traffic,
       why,
       path: ["firewall", "sources", from, index],
     }));

@@ -32,18 +32,22 @@ const missingGroups = (supplied: readonly Supplied[], facts: Facts): Finding[] =
 
 function takenNames(groups: Draft["groups"], facts: Facts, live: (text: string) => string): Finding[] {
   const place = (vpcId: string, name: string) => `${vpcId} ${name.toLowerCase()}`;
-  const taken = new Map(facts.all("securityGroup").map((it) => [place(it.props.vpcId, it.props.name), it]));
-  return groups.flatMap(({ key, props, path }) => {
-    const other = taken.get(place(live(props.vpcId), props.name));
-    if (!other || facts.keyed("securityGroup", key).length) return [];
-    return {
+  const holders = new Map(facts.all("securityGroup").map((it) => [place(it.props.vpcId, it.props.name), it.id]));
+  const findings: Finding[] = [];
+  for (const { name, props, path } of groups.filter((it) => !facts.keyed("securityGroup", it.key).length)) {
+    const here = place(live(props.vpcId), props.name);
+    const holder = holders.get(here);
+    holders.set(here, `the group of ${name}`);
+    if (!holder) continue;
+    findings.push({
       id: "security-group-name-taken",
       severity: "error",
-      message: `The name ${props.name} is taken by ${other.id}, which ${other.ownership === "ours" ? `is the group of ${other.name}` : "keelson did not make for this file"}.`,
-      fix: "Delete that group, or choose another name.",
+      message: `The name ${props.name} is taken by ${holder}. Names in a VPC ignore letter case.`,
+      fix: "Choose another name, or delete that group if nothing needs it.",
       path,
-    } as const;
-  });
+    });
+  }
+  return findings;
 }
 
 /** What we may not revoke must at least be seen. */

@@ -42,8 +42,7 @@ function draw(spec: FirewallSpec, dualStack: boolean) {
   const ends = new Map<string, End>(groups.map((it) => [it.label, it]));
   if (spec.cluster) ends.set("controlplane", suppliedGroup(spec.cluster.securityGroupId, "controlplane"));
   const named = (role: string) => [must(ends.get(role), `the role ${role}`)];
-  const podHosts = spec.profile === "none" ? [...ends.keys()] : profile.podHosts;
-  const rows = [...profile.rows, ...overlayRows({ ...profile, podHosts }, spec.cni ?? profile.cni)];
+  const rows = [...profile.rows, ...overlayRows(profile, spec.cni ?? profile.cni)];
   const rules = compile([
     ...flowsOf(rows, named, spec.sources),
     ...openEgress(groups),

@@ -24,7 +24,8 @@ export const toRule = (it: SecurityGroupRule): Rule => ({
   description: it.Description || undefined,
 });
 
-const trafficFields = ({ protocol, fromPort, toPort }: Rule) => ({
+/** For a protocol with no ports, -1 is what AWS itself reads back. */
+const trafficFields = ({ protocol, fromPort = -1, toPort = -1 }: Rule) => ({
   IpProtocol: protocol === "all" ? "-1" : protocol,
   FromPort: fromPort,
   ToPort: toPort,
