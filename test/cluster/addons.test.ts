@@ -89,16 +89,25 @@ test("an add-on whose update failed keeps running, and the next apply updates it
   expect((await liveAddon(it, "coredns")).status).toBe("ACTIVE");
 });
 
-test("an add-on whose installation failed is made again without removing what runs under its name", async () => {
+test("an add-on whose installation failed is made again", async () => {
   const it = world();
   await it.apply(fileAt("1.34"));
   const file = fileAt("1.34", { addons: [{ name: "snapshot-controller" }] });
   it.sandbox.faults = { failures: 1, match: /CreateAddon/, limit: 1 };
   await expect(it.apply(file)).rejects.toMatchObject({ code: "incomplete" });
-  expect(await writesDuring(it, /Addon/, () => it.apply(file))).toMatchObject([
-    { operation: "DeleteAddon", input: { preserve: true } },
-    { operation: "CreateAddon" },
-  ]);
+  await it.apply(file);
+  expect((await liveAddon(it, "snapshot-controller")).status).toBe("ACTIVE");
+});
+
+test("a self-managed copy is neither overwritten nor removed until the file says to overwrite it", async () => {
+  const it = world();
+  await it.apply(withDns());
+  await it.aws("eks:DeleteAddon", { clusterName: "demo", addonName: "coredns", preserve: true });
+  await it.sandbox.clock.sleep(3_600_000);
+  await expect(it.apply(withDns())).rejects.toThrow(/resolveConflicts: overwrite/);
+  await expect(it.apply(withDns())).rejects.toThrow(/ConfigurationConflict/);
+  await it.apply(withDns({ resolveConflicts: "overwrite" }));
+  expect((await liveAddon(it, "coredns")).status).toBe("ACTIVE");
 });
 
 test("somebody else's add-on is left alone, and ours goes when it leaves the file", async () => {

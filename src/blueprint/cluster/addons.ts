@@ -110,6 +110,7 @@ export function addons(ctx: Context, compute: readonly Resource[]): Part {
       cluster: clusterRef("name"),
       name,
       version,
+      unresolvedVersion: version ? undefined : addon.version,
       namespace: addon.namespaceConfig.namespace,
       roleArn: identity.roleArn,
       podIdentities: identity.podIdentities,

@@ -49,6 +49,8 @@ export interface Addon {
   readonly cluster: string;
   readonly name: string;
   readonly version?: string;
+  /** Offline only: the `latest`, or the part of a version, that it takes AWS to turn into `version`. */
+  readonly unresolvedVersion?: string;
   readonly namespace?: string;
   readonly roleArn?: string;
   readonly podIdentities: readonly { readonly serviceAccount: string; readonly roleArn: string }[];
@@ -214,6 +216,7 @@ export const addon: KindInfo<Addon> = {
     cluster: "ignore",
     name: "ignore",
     version: "update",
+    unresolvedVersion: "ignore",
     namespace: "replace",
     roleArn: "update",
     podIdentities: "update",

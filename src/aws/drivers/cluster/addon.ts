@@ -24,9 +24,15 @@ const STATUS = {
 
 const address = (it: Pick<Addon, "cluster" | "name">) => ({ clusterName: it.cluster, addonName: it.name });
 
+/** Unless told not to, EKS puts self-managed copies of these in every new cluster. */
+const PREINSTALLED = ["vpc-cni", "kube-proxy", "coredns"];
+const CONFLICT_FIX = "To have EKS replace what is in the cluster, set resolveConflicts: overwrite on the add-on.";
+
+const hasConflict = (it: EksAddon) => Boolean(it.health?.issues?.some(({ code }) => code === "ConfigurationConflict"));
+
 const stateOf = (it: EksAddon) => ({
   status: STATUS[it.status ?? "CREATING"],
-  problem: problemOf(it.health),
+  problem: hasConflict(it) ? `${problemOf(it.health)} ${CONFLICT_FIX}` : problemOf(it.health),
   attrs: { arn: it.addonArn },
 });
 
@@ -55,7 +61,7 @@ async function describe(survey: Survey, name: string) {
     configuration: parseAddonValues(it.configurationValues),
     updateFailed: it.status === "UPDATE_FAILED" || undefined,
   };
-  const details = { neverInstalled: it.status === "CREATE_FAILED" };
+  const details = { failedTakeover: it.status === "CREATE_FAILED" && (hasConflict(it) || PREINSTALLED.includes(name)) };
   const id = must(it.addonArn, "an add-on's ARN");
   return found(survey, "addon", { ...stateOf(it), id, key: keyOf("addon", name), name, props, details, tags: it.tags });
 }
@@ -108,7 +114,7 @@ export const addon: Driver<"addon"> = {
       `remove ${props.name}`,
       "eks:DeleteAddon",
       // After a failed takeover, what runs in the cluster is the self-managed copy, which must stay.
-      { ...address(props), preserve: details?.neverInstalled === true },
+      { ...address(props), preserve: details?.failedTakeover === true },
       { until: "gone", seconds: 15 },
     ),
   ],
