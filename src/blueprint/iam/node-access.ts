@@ -111,8 +111,8 @@ export function instanceProfileFor(
   role: RolePart,
   { purpose, path }: { readonly purpose: string; readonly path: Path },
 ): Part & { readonly arn: string; readonly name: string } {
-  const key = keyOf("instanceProfile", purpose);
-  const live = ctx.facts.keyed("instanceProfile", key).find((it) => nameInArn(it.props.roleArn ?? "") === role.name);
+  const key = keyOf("instanceProfile", `${purpose}/${role.name}`);
+  const [live] = ctx.facts.keyed("instanceProfile", key);
   const name = live?.props.name ?? generatedName(ctx.owner, purpose, role.name);
   const props = { name, path: live?.props.path ?? iamPath(ctx.owner), roleArn: role.arn };
   const arn = `arn:${ctx.partition}:iam::${ctx.account}:instance-profile${props.path}${name}`;

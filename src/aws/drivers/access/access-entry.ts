@@ -55,5 +55,6 @@ export const accessEntry: Driver<"accessEntry"> = {
 
   remove: ({ props }) => [step("delete the access entry", "eks:DeleteAccessEntry", address(props))],
 
-  retag: retagEks,
+  // An entry that was not read is EKS's own, and has no ARN to tag.
+  retag: (have, change) => (have.details?.unread ? [] : retagEks(have, change)),
 };
