@@ -42,6 +42,7 @@ export function sdkSender({ region, profile, credentials, backend }: Settings) {
       requestHandler: handler,
       maxAttempts: 1,
       retryMode: "standard",
+      cacheMiddleware: true,
     });
     if (backend) {
       client.middlewareStack.add(

@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { EDITS, START } from "./files.ts";
+import { stage } from "./schedule.ts";
+
+test.each([
+  { name: "create", built: false, command: "apply", settings: START },
+  { name: "an upgrade by two minors", built: true, command: "apply", settings: EDITS["upgrade twice"](START) },
+  {
+    name: "replacing two node groups",
+    built: true,
+    command: "apply",
+    settings: EDITS["replace self-managed nodes"](EDITS["replace managed nodes"](START)),
+  },
+  { name: "destroy", built: true, command: "destroy", settings: START },
+])(
+  "killed after any one write of $name, the rerun converges",
+
+  async ({ built, command, settings }) => {
+    let kills = 0;
+    for (let killed = true; killed; ) {
+      const world = await stage({ built, seed: 3 });
+      world.serving &&= command === "apply";
+      ({ killed } = await world.run(command, settings, { killAfterWrites: kills + 1 }));
+      await world.finish(command, settings).catch((error) => {
+        error.message = `Killed after write ${kills + 1}: ${error.message}`;
+        throw error;
+      });
+      if (killed) kills += 1;
+    }
+    expect(kills).toBeGreaterThan(8);
+  },
+);

@@ -1,0 +1,65 @@
+// These read the sandbox's own state, never keelson's view of it.
+import assert from "node:assert/strict";
+import { ADMIN, NAME, REGION } from "./files.ts";
+
+const clusterIn = (sandbox) => sandbox.state.regions[REGION]?.eks?.[NAME];
+const tagOf = (it, key) => it.Tags?.find((tag) => tag.Key === key)?.Value;
+
+function managedNodes(cluster) {
+  return Object.values(cluster.nodegroups)
+    .map(({ view }) => view)
+    .filter((it) => it.nodegroupName.startsWith("managed") && ["ACTIVE", "UPDATING", "DEGRADED"].includes(it.status))
+    .reduce((sum, it) => sum + it.scalingConfig.desiredSize, 0);
+}
+
+function selfManagedNodes(sandbox, cluster) {
+  const { ec2, autoscaling = {} } = sandbox.state.regions[REGION];
+  const cordoned = Object.values(cluster.kubernetes.objects.nodes).filter((it) => it.spec?.unschedulable);
+  return Object.values(ec2.tables.instances).filter((it) => {
+    const group = autoscaling[tagOf(it, "aws:autoscaling:groupName")];
+    return (
+      it.State === "running" &&
+      tagOf(it, "Name") === `${NAME}-own-Node` &&
+      group &&
+      !group.Status &&
+      !cordoned.some((node) => node.spec.providerID.endsWith(it.InstanceId))
+    );
+  }).length;
+}
+
+/** For a cluster that has been whole once. */
+export function assertServing(sandbox) {
+  const cluster = clusterIn(sandbox);
+  assert.ok(cluster && cluster.view.status !== "DELETING", "capacity: the cluster is being deleted");
+  assert.ok(managedNodes(cluster) >= 2, "capacity: the managed group has fewer than 2 nodes");
+  assert.ok(selfManagedNodes(sandbox, cluster) >= 2, "capacity: the self-managed group has fewer than 2 nodes");
+  const policies = cluster.accessEntries[ADMIN]?.policies ?? [];
+  assert.ok(
+    policies.some((it) => it.policyArn.endsWith("ClusterAdminPolicy")),
+    "access: the administrator is locked out",
+  );
+  for (const { view } of Object.values(cluster.nodegroups)) {
+    const lag = Number(cluster.view.version.slice(2)) - Number(view.version.slice(2));
+    assert.ok(lag >= 0 && lag <= 3, `skew: ${view.nodegroupName} runs ${view.version} under ${cluster.view.version}`);
+  }
+}
+
+/** Gives a check that a write names nothing that exists now. */
+export function guardForeign(sandbox) {
+  const ids = sandbox.inventory().map((it) => it.id);
+  return ({ operation, input }) => {
+    const text = JSON.stringify(input);
+    assert.equal(
+      ids.find((id) => text.includes(`"${id}"`)),
+      undefined,
+      `foreign: ${operation} touched what is not ours`,
+    );
+  };
+}
+
+/** How many there are of each type. */
+export function census(sandbox) {
+  const counts = {};
+  for (const { type } of sandbox.inventory()) counts[type] = (counts[type] ?? 0) + 1;
+  return counts;
+}

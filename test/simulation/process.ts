@@ -1,0 +1,62 @@
+// One run of keelson against a shared sandbox, which can be killed as a process would be.
+import { apply, destroy } from "../../src/api/index.ts";
+
+const NEVER = new Promise(() => {});
+const isWrite = (operation) => !/^(Describe|List|Get|Simulate)/.test(operation);
+const isHeartbeat = (input) => input?.Tags?.length === 1 && input.Tags[0].Key === "keelson:beat";
+
+/**
+ * Resolves with `{ killed }`, `{ error }` or `{ result }`. Killed, it learns nothing more and sends nothing more,
+ * though what it has already sent takes effect. `onWrite` sees each write, other than the lease's heartbeats.
+ */
+export function start(sandbox, command, config, { killAfterWrites = Infinity, killAfterMs, onWrite = () => {} } = {}) {
+  return new Promise((end, fail) => {
+    let dead = false;
+    let writes = 0;
+    const timer = new AbortController();
+    const finish = (outcome) => {
+      dead = true;
+      timer.abort();
+      end({ ...outcome, writes });
+    };
+
+    async function through(call, write, send) {
+      if (dead) return NEVER;
+      const reply = send();
+      await reply.catch(() => {});
+      if (write) {
+        writes += 1;
+        try {
+          onWrite(call);
+        } catch (violation) {
+          dead = true;
+          fail(violation);
+        }
+        if (writes === killAfterWrites) finish({ killed: true });
+      }
+      return dead ? NEVER : reply;
+    }
+
+    const backend = {
+      random: sandbox.random,
+      clock: {
+        now: sandbox.clock.now,
+        sleep: (ms, signal) => sandbox.clock.sleep(ms, signal).then(() => (dead ? NEVER : undefined)),
+      },
+      aws: (service, operation, input, region) =>
+        through({ operation, input }, isWrite(operation) && !isHeartbeat(input), () =>
+          sandbox.aws(service, operation, input, region),
+        ),
+      kubernetes: (endpoint, request) =>
+        through({ operation: request.method, input: request }, request.method !== "GET", () =>
+          sandbox.kubernetes(endpoint, request),
+        ),
+    };
+
+    if (killAfterMs) sandbox.clock.sleep(killAfterMs, timer.signal).then(() => finish({ killed: true }));
+    ({ apply, destroy })[command](config, { backend, allowDestructive: true }).then(
+      (result) => finish({ result }),
+      (error) => finish({ error }),
+    );
+  });
+}
