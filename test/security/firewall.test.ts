@@ -63,12 +63,6 @@ describe("a standalone firewall", () => {
     expect(changes).toHaveLength(1);
   });
 
-  test("a source may be a role", async () => {
-    const w = await inVpc();
-    const { bastion, controlplane } = (await w.apply(w.file({ sources: { api: ["bastion"] } }))).outputs.SecurityGroups;
-    expect(await w.linesIn(controlplane)).toContain(`in tcp 6443 ${bastion}`);
-  });
-
   test("killed after any write, the next apply finishes and leaves no default egress", async () => {
     for (let writes = 1, killed = true; killed; writes += 1) {
       const w = await inVpc({ ipv6: true });

@@ -1,4 +1,4 @@
-import type { FlowEnd, FlowSpec, NodeGroupSpec } from "../../config/spec.ts";
+import type { FlowEnd, NodeGroupSpec } from "../../config/spec.ts";
 import { unique } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import { clusterTag } from "../../model/kinds/security.ts";
@@ -23,16 +23,6 @@ export interface Guarded {
 
 const labelOf = (spec: NodeGroupSpec) => `nodes/${spec.name}`;
 
-/** The ends of each flow in the firewall, those of its sources included. */
-function pairsIn({ firewall }: Context): (Pick<FlowSpec, "from" | "to"> & { readonly path: Path })[] {
-  const sources = Object.entries(firewall?.sources ?? {}).map(([name, from]) => ({
-    from,
-    to: [{ kind: "group", value: name === "api" ? "controlplane" : "node" } as const],
-    path: ["firewall", "sources", name],
-  }));
-  return [...(firewall?.allow ?? []).map((it, index) => ({ ...it, path: ["firewall", "allow", index] })), ...sources];
-}
-
 const isNodeGroup = ({ kind, value }: FlowEnd) => kind === "group" && value !== "node" && value !== "controlplane";
 
 /**
@@ -45,14 +35,14 @@ function singledOut(ctx: Context): Map<string, Path> {
   const isApart = ({ kind, value }: FlowEnd) =>
     kind === "group" && apart.some((it) => value === it.name || value === "node");
   return new Map(
-    pairsIn(ctx).flatMap(({ from, to, path }) =>
+    (ctx.firewall?.allow ?? []).flatMap(({ from, to }, index) =>
       [
         ...(from.some((it) => it.kind !== "group" || isApart(it)) ? to : []),
         ...(to.some(isApart) ? from : []),
         ...[...from, ...to].filter(isApart),
       ]
         .filter(isNodeGroup)
-        .map((it): [string, Path] => [it.value, path]),
+        .map((it): [string, Path] => [it.value, ["firewall", "allow", index]]),
     ),
   );
 }
