@@ -8,7 +8,9 @@ export { type ApplyOptions, type ApplyResult, apply, type Result } from "./apply
 export { type DestroyOptions, destroy, type Named } from "./destroy.ts";
 export * from "./firewall.ts";
 export { type FleetResult, fleet } from "./fleet.ts";
+export { type Kubeconfig, type KubeconfigOptions, writeKubeconfig } from "./kubeconfig.ts";
 export type { Options } from "./options.ts";
 export { outputs, plan } from "./plan.ts";
 export { parseSavedPlan, type SavedPlan, savePlan } from "./saved-plan.ts";
 export { type ScaleResult, type ScaleTarget, scale } from "./scale.ts";
+export { type ExecCredential, type TokenOptions, token } from "./token.ts";
