@@ -126,8 +126,10 @@ test("a node group shows the size that an autoscaler set, and the minimum cannot
   await addGroup({ scalingConfig: { minSize: 1, maxSize: 9, desiredSize: 1 } });
   await wait(2);
   const AutoScalingGroupName = (await group()).resources.autoScalingGroups[0].name;
+  await eks("UpdateNodegroupConfig", { ...main, scalingConfig: { maxSize: 8 } });
   await scaling("UpdateAutoScalingGroup", { AutoScalingGroupName, DesiredCapacity: 4 });
-  expect((await group()).scalingConfig.desiredSize).toBe(4);
+  await wait(1);
+  expect((await group()).scalingConfig).toEqual({ minSize: 1, maxSize: 8, desiredSize: 4 });
   expect(await refusal(eks("UpdateNodegroupConfig", { ...main, scalingConfig: { minSize: 5 } }))).toMatch(
     /greater than desired size/,
   );

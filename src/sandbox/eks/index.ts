@@ -11,7 +11,8 @@ import { advanceCluster, clusterOperations } from "./clusters.ts";
 import { clustersSlice, eksTags } from "./common.ts";
 import { advanceFargateProfile, fargateOperations } from "./fargate.ts";
 import { identityProviderOperations, settleIdentityProvider } from "./identity-providers.ts";
-import { advanceNodegroup, afterNodegroupUpdate, nodegroupOperations } from "./nodegroups.ts";
+import { afterNodegroupUpdate, nodegroupUpdateOperations } from "./nodegroup-updates.ts";
+import { advanceNodegroup, nodegroupOperations } from "./nodegroups.ts";
 import { podIdentityOperations } from "./pod-identities.ts";
 import type { Cluster, Clusters, Step, Target, Transition } from "./state.ts";
 import { updateOperations } from "./updates.ts";
@@ -113,6 +114,7 @@ export const eks: Service = {
     ...clusterUpdateOperations,
     ...updateOperations,
     ...nodegroupOperations,
+    ...nodegroupUpdateOperations,
     ...catalogueOperations,
     ...addonOperations,
     ...fargateOperations,

@@ -1,13 +1,9 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { MINUTE, SECOND } from "../../core/clock.ts";
-import { same } from "../../core/data.ts";
 import { hasNetworkPlugin } from "../kubernetes/nodes.ts";
-import { blockedPodOn } from "../kubernetes/pods.ts";
 import { type Context, lookUp } from "../service.ts";
-import { withoutKeys } from "../tags.ts";
 import { admitNodes, dismissNodes } from "./access.ts";
 import {
-  badRequest,
   checkChoice,
   checkName,
   checkQuota,
@@ -37,10 +33,9 @@ import {
   templateAt,
   userDataIssue,
 } from "./nodegroup-rules.ts";
-import type { Cluster, Nodegroup, NodegroupView, Transition, Update } from "./state.ts";
+import type { Cluster, Nodegroup, NodegroupView, Transition } from "./state.ts";
 import type { Fleet, SubnetFacts, TemplateFacts } from "./surroundings.ts";
-import { checkIdle, forgetUpdates, startUpdate } from "./updates.ts";
-import { checkVersion, minorOf } from "./versions.ts";
+import { checkIdle, forgetUpdates } from "./updates.ts";
 
 const JOIN_TIMEOUT = 25 * MINUTE;
 const NOT_JOINED: Eks.Issue = {
@@ -49,12 +44,12 @@ const NOT_JOINED: Eks.Issue = {
   resourceIds: [],
 };
 
-const groupOf = (cluster: Cluster, name: string | undefined) =>
+export const groupOf = (cluster: Cluster, name: string | undefined) =>
   lookUp(cluster.nodegroups, name) ?? notFound(`No node group found for name: ${name}.`);
 
-const specificationOf = ({ id, name, version }: TemplateFacts) => ({ id, name, version });
+export const specificationOf = ({ id, name, version }: TemplateFacts) => ({ id, name, version });
 
-async function fleetOf(cluster: Cluster, { view, fleet }: Nodegroup, context: Context): Promise<Fleet> {
+export async function fleetOf(cluster: Cluster, { view, fleet }: Nodegroup, context: Context): Promise<Fleet> {
   const { id, version } = view.launchTemplate ?? {};
   const data = (id && (await context.around.launchTemplate({ id, version }))?.data) || {};
   const named = data.SecurityGroupIds?.length ? data.SecurityGroupIds : data.NetworkInterfaces?.[0]?.Groups;
@@ -211,108 +206,14 @@ export async function advanceNodegroup(cluster: Cluster, { name, from }: Transit
 }
 
 /** Takes over the size that an autoscaler may have given the scaling group. */
-async function refreshed({ view, fleet }: Nodegroup, context: Context): Promise<NodegroupView> {
+export async function refreshed({ view, fleet }: Nodegroup, context: Context): Promise<NodegroupView> {
   const desiredSize =
     view.resources && view.status !== "DELETING" ? await context.around.desiredSize(fleet) : undefined;
   return desiredSize === undefined ? view : { ...view, scalingConfig: { ...view.scalingConfig, desiredSize } };
 }
 
-export async function afterNodegroupUpdate(cluster: Cluster, update: Update, context: Context): Promise<void> {
-  const group = groupOf(cluster, update.nodegroupName);
-  if ("scalingConfig" in update.patch) await context.around.resizeFleet(group.fleet, group.view.scalingConfig);
-  if (update.view.type !== "VersionUpdate") return;
-  await context.around.rollFleet(await fleetOf(cluster, { ...group, view: await refreshed(group, context) }, context));
-}
-
-function idleGroup(input: Eks.DescribeNodegroupRequest, context: Context) {
-  const cluster = runningCluster(input.clusterName, context);
-  const group = groupOf(cluster, input.nodegroupName);
-  const target = { nodegroupName: group.view.nodegroupName };
-  checkIdle(cluster, "update", target);
-  if (group.view.status !== "ACTIVE") inUse(`Nodegroup cannot be updated as it is currently not in Active State`);
-  return { cluster, group, target };
-}
-
-async function updateConfig(input: Eks.UpdateNodegroupConfigRequest, context: Context) {
-  const { cluster, group, target } = idleGroup(input, context);
-  const view = await refreshed(group, context);
-  const { clusterName: _cluster, nodegroupName: _name, clientRequestToken: _token, ...asked } = input;
-  if (same(asked, undefined))
-    invalid("At least one of labels, taints, scalingConfig, updateConfig or nodeRepairConfig must be specified");
-  const { addOrUpdateLabels = {}, removeLabels = [] } = input.labels ?? {};
-  const { addOrUpdateTaints = [], removeTaints = [] } = input.taints ?? {};
-  const alike = (one: Eks.Taint) => (other: Eks.Taint) => one.key === other.key && one.effect === other.effect;
-  if (
-    removeLabels.some((key) => Object.hasOwn(addOrUpdateLabels, key)) ||
-    removeTaints.some((it) => addOrUpdateTaints.some(alike(it)))
-  )
-    invalid("A label or taint cannot be both added and removed in one update");
-  const labels = { ...withoutKeys(view.labels ?? {}, removeLabels), ...addOrUpdateLabels };
-  const kept = (view.taints ?? []).filter((it) => ![...removeTaints, ...addOrUpdateTaints].some(alike(it)));
-  const taints = [...kept, ...addOrUpdateTaints];
-  const scalingConfig = { ...view.scalingConfig, ...input.scalingConfig };
-  checkScaling(scalingConfig, context);
-  checkNodeSettings(labels, taints, input.updateConfig);
-  const patch = {
-    ...asked,
-    labels,
-    taints: taints.length ? taints : null,
-    ...(input.scalingConfig && { scalingConfig }),
-  };
-  return startUpdate(cluster, target, { type: "ConfigUpdate", ms: 30 * SECOND, patch }, context);
-}
-
-async function nextTemplate(view: NodegroupView, asked: Eks.LaunchTemplateSpecification, context: Context) {
-  const template = await templateAt(asked, context);
-  if (template.id !== view.launchTemplate?.id)
-    invalid("A node group can be updated only to another version of the launch template that it was created with.");
-  if (Boolean(template.data.ImageId) !== (view.amiType === "CUSTOM"))
-    invalid("A new launch template version cannot add or remove a custom image id.");
-  if (template.data.InstanceType && view.instanceTypes)
-    invalid("Cannot specify instance types in both the launch template and the node group.");
-  return template;
-}
-
-async function updateVersion(input: Eks.UpdateNodegroupVersionRequest, context: Context) {
-  const { cluster, group, target } = idleGroup(input, context);
-  const view = await refreshed(group, context);
-  const template = input.launchTemplate && (await nextTemplate(view, input.launchTemplate, context));
-  const custom = view.amiType === "CUSTOM";
-  if (custom) checkCustomImage(input);
-  if (custom && !template) badRequest("Launch template details can't be null for Custom ami type node group");
-  const version = checkVersion(input.version ?? cluster.view.version);
-  if (minorOf(version) > minorOf(cluster.view.version))
-    invalid(
-      `Requested Nodegroup Kubernetes version ${version} is greater than cluster Kubernetes version ${cluster.view.version}`,
-    );
-  if (minorOf(version) < minorOf(view.version) - (cluster.upgradedAt === undefined ? 0 : 1))
-    invalid(`Nodegroup Kubernetes version cannot be lowered from ${view.version} to ${version}`);
-  const releaseVersion = template?.data.ImageId ?? releaseFor(view.amiType, version, input.releaseVersion, context);
-  const patch = { version, releaseVersion, ...(template && { launchTemplate: specificationOf(template) }) };
-  const params: Eks.UpdateParam[] = [
-    { type: "Version", value: version },
-    { type: "ReleaseVersion", value: releaseVersion },
-  ];
-
-  const machines = (await context.around.machines(cluster.view.name)).filter(
-    (it) => it.nodegroup === view.nodegroupName,
-  );
-  const blocked = !input.force && machines.find((it) => blockedPodOn(cluster.kubernetes, it.privateDnsName));
-  const failure: Eks.ErrorDetail | undefined = blocked
-    ? {
-        errorCode: "PodEvictionFailure",
-        errorMessage: `Reached max retries while trying to evict pods from nodes in node group ${view.nodegroupName}`,
-        resourceIds: [blocked.privateDnsName],
-      }
-    : undefined;
-  const ms = (blocked ? 15 : 3 + Math.min(20, 2 * view.scalingConfig.desiredSize)) * MINUTE;
-  return startUpdate(cluster, target, { type: "VersionUpdate", ms, patch, params, failure }, context);
-}
-
 export const nodegroupOperations = {
   CreateNodegroup: idempotent("nodegroup", create),
-  UpdateNodegroupConfig: idempotent("update", updateConfig),
-  UpdateNodegroupVersion: idempotent("update", updateVersion),
 
   DescribeNodegroup: async (input: Eks.DescribeNodegroupRequest, context: Context) => ({
     nodegroup: dated(await refreshed(groupOf(clusterNamed(input.clusterName, context), input.nodegroupName), context)),
