@@ -97,6 +97,14 @@ describe("access entries", () => {
     await w.expectSettled(wanted);
   });
 
+  test("a role that does not exist is named before the cluster is made", async () => {
+    const w = await withRoles("dev");
+    const plan = await w.plan(
+      entries([roleArn("dev"), roleArn("typo"), "arn:aws:iam::444455556666:role/far"].map((it) => entry(it))),
+    );
+    expect(findingsOf(plan, "access-entry-role-missing")).toMatchObject([{ message: expect.stringContaining("typo") }]);
+  });
+
   test("a plan reads no policies of the people's roles", async () => {
     const w = await withRoles("dev");
     const wanted = entries([entry(roleArn("dev"), "View")]);

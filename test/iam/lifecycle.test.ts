@@ -137,6 +137,18 @@ test("100 service accounts apply and replan to empty while IAM throttles", async
   await w.expectSettled(many);
 }, 60_000);
 
+test.each([1, 2, 3])("lost replies and lagging reads leave nothing doubled or behind (seed %i)", async (seed) => {
+  const faults = {
+    match: /^iam:|Access|Identity/,
+    lostReplies: 0.25,
+    serverErrors: 0.05,
+    lagMs: 8000,
+    shortPages: 0.3,
+  };
+  const iam = { withOIDC: true, serviceAccounts: [app({ roleName: "app" })] };
+  await world({ seed, faults }).lifecycle(withNodes({ iam, nodeGroups: [{ name: "a" }] }));
+});
+
 test("a node role with every add-on policy is accepted by IAM", async () => {
   await world().lifecycle(caseText("configs/managed-addon-policies-deprecated-alb.yaml"));
 });

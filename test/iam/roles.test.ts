@@ -254,6 +254,16 @@ describe("an add-on's role", () => {
     expect(subjectOf(role)).toBe("system:serviceaccount:disks:ebs-csi-controller-sa");
   });
 
+  test("for a pod identity keeps the add-on's boundary, and a wrong namespace is pointed out", () => {
+    const podIdentityAssociations = [
+      { namespace: "disks", serviceAccountName: "ebs-csi-controller-sa", permissionPolicyARNs: [READ_S3] },
+    ];
+    const ebs = { name: "aws-ebs-csi-driver", permissionsBoundary: BOUNDARY, podIdentityAssociations };
+    const graph = drawn(file({ addons: [{ name: "eks-pod-identity-agent" }, ebs] }));
+    expect(graph.role("addon/aws-ebs-csi-driver/ebs-csi-controller-sa").boundary).toBe(BOUNDARY);
+    expect(findingsOf(graph, "addon-pod-identity-namespace")).toHaveLength(1);
+  });
+
   test("is not made while the service account is unknown", () => {
     const graph = addon({ name: "acme_agent", attachPolicyARNs: [READ_S3] });
     expect(graph.role("addon/acme_agent")).toBeUndefined();

@@ -6,7 +6,7 @@ import { showRefs } from "../../src/model/ref.ts";
 import { clusterFile, configOf, world as worldOf } from "../support/world.ts";
 
 const ACCOUNT = "111122223333";
-export const world = () => worldOf({ account: ACCOUNT });
+export const world = (options = {}) => worldOf({ account: ACCOUNT, ...options });
 export const roleArn = (name) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
 export const awsPolicy = (name) => `arn:aws:iam::aws:policy/${name}`;
 export const READ_S3 = awsPolicy("AmazonS3ReadOnlyAccess");

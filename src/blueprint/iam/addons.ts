@@ -51,6 +51,11 @@ export function cniHasOwnRole(ctx: Context): boolean {
 const reportedAccounts = ({ facts }: Context, { addon, version }: Target) =>
   version ? facts.get("addonServiceAccounts", { addon: addon.name, version }) : undefined;
 
+const namespaceOf = ({ facts }: Context, { name, namespaceConfig }: AddonSpec) =>
+  namespaceConfig.namespace ??
+  facts.all("addon").find((it) => it.props.name === name)?.props.namespace ??
+  knownAddon(name)?.namespace;
+
 const asPodIdentities = (roles: readonly (readonly [string, RolePart])[]): AddonIdentity => ({
   resources: roles.flatMap(([, role]) => role.resources),
   podIdentities: roles.map(([serviceAccount, role]) => ({ serviceAccount, roleArn: role.arn })),
@@ -79,11 +84,7 @@ function withIrsa(ctx: Context, target: Target, permissions: Permissions): Addon
     return NONE;
   }
   const names = known?.names ?? reportedAccounts(ctx, target)?.map((it) => it.name);
-  const namespace =
-    addon.namespaceConfig.namespace ??
-    ctx.facts.all("addon").find((it) => it.props.name === addon.name)?.props.namespace ??
-    known?.namespace ??
-    ctx.facts.get("addonNamespace", addon.name);
+  const namespace = namespaceOf(ctx, addon) ?? ctx.facts.get("addonNamespace", addon.name);
   if (!names?.length || !namespace) return unknownAccount(ctx, target);
   if (!ctx.spec.iam.withOIDC) {
     const message = `The role of ${addon.name} needs the cluster's OIDC provider, so that is made too.`;
@@ -131,7 +132,18 @@ function withListedPodIdentities(ctx: Context, { addon, path }: Target): AddonId
           path: [...at, field],
         });
       }
-      return [it.serviceAccountName, podIdentityRole(ctx, it, `addon/${addon.name}/${it.serviceAccountName}`, at)];
+      const namespace = namespaceOf(ctx, addon) ?? it.namespace;
+      if (namespace !== it.namespace) {
+        ctx.report({
+          id: "addon-pod-identity-namespace",
+          severity: "warning",
+          message: `${addon.name} runs in ${namespace}, so EKS makes its pod identity there and not in ${it.namespace}.`,
+          fix: `Write ${namespace}, or move the add-on with namespaceConfig.`,
+          path: [...at, "namespace"],
+        });
+      }
+      const bounded = { ...it, permissionsBoundaryARN: it.permissionsBoundaryARN ?? addon.permissionsBoundary };
+      return [it.serviceAccountName, podIdentityRole(ctx, bounded, `addon/${addon.name}/${it.serviceAccountName}`, at)];
     }),
   );
 }

@@ -167,6 +167,22 @@ function reportUndeclared(ctx: Context, wanted: Wanted): void {
   }
 }
 
+/** EKS would say so only once the cluster exists. Roles of other accounts cannot be seen. */
+function reportMissingRoles(ctx: Context, resources: readonly Resource[]): void {
+  const made = ofKind(resources, "role").flatMap((it) => it.known?.arn ?? []);
+  const roles = new Set([...made, ...ctx.facts.all("role").map((it) => it.id)].map(principalId));
+  for (const [index, { principalARN: arn }] of ctx.spec.accessConfig.accessEntries.entries()) {
+    if (!arn.includes(`:${ctx.account}:role/`) || roles.has(principalId(arn))) continue;
+    ctx.report({
+      id: "access-entry-role-missing",
+      severity: "warning",
+      message: `The role ${arn} does not exist, and EKS refuses an access entry for a role that does not.`,
+      fix: "Correct the ARN, or create the role first.",
+      path: ["accessConfig", "accessEntries", index, "principalARN"],
+    });
+  }
+}
+
 const movesToApi = (ctx: Context) =>
   modeOf(ctx) === "API" && ctx.liveCluster !== undefined && ctx.liveCluster.props.authenticationMode !== "API";
 
@@ -187,6 +203,7 @@ export function holdsBackApiMode(ctx: Context, resources: readonly Resource[]): 
 /** Reports what would leave the cluster without an administrator or cut off its nodes. What is unknown only warns. */
 export function lockoutFindings(ctx: Context, resources: readonly Resource[]): void {
   const wanted = wantedAccess(resources);
+  if (ctx.facts.online) reportMissingRoles(ctx, resources);
   if (!ctx.liveCluster) {
     // Offline, the cluster may well exist already, with administrators that the file does not name.
     if (ctx.facts.online) checkNewCluster(ctx, wanted);
