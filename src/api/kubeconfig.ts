@@ -5,6 +5,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { type Document, isMap, isSeq, parseDocument } from "yaml";
 import { connect } from "../aws/connect.ts";
 import { KeelsonError, messageOf } from "../core/error.ts";
+import type { Named } from "./destroy.ts";
 import type { Options } from "./options.ts";
 import { EXEC_API_VERSION } from "./token.ts";
 
@@ -21,11 +22,6 @@ export interface Kubeconfig {
   readonly path: string;
   /** It is now the current one. */
   readonly context: string;
-}
-
-interface Named {
-  readonly name: string;
-  readonly region: string;
 }
 
 const defaultPath = () => process.env.KUBECONFIG?.split(delimiter).find(Boolean) ?? join(homedir(), ".kube", "config");

@@ -71,6 +71,15 @@ test("F7: with a private endpoint, the plan names what needs the API, and all AW
   expect(again.tries.count).toBe(1);
 });
 
+test("F7: every hop of an upgrade finishes while the API is out of reach", async () => {
+  const it = world();
+  const file = (version) => fileAt(version, { iam: iamFor({ name: "web" }) });
+  await it.apply(file("1.33"));
+  await expect(it.apply(file("1.35"), outOfReach(it).options)).rejects.toThrow(/cannot be reached/);
+  expect((await liveGroup(it)).version).toBe("1.35");
+  await it.expectSettled(file("1.35"));
+});
+
 test("a label that leaves the file goes, and other people's stay", async () => {
   const it = world();
   await it.apply(fileWith({ name: "web", labels: { a: "1", b: "2" } }));

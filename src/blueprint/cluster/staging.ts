@@ -1,3 +1,4 @@
+import type { Facts } from "../../model/facts.ts";
 import { KUBERNETES_KINDS, KUBERNETES_TAG } from "../../model/kinds/kubernetes.ts";
 import { infoOf } from "../../model/kinds.ts";
 import type { Resource, Wanted } from "../../model/resource.ts";
@@ -9,9 +10,13 @@ const MOST_NAMED = 10;
 
 const inKubernetes = ({ kind }: Pick<Resource, "kind">) => KUBERNETES_KINDS.includes(kind);
 
+const admitsNodes = (it: Resource) => it.kind === "authMapping" && it.props.groups.includes("system:nodes");
+
+/** Every cluster has namespaces, and they are read whenever its API is. */
+const hasAnswered = (facts: Facts) => facts.all("namespace").length > 0;
+
 function reportPrivateEndpoint({ facts, liveCluster, report }: Context, objects: readonly Resource[]): void {
-  const answered = facts.all("namespace").length > 0;
-  if (answered && !liveCluster?.props.publicAccess) return;
+  if (hasAnswered(facts) && !liveCluster?.props.publicAccess) return;
   const slotOf = ({ kind, props }: Pick<Resource, "kind" | "props">) =>
     `${kind} ${infoOf(kind).identity?.(settled(facts, { ...props }))}`;
   const existing = new Set(facts.live.filter(inKubernetes).map(slotOf));
@@ -35,7 +40,7 @@ export function stage(ctx: Context, cluster: Wanted<"cluster">, resources: reado
   if (!cluster.props.publicAccess) reportPrivateEndpoint(ctx, objects);
   // The tag comes before the first object and goes a stage after the last, once the API has shown that none is left.
   const leftovers = !objects.length && facts.live.some((it) => inKubernetes(it) && it.ownership === "ours");
-  const unseen = Boolean(liveCluster?.tags[KUBERNETES_TAG]) && !facts.all("namespace").length;
+  const unseen = Boolean(liveCluster?.tags[KUBERNETES_TAG]) && !hasAnswered(facts);
   const tagged = facts.online && (objects.length > 0 || leftovers || unseen);
 
   const staged: Resource = {
@@ -43,5 +48,7 @@ export function stage(ctx: Context, cluster: Wanted<"cluster">, resources: reado
     props: holdsMode ? { ...cluster.props, authenticationMode: "API_AND_CONFIG_MAP" } : cluster.props,
     tags: tagged ? { ...cluster.tags, [KUBERNETES_TAG]: "true" } : cluster.tags,
   };
-  return { resources: [staged, ...resources], partial: holdsMode || leftovers };
+  // A failure ends the run with its stage, so what cannot be reached waits for the last hop.
+  const waits = (it: Resource) => ctx.midUpgrade && !hasAnswered(facts) && inKubernetes(it) && !admitsNodes(it);
+  return { resources: [staged, ...resources.filter((it) => !waits(it))], partial: holdsMode || leftovers };
 }
