@@ -1,0 +1,120 @@
+// The graph that exports are made from, with all that AWS can say filled in.
+import { blueprint } from "../blueprint/index.ts";
+import type { Config } from "../config/spec.ts";
+import { type Dict, mapStrings, same } from "../core/data.ts";
+import { type Finding, hasError } from "../core/diagnostic.ts";
+import { must } from "../core/error.ts";
+import { fieldsOf } from "../engine/compare.ts";
+import type { Diff } from "../engine/diff.ts";
+import { factsOf } from "../model/facts.ts";
+import { KUBERNETES_KINDS } from "../model/kinds/kubernetes.ts";
+import { infoOf, type Kind, type Props } from "../model/kinds.ts";
+import { type Ref, ref, resolveRefs } from "../model/ref.ts";
+import { attrOf, type Observed, type Resource } from "../model/resource.ts";
+import { type Drawn, disowned, withoutOurTags } from "./export-source.ts";
+import type { Options } from "./options.ts";
+import { planFile } from "./planning.ts";
+import { openSession } from "./session.ts";
+import { scopeOf } from "./subject.ts";
+
+/** Fields in which what exists satisfies the file without being equal to it. Other engines want them equal. */
+const AS_LIVE: { readonly [K in Kind]?: readonly (keyof Props[K])[] } = {
+  transitAttachment: ["subnetIds"],
+  vpcEndpoint: ["routeTableIds"],
+  securityGroup: ["name", "description"],
+  role: ["name", "path", "description"],
+  instanceProfile: ["name", "path"],
+  oidcProvider: ["clientIds"],
+  cluster: [
+    "version",
+    "publicCidrs",
+    "serviceIpv4Cidr",
+    "secretsKeyArn",
+    "authenticationMode",
+    "supportType",
+    "autoMode",
+  ],
+  logGroup: ["retentionDays"],
+  addon: ["version"],
+  fargateProfile: ["name"],
+  launchTemplate: ["name", "description"],
+  nodegroup: ["name", "amiType", "version", "desiredSize", "templateVersion", "updateConfig"],
+  autoScalingGroup: ["name", "desiredSize"],
+  accessEntry: ["principalArn"],
+};
+
+/** By key. A plan's own matching decides, so that both mean the same resource. */
+function matches({ wanted, attrs, live }: Diff): Map<string, Observed> {
+  const facts = factsOf(live.all);
+  return new Map(
+    wanted.flatMap(({ kind, key }) => {
+      const have = facts.byId(kind, attrs.get(key)?.id);
+      return have ? [[key, have as Observed] as const] : [];
+    }),
+  );
+}
+
+/** Terraform would make a change that is still pending in its own way: a node group is deleted before it is made anew. */
+function unsettled(stages: readonly Diff[]): Finding[] {
+  const changes = stages.flatMap((it) => it.changes);
+  const pending = changes.filter((it) => it.action !== "create" && !KUBERNETES_KINDS.includes(it.kind));
+  return pending.map(({ action, kind, name }) => ({
+    id: "export-unsettled",
+    severity: "error",
+    message: `The account does not match the file: apply would ${action} the ${infoOf(kind).noun} ${name}.`,
+    fix: "Apply the file, or change it until plan shows nothing, and export again.",
+  }));
+}
+
+function foreignOwner(found: ReadonlyMap<string, Observed>): Finding[] {
+  const theirs = [...found.values()].find((it) => it.ownership === "foreign" && !infoOf(it.kind).shareable);
+  if (!theirs) return [];
+  const message = `The ${infoOf(theirs.kind).noun} ${theirs.name} is not keelson's, so another tool may manage it.`;
+  return [{ id: "export-not-ours", severity: "error", message, fix: "Adopt it first, or export without --live." }];
+}
+
+export async function liveSource(config: Config, publicKeys: Dict, options: Options): Promise<Drawn> {
+  const session = openSession(scopeOf(config), options);
+  const { owner } = session.scope;
+  const { stages, live, findings } = await planFile(session, config, publicKeys);
+  const stage = must(stages[0], "a stage");
+  const graph = await session.facts.settle(live, (facts) => blueprint(config, facts, { publicKeys }));
+  const found = matches(stage);
+  const existing = new Map([...found].filter(([, it]) => it.ownership === "ours"));
+  const isTheirs = (key: string) => /^(foreign|referenced)$/.test(found.get(key)?.ownership ?? "");
+
+  const liveValue = ({ key, attr }: Ref) => {
+    const have = found.get(key);
+    return have && attrOf(have, attr);
+  };
+  const references = new Map(
+    [...existing].map(([key, it]) => [it.id, ref(key, it.id === it.attrs.arn ? "arn" : "id")]),
+  );
+  const withTheirs = <T>(value: T) => resolveRefs(value, (it) => (isTheirs(it.key) ? liveValue(it) : undefined));
+  // In a running cluster nodes follow every add-on, but the export must also be able to build it from nothing.
+  const fresh = new Map(blueprint(config, factsOf()).resources.map((it) => [it.key, it]));
+
+  function settled(want: Resource): Resource {
+    const have = found.get(want.key);
+    const { after, afterStart } = fresh.get(want.key) ?? want;
+    const ordered = disowned({ ...want, afterStart, ...(want.kind === "addon" && { after }) });
+    if (!have) return withTheirs(ordered);
+    const props = { ...fieldsOf(ordered) };
+    for (const field of (AS_LIVE[want.kind] ?? []) as readonly string[]) {
+      const value = fieldsOf(have)[field];
+      if (same(resolveRefs(props[field], liveValue), value)) continue;
+      props[field] = field === "name" ? value : mapStrings(value, (text) => references.get(text) ?? text);
+    }
+    const tags = Object.entries(withoutOurTags(have.tags)).filter(([key]) => !key.startsWith("aws:"));
+    return withTheirs({ ...ordered, props, tags: Object.fromEntries(tags) } as Resource);
+  }
+
+  // What AWS made for the cluster, such as a node role's access entry, exists too, and could not be made again.
+  for (const [key, have] of found) if (!isTheirs(key)) existing.set(key, have);
+  const resources = graph.resources.filter(({ key }) => !isTheirs(key)).map(settled);
+  const refusals = foreignOwner(found);
+  return {
+    source: { owner, resources, outputs: withTheirs(graph.outputs), existing, latestAddons: [] },
+    findings: [...findings, ...(refusals.length || hasError(findings) ? refusals : unsettled(stages))],
+  };
+}

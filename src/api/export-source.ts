@@ -1,0 +1,80 @@
+// The graph that exports are made from, when AWS cannot be asked.
+import { blueprint, ownerOf } from "../blueprint/index.ts";
+import type { Config } from "../config/spec.ts";
+import type { Dict } from "../core/data.ts";
+import { type Finding, hasError } from "../core/diagnostic.ts";
+import { KeelsonError } from "../core/error.ts";
+import type { Source } from "../export/exported.ts";
+import { factsOf, selectionRef } from "../model/facts.ts";
+import { isOwnershipTag } from "../model/ownership.ts";
+import { type Graph, ofKind, type Resource } from "../model/resource.ts";
+import { presented } from "./subject.ts";
+
+export interface Drawn {
+  readonly source: Source;
+  readonly findings: readonly Finding[];
+}
+
+export const withoutOurTags = (tags: Dict): Dict =>
+  Object.fromEntries(Object.entries(tags).filter(([key]) => !isOwnershipTag(key)));
+
+/** Two tools must never both take a resource for theirs. */
+export function disowned(want: Resource): Resource {
+  const props = want.kind === "role" ? { ...want.props, description: undefined } : want.props;
+  return { ...want, props, tags: withoutOurTags(want.tags) } as Resource;
+}
+
+/** The findings as users see them, unless one is an error. */
+export function passed(config: Config | undefined, all: readonly Finding[]): Finding[] {
+  const findings = presented(config, all);
+  if (hasError(findings)) throw new KeelsonError("blocked", "Nothing was exported.", { findings });
+  return findings;
+}
+
+/** Warnings with which the blueprint says that an offline graph lacks something. */
+const INCOMPLETE = ["rules-left-out", "addon-service-account-unknown"];
+
+const needsAccount = ({ message, fix, path }: Pick<Finding, "message" | "fix" | "path">): Finding => ({
+  id: "export-needs-account",
+  severity: "error",
+  message,
+  fix: `${fix} Or export with --live, which looks it up.`,
+  path,
+});
+
+/** What only AWS can settle, and no other engine can look up. */
+function gaps({ cluster }: Config, { resources, findings }: Graph): Finding[] {
+  const found: Parameters<typeof needsAccount>[0][] = findings.filter((it) => INCOMPLETE.includes(it.id));
+  for (const { kind, name, props, path = [] } of resources) {
+    if (kind !== "nodegroup" && kind !== "autoScalingGroup") continue;
+    if (props.instanceTypes.includes(selectionRef(name))) {
+      const message = `Only EC2 knows which instance types the selector of ${name} picks.`;
+      found.push({ message, fix: "Name the types.", path: [...path, "instanceSelector"] });
+    }
+    const supplied = cluster?.managedNodeGroups.find((it) => it.name === name)?.launchTemplate;
+    if (supplied) {
+      const message = `How ${name} is made depends on what the launch template ${supplied.id} holds.`;
+      found.push({ message, fix: "Remove launchTemplate.", path: [...path, "launchTemplate"] });
+    }
+  }
+  for (const { name, props, path = [] } of ofKind(resources, "addon")) {
+    const pin = cluster?.addons.find((it) => it.name === name)?.version;
+    if (!pin || pin === "latest" || props.version) continue;
+    const message = `Only EKS knows which build of ${name} is meant by ${pin}.`;
+    found.push({ message, fix: "Write it in full, such as v1.19.2-eksbuild.1.", path: [...path, "version"] });
+  }
+  return found.map(needsAccount);
+}
+
+export function offlineSource(
+  config: Config,
+  options: { readonly publicKeys: Dict; readonly portable?: boolean },
+): Drawn {
+  const graph = blueprint(config, factsOf(), options);
+  const latestAddons = (config.cluster?.addons ?? []).filter((it) => it.version === "latest").map((it) => it.name);
+  const resources = graph.resources.map(disowned);
+  return {
+    source: { owner: ownerOf(config), resources, outputs: graph.outputs, existing: new Map(), latestAddons },
+    findings: [...config.findings, ...graph.findings, ...gaps(config, graph)],
+  };
+}

@@ -1,0 +1,47 @@
+import type { Config } from "../config/spec.ts";
+import { KeelsonError } from "../core/error.ts";
+import type { Exported, Source } from "../export/exported.ts";
+import type { Owner } from "../model/ownership.ts";
+import { offlineSource, passed } from "./export-source.ts";
+import type { Options } from "./options.ts";
+import { readPublicKeys } from "./subject.ts";
+
+interface Format {
+  /** Offline, the account and the partition are left to the engine. */
+  readonly portable: boolean;
+  readonly load: () => Promise<(source: Source) => Exported>;
+}
+
+const FORMATS = {
+  terraform: { portable: true, load: async () => (await import("../export/terraform/index.ts")).terraform },
+} as const satisfies Record<string, Format>;
+
+export type ExportFormat = keyof typeof FORMATS;
+
+export interface ExportOptions extends Options {
+  readonly format: ExportFormat;
+  /** Read the account: look up what the file leaves open, and import what exists. */
+  readonly live?: boolean;
+}
+
+export interface ExportResult extends Exported {
+  readonly format: ExportFormat;
+  readonly owner: Owner;
+}
+
+/** The file in another engine's language. It writes nothing, and asks AWS nothing unless `live`. */
+export async function exportConfig(config: Config, { format, live, ...options }: ExportOptions): Promise<ExportResult> {
+  if (!Object.hasOwn(FORMATS, format)) {
+    const fix = `Choose one of ${Object.keys(FORMATS).join(", ")}.`;
+    throw new KeelsonError("invalid-input", `There is no export format ${format}.`, { fix });
+  }
+  const { portable, load } = FORMATS[format];
+  const [publicKeys, render] = await Promise.all([readPublicKeys(config), load()]);
+  const { source, findings } = live
+    ? await (await import("./export-live.ts")).liveSource(config, publicKeys, options)
+    : offlineSource(config, { publicKeys, portable });
+  // A graph with errors may lack parts.
+  passed(config, findings);
+  const exported = render(source);
+  return { ...exported, format, owner: source.owner, findings: passed(config, [...findings, ...exported.findings]) };
+}

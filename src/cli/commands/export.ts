@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import { type ExportFormat, exportConfig } from "../../api/export.ts";
+import { writeExport } from "../../api/export-folder.ts";
+import { inAccount } from "../account.ts";
+import { readOne, usageError } from "../inputs.ts";
+import type { Action } from "../invocation.ts";
+import { renderFindings } from "../render/findings.ts";
+
+export const action: Action<{ readonly live?: boolean }> = async (invocation) => {
+  const { flags, say, err, printJson } = invocation;
+  const { out: folder, live } = flags;
+  if (!flags.format) throw usageError("No format was given.", "Add `--format terraform` or `--format cloudformation`.");
+  if (!folder) throw usageError("No folder was given.", "Add one to write to, such as `--out infra`.");
+  const config = await readOne(flags);
+  const request = { format: flags.format as ExportFormat, live };
+  const result = live
+    ? await inAccount(invocation, (options) => exportConfig(config, { ...options, ...request }))
+    : await exportConfig(config, request);
+  const { written, removed } = await writeExport(folder, result);
+
+  err.print(renderFindings(result.findings, err.paint));
+  say.print([
+    ...written.map((name) => `${say.paint("wrote", "green")}   ${say.paint(join(folder, name))}`),
+    ...removed.map((name) => `${say.paint("removed", "red")} ${say.paint(join(folder, name))}`),
+  ]);
+  if (flags.json) printJson({ ...result, files: written, removed });
+  return 0;
+};
