@@ -1,12 +1,13 @@
 import type { Scope } from "../aws/driver.ts";
 import { DRIVERS } from "../aws/drivers/index.ts";
+import { keptVolumes } from "../aws/drivers/leftovers/volumes.ts";
 import { observe } from "../aws/survey.ts";
 import type { Config } from "../config/spec.ts";
 import type { Finding } from "../core/diagnostic.ts";
 import { teardown } from "../engine/diff.ts";
-import { infoOf } from "../model/kinds.ts";
+import { infoOf, type Kind } from "../model/kinds.ts";
 import type { Owner } from "../model/ownership.ts";
-import { type Observed, ofKind } from "../model/resource.ts";
+import { isRemovable, type Observed, ofKind } from "../model/resource.ts";
 import { type Approval, type Result, seekApproval } from "./apply.ts";
 import type { Options } from "./options.ts";
 import { summarise } from "./planning.ts";
@@ -58,6 +59,28 @@ function obstacles(live: readonly Observed[]): Finding[] {
   ];
 }
 
+const SUPPLIED: readonly Kind[] = [
+  "vpc",
+  "role",
+  "instanceProfile",
+  "oidcProvider",
+  "logGroup",
+  "launchTemplate",
+  "keyPair",
+];
+
+/** Says what stays: data, keys, and what was supplied. */
+async function kept({ aws, scope }: Session, live: readonly Observed[]): Promise<Finding[]> {
+  const volumes = scope.owner.type === "cluster" ? await keptVolumes(aws, scope.owner) : [];
+  const isSupplied = (it: Observed) => SUPPLIED.includes(it.kind) || scope.mentions.has(it.id);
+  const things = [
+    ...live.filter((it) => !isRemovable(it) && isSupplied(it)).map((it) => `${infoOf(it.kind).noun} ${it.name}`),
+    ...ofKind(live, "cluster").flatMap(({ props }) => (props.secretsKeyArn ? `KMS key ${props.secretsKeyArn}` : [])),
+    ...volumes.map((it) => `volume ${it.id}${it.claim ? ` (claim ${it.claim})` : ""}`),
+  ];
+  return things.length ? [{ id: "kept", severity: "info", message: `These stay: ${things.join(", ")}.` }] : [];
+}
+
 async function planTeardown({ aws, scope }: Session) {
   const { live, findings } = await observe(aws, scope);
   const errors = obstacles(live);
@@ -71,7 +94,8 @@ export async function destroy(target: Config | Named, options: DestroyOptions = 
   const session = openSession({ ...scope, destroying: true }, options);
   const replan = () => planTeardown(session);
   const [first] = await Promise.all([replan(), session.facts.ask("identity", null)]);
-  const plan = await summarise(session, first);
+  const keeps = first.stages.some((it) => it.changes.length) ? await kept(session, first.live) : [];
+  const plan = await summarise(session, { ...first, findings: [...first.findings, ...keeps] });
 
   await seekApproval(plan, options);
   if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [] };

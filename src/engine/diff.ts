@@ -4,7 +4,7 @@ import { KeelsonError } from "../core/error.ts";
 import { holdsNodes, infoOf } from "../model/kinds.ts";
 import type { Change } from "../model/plan.ts";
 import { type Ref, ref, refsIn, resolveRefs } from "../model/ref.ts";
-import { type Attrs, attrOf, type Observed, type Part, type Resource } from "../model/resource.ts";
+import { type Attrs, attrOf, isRemovable, type Observed, type Part, type Resource } from "../model/resource.ts";
 import { changeOf } from "./describe.ts";
 import { indexLive, isAlive, type Live } from "./live.ts";
 import { inOrder } from "./order.ts";
@@ -71,8 +71,6 @@ function forecast(source: Resource, { have, want, updated }: Verdict, stage: num
     details: have?.details,
   } as Observed;
 }
-
-const isRemovable = ({ ownership }: Observed) => ownership === "ours" || ownership === "stray";
 
 function removal(have: Observed, steps: Removal["steps"], stage: number, reason?: string): Removal {
   const destructive = isAlive(have) && !infoOf(have.kind).harmless;

@@ -89,5 +89,8 @@ export const ofKind = <T extends { readonly kind: Kind }, K extends Kind>(items:
 export const attrOf = (have: Pick<Observed, "id" | "attrs">, attr: string): string | undefined =>
   attr === "id" ? have.id : have.attrs[attr];
 
-export const isWritable = ({ ownership }: Pick<Observed, "ownership">): boolean =>
-  ownership === "ours" || ownership === "stray" || ownership === "claimable";
+export const isRemovable = ({ ownership }: Pick<Observed, "ownership">): boolean =>
+  ownership === "ours" || ownership === "stray";
+
+export const isWritable = (have: Pick<Observed, "ownership">): boolean =>
+  isRemovable(have) || have.ownership === "claimable";

@@ -23,7 +23,7 @@ test.each([
   },
   {
     name: "takes whatever it sees for its own",
-    file: "src/engine/diff.ts",
+    file: "src/model/resource.ts",
     sound: 'ownership === "ours" || ownership === "stray"',
     broken: "true",
     caught: "foreign:",

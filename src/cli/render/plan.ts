@@ -26,7 +26,7 @@ export const MARKS: Record<Change["action"], readonly [string, Style]> = {
 
 const WIDTH = 110;
 /** A new resource's name, its heading or its place in the plan says these already. */
-const EVIDENT = new Set(["cluster", "name", "vpcId", "path", "description"]);
+const EVIDENT = new Set(["cluster", "name", "vpcId", "path", "description", "templateId", "templateVersion"]);
 
 export const titleOf = ({ kind, name }: Change): string => `${infoOf(kind).noun} ${name}`;
 
@@ -55,7 +55,10 @@ function changedField({ field, from, to, replaces }: FieldChange, paint: Paint):
 
 /** A new resource's settings, several to a line. `--json` has those that are cut short here. */
 function newFields({ kind, fields }: Change, paint: Paint): string[] {
-  const shown = fields.filter(({ field, to }) => !EVIDENT.has(field) && (to !== false || field.endsWith("Access")));
+  // The file's tags go on nearly everything, so they are shown once.
+  const isNews = ({ field, to }: FieldChange) =>
+    field.startsWith("tags.") ? kind === "cluster" : !EVIDENT.has(field) && (to !== false || field.endsWith("Access"));
+  const shown = fields.filter(isNews);
   const lines: string[] = [];
   for (const { field, to } of kind === "rule" ? fields.filter((it) => it.field === "description") : shown) {
     const whole = `${field}: ${spell(to)}`;

@@ -1,5 +1,6 @@
 import type { Dict, JsonObject } from "../../core/data.ts";
 import type { KindInfo } from "../kind-info.ts";
+import { fingerprint } from "../secrets.ts";
 
 /** Kubernetes and its tools know a cluster's instances and scaling groups by this tag. */
 export const clusterTag = (cluster: string): string => `kubernetes.io/cluster/${cluster}`;
@@ -168,6 +169,7 @@ export const launchTemplate: KindInfo<LaunchTemplate> = {
   },
   attrs: ["version"],
   changingAttrs: ["version"],
+  shown: { userData: fingerprint },
   // It is the sign that there may be one of these to look for.
   outlives: ["keyPair", "placementGroup"],
 };
