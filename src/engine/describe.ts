@@ -43,6 +43,7 @@ type Details = Pick<Change, "action" | "stage" | "id" | "reason"> & Partial<Pick
 
 export const changeOf = (it: Resource | Observed, steps: readonly Step[], details: Details): Change => ({
   ...details,
+  id: showRefs(details.id),
   kind: it.kind,
   name: showRefs(it.name),
   key: it.key,

@@ -2,7 +2,7 @@ import { canonical, digest } from "../core/data.ts";
 import type { Finding } from "../core/diagnostic.ts";
 import { infoOf } from "../model/kinds.ts";
 import type { Owner } from "../model/ownership.ts";
-import type { Observed, Resource } from "../model/resource.ts";
+import { isWritable, type Observed, type Resource } from "../model/resource.ts";
 import type { Planners } from "./cloud.ts";
 import { compare, fieldsOf } from "./compare.ts";
 import { changeOf, collision, fieldChanges, forbiddenChanges, sharedDifferences, unhealthy } from "./describe.ts";
@@ -119,7 +119,8 @@ function freeName(want: Resource, live: Live, goneByThen: readonly Observed[]): 
 /** The second resource with one key: the old half of a replacement, or the twin that a lost reply left. */
 function dropTwin(want: Resource, have: Observed, live: Live, { planners, stage }: Setting): Removal {
   const { createFirst, harmless } = infoOf(have.kind);
-  const idleTwin = !createFirst && !live.usersOf(have).length;
+  // AWS gives every VPC a route table, an ACL and a group, and refuses to delete one that holds more.
+  const idleTwin = !createFirst && !live.usersOf(have).some(isWritable);
   const steps = removalSteps(planners, have, false);
   const change = changeOf(have, steps, {
     action: "delete",

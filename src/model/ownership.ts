@@ -9,6 +9,8 @@ export const KEY_TAG = "keelson:key";
 const FORMAT_TAG = "keelson:format";
 /** Digests of the other tag keys that we wrote, which tell a tag that left the file from somebody else's. */
 const WRITTEN_TAG = "keelson:tags";
+/** On what another tool made. It is written once, by `adopt`. */
+export const ADOPTED_TAG = "keelson:adopted";
 const FORMAT = "1";
 const MARK_LENGTH = 5;
 
@@ -63,7 +65,8 @@ export interface TagChange {
 /** Tags that others put on our resources stay. */
 export function diffTags(want: Dict, have: Dict): TagChange {
   const marks: readonly string[] = have[WRITTEN_TAG]?.match(new RegExp(`.{${MARK_LENGTH}}`, "g")) ?? [];
-  const weWrote = (key: string) => isOwnershipTag(key) || marks.includes(digest(key, MARK_LENGTH));
+  const weWrote = (key: string) =>
+    (isOwnershipTag(key) && key !== ADOPTED_TAG) || marks.includes(digest(key, MARK_LENGTH));
   return {
     set: Object.fromEntries(Object.entries(want).filter(([key, value]) => have[key] !== value)),
     unset: Object.keys(have).filter((key) => !Object.hasOwn(want, key) && weWrote(key)),

@@ -9,6 +9,7 @@ Object.assign(process.env, {
   AWS_ENDPOINT_URL: "http://127.0.0.1:9",
   AWS_CONFIG_FILE: "/dev/null",
   AWS_SHARED_CREDENTIALS_FILE: "/dev/null",
+  AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
   CHECKPOINT_DISABLE: "1",
   PULUMI_SKIP_UPDATE_CHECK: "true",
   CDK_DISABLE_CLI_TELEMETRY: "true",

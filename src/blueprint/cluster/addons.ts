@@ -63,7 +63,9 @@ function wantedAddons(ctx: Context): { readonly addon: AddonSpec; readonly path:
 /** Where nodes run already, every installed add-on is brought up to date before they roll. */
 function precedesNodes(ctx: Context, name: string): boolean {
   const hasNodes = ctx.facts.live.some((it) => holdsNodes(it.kind) && it.status === "ready");
-  return ON_EVERY_NODE.includes(name) || (hasNodes && liveAddon(ctx, name)?.status === "ready");
+  // CoreDNS becomes healthy as the nodes come up, so nothing is left to wait for after them. Fargate must come first.
+  const alongside = name === "coredns" && !ctx.spec.fargateProfiles.length;
+  return ON_EVERY_NODE.includes(name) || alongside || (hasNodes && liveAddon(ctx, name)?.status === "ready");
 }
 
 /** Keys of the add-ons that node groups follow. */

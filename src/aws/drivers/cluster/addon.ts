@@ -3,6 +3,7 @@ import { nameInArn } from "../../../core/arn.ts";
 import { must } from "../../../core/error.ts";
 import { parseAddonValues } from "../../../model/addon-settings.ts";
 import type { Addon } from "../../../model/kinds/cluster.ts";
+import { ADOPTED_TAG } from "../../../model/ownership.ts";
 import { keyOf } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
@@ -47,6 +48,12 @@ async function podIdentitiesOf(aws: Aws, { clusterName, podIdentityAssociations 
     .map(({ serviceAccount = "", roleArn = "" }) => ({ serviceAccount, roleArn }));
 }
 
+/** keelson's own clusters start with none. */
+async function hadOwnCopy(survey: Survey, it: EksAddon): Promise<boolean> {
+  const adopted = (await survey.get("cluster")).some(({ tags }) => ADOPTED_TAG in tags);
+  return hasConflict(it) || (adopted && PREINSTALLED.includes(it.addonName ?? ""));
+}
+
 async function describe(survey: Survey, name: string) {
   const cluster = survey.owner.name;
   const it = (await survey.aws.find("eks:DescribeAddon", address({ cluster, name })))?.addon;
@@ -61,7 +68,7 @@ async function describe(survey: Survey, name: string) {
     configuration: parseAddonValues(it.configurationValues),
     updateFailed: it.status === "UPDATE_FAILED" || undefined,
   };
-  const details = { failedTakeover: it.status === "CREATE_FAILED" && (hasConflict(it) || PREINSTALLED.includes(name)) };
+  const details = { failedTakeover: it.status === "CREATE_FAILED" && (await hadOwnCopy(survey, it)) };
   const id = must(it.addonArn, "an add-on's ARN");
   return found(survey, "addon", { ...stateOf(it), id, key: keyOf("addon", name), name, props, details, tags: it.tags });
 }
