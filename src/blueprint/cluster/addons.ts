@@ -7,6 +7,7 @@ import { holdsNodes } from "../../model/kinds.ts";
 import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
 import { type Context, clusterRef } from "../context.ts";
 import { addonIdentity } from "../iam/index.ts";
+import { runsWindows } from "../nodes/index.ts";
 import { addonVersion } from "./addon-version.ts";
 import { selects } from "./fargate.ts";
 
@@ -87,11 +88,12 @@ function hasCompute(spec: ClusterSpec, addon: AddonSpec): boolean {
   );
 }
 
-function configurationOf(spec: ClusterSpec, addon: AddonSpec): JsonObject | undefined {
+function configurationOf(ctx: Context, addon: AddonSpec): JsonObject | undefined {
+  const { spec } = ctx;
   const stated = parseAddonValues(addon.configurationValues);
   const groups = groupsOf(spec);
   // Windows pods get no address without it.
-  if (addon.name === "vpc-cni" && groups.some(isWindows)) return { enableWindowsIpam: "true", ...stated };
+  if (addon.name === "vpc-cni" && runsWindows(ctx)) return { enableWindowsIpam: "true", ...stated };
   const onlyFargate = !groups.length && !spec.autoModeConfig.enabled;
   return onlyFargate && runsOnFargate(spec, addon) ? { computeType: "Fargate", ...stated } : stated;
 }
@@ -116,7 +118,7 @@ export function addons(ctx: Context, compute: readonly Resource[]): Part {
       namespace: addon.namespaceConfig.namespace,
       roleArn: identity.roleArn,
       podIdentities: identity.podIdentities,
-      configuration: configurationOf(spec, addon),
+      configuration: configurationOf(ctx, addon),
       resolveConflicts: addon.resolveConflicts,
       updateFailed: undefined,
     };

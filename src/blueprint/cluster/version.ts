@@ -106,7 +106,9 @@ export function lagsBehind(resources: readonly Resource[], facts: Facts): boolea
       const version = want?.kind === "nodegroup" ? want.props.version : liveVersion;
       return Boolean(version && have.props.version && minorOf(have.props.version) < minorOf(version));
     }
-    if (have.kind !== "autoScalingGroup" || !want) return false;
+    if (have.kind !== "autoScalingGroup" || want?.kind !== "autoScalingGroup") return false;
+    // It stays on its version of the template, as when only tags have changed.
+    if (want.props.templateVersion === have.props.templateVersion) return false;
     const template = facts.byId("launchTemplate", have.props.templateId);
     const next = template && wanted.get(template.key);
     if (template?.ownership !== "ours" || next?.kind !== "launchTemplate") return false;

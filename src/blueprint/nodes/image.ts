@@ -2,7 +2,15 @@ import type { AmiFamily } from "../../config/spec.ts";
 import { minorOf } from "../../core/version.ts";
 import { type Facts, parameterRef } from "../../model/facts.ts";
 import { hasRef } from "../../model/ref.ts";
-import { amiTypeOf, DEFAULT_FAMILY, imageParameter, type Series, seriesNamed, whyNoImage } from "./families.ts";
+import {
+  amiTypeOf,
+  DEFAULT_FAMILY,
+  imageParameter,
+  type Series,
+  seriesNamed,
+  systemOf,
+  whyNoImage,
+} from "./families.ts";
 import type { Group } from "./group.ts";
 import { hardwareFor, runsTypes } from "./instance-types.ts";
 import type { Running } from "./live.ts";
@@ -42,15 +50,19 @@ function runningImage(facts: Facts, { have, template }: Running): Partial<Image>
   return { ...series, id, version: series?.version ?? reported, rootDevice: image?.rootDevice };
 }
 
+const liveImage = ({ ctx, serving }: Group) => (serving ? runningImage(ctx.facts, serving) : {});
+
+const familyOf = (group: Group): AmiFamily => group.spec.amiFamily ?? liveImage(group).family ?? DEFAULT_FAMILY;
+
+export const isWindows = (group: Group): boolean => systemOf(familyOf(group)) === "windows";
+
 /** The live series stays while the family and the instance types do, so nothing need be asked about them. */
 function seriesFor(group: Group, types: readonly string[], live: Partial<Image>): Series {
-  const family: AmiFamily = group.spec.amiFamily ?? live.family ?? DEFAULT_FAMILY;
+  const family = familyOf(group);
   const { architecture, variant } = live;
   const unchanged = architecture && variant && family === live.family && runsTypes(group, types);
   return { family, ...(unchanged ? { architecture, variant } : hardwareFor(group, types)) };
 }
-
-const liveImage = ({ ctx, serving }: Group) => (serving ? runningImage(ctx.facts, serving) : {});
 
 function customImage(group: Group, id: string, series: Series, live: Partial<Image>, sameTypes: boolean): Image {
   const { ctx } = group;

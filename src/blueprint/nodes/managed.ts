@@ -4,11 +4,11 @@ import { CUSTOM_AMI_TYPE, type Nodegroup } from "../../model/kinds/nodes.ts";
 import { type Part, resource } from "../../model/resource.ts";
 import { nodeIdentity } from "../iam/index.ts";
 import { subnetsFor } from "../network/index.ts";
-import { amiTypeOf, systemOf } from "./families.ts";
+import { amiTypeOf } from "./families.ts";
 import type { Group } from "./group.ts";
-import { type Image, imageFor } from "./image.ts";
+import { type Image, imageFor, isWindows } from "./image.ts";
 import { instanceTypesOf } from "./instance-types.ts";
-import { groupLinks, nodeSet, type Surroundings } from "./node-set.ts";
+import { groupLinks, groupOutputs, nodeSet, type Surroundings } from "./node-set.ts";
 import { placeGroup } from "./subnets.ts";
 import { suppliedTemplate } from "./supplied-template.ts";
 import { checkScalingGroupTags, groupTags, nodeLabels, nodeTemplateTags } from "./tags.ts";
@@ -36,10 +36,9 @@ export function managedGroup(group: Group<ManagedNodeGroupSpec>, around: Surroun
   const supplied = spec.launchTemplate && suppliedTemplate(group, spec.launchTemplate, chosen);
   const types = supplied?.instanceType ? [supplied.instanceType] : chosen;
   const image = supplied?.hasImage ? undefined : imageFor(group, types);
-  const family = image?.family ?? spec.amiFamily;
   const identity = nodeIdentity(ctx, spec, {
     managed: true,
-    windows: !!family && systemOf(family) === "windows",
+    windows: isWindows(group),
     path,
   });
 

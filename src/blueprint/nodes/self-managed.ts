@@ -4,11 +4,10 @@ import { type AutoScalingGroup, clusterTag } from "../../model/kinds/nodes.ts";
 import { type Part, resource } from "../../model/resource.ts";
 import { nodeIdentity } from "../iam/index.ts";
 import { subnetsFor } from "../network/index.ts";
-import { systemOf } from "./families.ts";
 import { type Group, regionalName } from "./group.ts";
-import { imageFor } from "./image.ts";
+import { imageFor, isWindows } from "./image.ts";
 import { instanceTypesOf } from "./instance-types.ts";
-import { groupLinks, nodeSet, type Surroundings } from "./node-set.ts";
+import { groupLinks, groupOutputs, nodeSet, type Surroundings } from "./node-set.ts";
 import { placeGroup } from "./subnets.ts";
 import { checkScalingGroupTags, instanceTags, nodeTemplateTags } from "./tags.ts";
 import { templateFor, usingTemplate } from "./template.ts";
@@ -70,7 +69,7 @@ export function selfManagedGroup(group: Group<SelfManagedNodeGroupSpec>, around:
   const candidates = subnetsFor(ctx, around.network, spec, path);
   const types = instanceTypesOf(group, candidates);
   const image = imageFor(group, types);
-  const identity = nodeIdentity(ctx, spec, { managed: false, windows: systemOf(image.family) === "windows", path });
+  const identity = nodeIdentity(ctx, spec, { managed: false, windows: isWindows(group), path });
   const { profileArn } = identity;
   const template = templateFor(group, around.security, { image, types, instanceType: types[0], profileArn });
 
