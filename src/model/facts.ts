@@ -50,8 +50,8 @@ export interface Lookups {
   identity: Lookup<null, Identity>;
   /** The region's ordinary zones. */
   zones: Lookup<null, readonly Zone[]>;
-  /** For each of these VPC endpoint services that exists, the zones that it serves. */
-  endpointServices: Lookup<readonly string[], Readonly<Record<string, readonly string[]>>>;
+  /** For each of the region's VPC endpoint services, the zones that it serves. */
+  endpointServices: Lookup<null, Readonly<Record<string, readonly string[]>>>;
   /** For each instance type, the zones that offer it. */
   offerings: Lookup<readonly string[], Readonly<Record<string, readonly string[]>>>;
   /** The named types that exist. */

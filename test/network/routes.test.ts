@@ -147,3 +147,16 @@ test.each([TGW, VGW])("destroy by name detaches %s", async (gateway) => {
   await w.destroy({ name: "demo", region: "us-west-2" });
   expect(w.sandbox.inventory()).toEqual([]);
 });
+
+test("an attachment that somebody else made is used, and stays when the gateway leaves the file", async () => {
+  const w = world();
+  await w.apply(hybrid(undefined, "10.80.0.0/16"));
+  const { VpcId, SubnetId } = (await subnets(w))[`private-${A}`];
+  await w.aws("ec2:CreateTransitGatewayVpcAttachment", { TransitGatewayId: TGW, VpcId, SubnetIds: [SubnetId] });
+  await w.sandbox.clock.sleep(120_000);
+  await w.apply(hybrid(TGW, "10.80.0.0/16"));
+  expect(routeTo((await tables(w))[`private-${A}`], "10.80.0.0/16").TransitGatewayId).toBe(TGW);
+  await w.apply(hybrid(undefined, "10.80.0.0/16"), ALLOW);
+  const { TransitGatewayVpcAttachments } = await w.aws("ec2:DescribeTransitGatewayVpcAttachments");
+  expect(TransitGatewayVpcAttachments).toMatchObject([{ State: "available" }]);
+});

@@ -1,5 +1,5 @@
 import { must } from "../../core/error.ts";
-import type { Answer, Query } from "../../model/facts.ts";
+import type { Answer } from "../../model/facts.ts";
 import type { Aws } from "../aws.ts";
 import { filter } from "../drivers/network/filters.ts";
 
@@ -13,14 +13,7 @@ export async function zones(aws: Aws): Promise<Answer<"zones">> {
   }));
 }
 
-export async function endpointServices(
-  aws: Aws,
-  names: Query<"endpointServices">,
-): Promise<Answer<"endpointServices">> {
-  const services = await aws.list(
-    "ec2:DescribeVpcEndpointServices",
-    { Filters: [filter("service-name", ...names)] },
-    (page) => page.ServiceDetails,
-  );
+export async function endpointServices(aws: Aws): Promise<Answer<"endpointServices">> {
+  const services = await aws.list("ec2:DescribeVpcEndpointServices", {}, (page) => page.ServiceDetails);
   return Object.fromEntries(services.map((it) => [it.ServiceName, it.AvailabilityZones ?? []]));
 }

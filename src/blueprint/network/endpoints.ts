@@ -55,14 +55,14 @@ export function endpoints(ctx: Context, layout: Layout): Resource[] {
   });
   if (!services.length) return s3Gateway(ctx, layout, live);
 
-  const offered = facts.get(
-    "endpointServices",
-    services.flatMap((it) => it.spellings),
-  );
+  const offered = services.every((it) => it.have) ? undefined : facts.get("endpointServices", null);
   const group = endpointGroup(ctx, layout.vpcId, layout.blocks);
   const interfaces = services.map(({ name, spellings, have }) => {
     const service = have?.props.service ?? spellings.find((it) => offered?.[it]) ?? spellings[0];
-    const zones = offered?.[service];
+    const current = have?.props.subnetIds ?? [];
+    const liveZones = current.flatMap((id) => facts.byId("subnet", id)?.props.zone ?? []);
+    // A live endpoint keeps its zones, so that AWS offering the service in one more is not drift.
+    const zones = subnets.some((it) => liveZones.includes(it.zone ?? "")) ? liveZones : offered?.[service];
     const reachable = subnets.filter((it) => !zones || !it.zone || zones.includes(it.zone));
     if (offered && !have && (!zones || !reachable.length)) {
       const index = spec.privateCluster.additionalEndpointServices.indexOf(name);
@@ -74,7 +74,7 @@ export function endpoints(ctx: Context, layout: Layout): Resource[] {
         fix: zones ? `Add a private subnet in one of ${zones.join(", ")}.` : "Check its name.",
       });
     }
-    const subnetIds = onePerZone(reachable, have?.props.subnetIds ?? []);
+    const subnetIds = onePerZone(reachable, current);
     const props = { vpcId: layout.vpcId, service, privateDns: true, subnetIds, securityGroupIds: [group.id] };
     return endpoint(ctx, name, { ...props, type: "Interface" });
   });

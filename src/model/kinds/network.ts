@@ -200,6 +200,8 @@ export const transitAttachment: KindInfo<TransitAttachment> = {
   noun: "transit gateway attachment",
   area: "network",
   fields: { vpcId: "replace", gatewayId: "replace", subnetIds: "ignore" },
+  identity: (it) => `${it.vpcId} ${it.gatewayId}`,
+  shareable: true,
 };
 
 export const vpcEndpoint: KindInfo<VpcEndpoint> = {

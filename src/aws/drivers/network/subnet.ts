@@ -13,14 +13,14 @@ import { type Filters, filter, inVpcs } from "./filters.ts";
 
 const describe = (aws: Aws, Filters: Filters) => aws.list("ec2:DescribeSubnets", { Filters }, (page) => page.Subnets);
 
-const ipv6Block = (it: Described, state: string) =>
-  it.Ipv6CidrBlockAssociationSet?.find((block) => block.Ipv6CidrBlockState?.State === state)?.Ipv6CidrBlock;
+/** Blocks that were removed, or never arrived, stay listed. */
+const DEAD_BLOCK = /^(disassociat|fail)/;
 
-const stateOf = (it: Described) =>
-  ({
-    status: it.State === "pending" || ipv6Block(it, "associating") ? "pending" : "ready",
-    attrs: { ipv6Cidr: ipv6Block(it, "associated") },
-  }) as const;
+function stateOf(it: Described) {
+  const block = it.Ipv6CidrBlockAssociationSet?.find((one) => !DEAD_BLOCK.test(one.Ipv6CidrBlockState?.State ?? ""));
+  const pending = it.State === "pending" || block?.Ipv6CidrBlockState?.State === "associating";
+  return { status: pending ? "pending" : "ready", attrs: { ipv6Cidr: block?.Ipv6CidrBlock } } as const;
+}
 
 function placeIn(parent: string | undefined, block: string | undefined): Subnet["ipv6"] {
   const inner = parseCidr(block ?? "");
