@@ -24,13 +24,13 @@ test.each([
   ).toBe(names);
 });
 
-test("F5: the CNI and its role come before nodes, and CoreDNS after, with no hints", async () => {
+test("F5: the CNI and its role come before nodes, and nothing waits for CoreDNS, with no hints", async () => {
   const it = world();
   const addons = ["coredns", "kube-proxy", "vpc-cni"].map((name) => ({ name }));
   const file = fileAt("1.34", { addons, iam: { withOIDC: true } });
   const writes = await writesDuring(it, /Create(Addon|Nodegroup)/, () => it.apply(file));
   const order = writes.map((call) => call.input.addonName ?? "nodes");
-  expect(order.slice(0, order.indexOf("nodes")).sort()).toEqual(["kube-proxy", "vpc-cni"]);
+  expect(order.slice(0, order.indexOf("nodes")).sort()).toEqual(["coredns", "kube-proxy", "vpc-cni"]);
   expect((await liveAddon(it, "vpc-cni")).serviceAccountRoleArn).toContain(":role/");
   expect([(await liveGroup(it)).status, (await liveAddon(it, "coredns")).status]).toEqual(["ACTIVE", "ACTIVE"]);
 });
