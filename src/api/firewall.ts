@@ -1,5 +1,7 @@
 // Security groups for those who write a controller: the profiles, the rule diff and the reconciler, each on its own.
+
 import { DRIVERS } from "../aws/drivers/index.ts";
+import { toRule } from "../aws/drivers/security/rule.ts";
 import { firewallGraph } from "../blueprint/security/index.ts";
 import { type ClusterFirewallInput, configFromObject } from "../config/index.ts";
 import type { Config } from "../config/spec.ts";
@@ -13,8 +15,24 @@ import { resolveRefs } from "../model/ref.ts";
 import { type Found, ofKind, type Wanted } from "../model/resource.ts";
 import { type ApplyOptions, type ApplyResult, apply } from "./apply.ts";
 
-export { toRule as ruleFromAws } from "../aws/drivers/security/rule.ts";
 export type { Peer, Rule } from "../model/kinds/security.ts";
+
+/** The part of the SDK's `SecurityGroupRule` that matters, so that our types need no SDK. */
+export interface AwsRule {
+  readonly GroupId?: string;
+  readonly IsEgress?: boolean;
+  readonly IpProtocol?: string;
+  readonly FromPort?: number;
+  readonly ToPort?: number;
+  readonly CidrIpv4?: string;
+  readonly CidrIpv6?: string;
+  readonly PrefixListId?: string;
+  readonly ReferencedGroupInfo?: { readonly GroupId?: string };
+  readonly Description?: string;
+}
+
+/** A rule as `DescribeSecurityGroupRules` gives it, for `diffRules`. */
+export const ruleFromAws = (rule: AwsRule): Rule => toRule(rule);
 
 /** A `ClusterFirewall` that stands alone, as written in a file but without `apiVersion` and `kind`. */
 export type Firewall = Omit<ClusterFirewallInput, "apiVersion" | "kind">;
