@@ -27,6 +27,7 @@ export const natGateway: Driver<"natGateway"> = {
         id: must(it.NatGatewayId, "a NAT gateway's id"),
         tags: tagMap(it.Tags),
         ...stateOf(it),
+        details: { publicIps: addresses.flatMap((address) => address.PublicIp ?? []) },
         props: {
           // A regional gateway, which others may have made, is in no subnet.
           subnetId: it.SubnetId ?? "",
