@@ -1,3 +1,5 @@
+import { holdsNodes } from "../../model/kinds.ts";
+import { ref } from "../../model/ref.ts";
 import type { Part } from "../../model/resource.ts";
 import type { Context, Network, Security } from "../context.ts";
 import { groupOf } from "./group.ts";
@@ -18,10 +20,12 @@ export function nodeGroups(ctx: Context, network: Network, security: Security, b
     ...managed.map((group) => managedGroup(group, around)),
     ...selfManaged.map((group) => selfManagedGroup(group, around)),
   ];
-  return {
-    resources: parts.flatMap((part) => part.resources),
-    outputs: parts.length ? { NodeGroups: Object.assign({}, ...parts.map((part) => part.outputs)) } : {},
-  };
+  const resources = parts.flatMap((part) => part.resources);
+  // A group's name in AWS changes when it is replaced.
+  const names = resources.filter(({ kind }) => holdsNodes(kind)).map(({ name, key }) => [name, ref(key, "name")]);
+  const identities = [...managed, ...selfManaged].map(({ spec }, at) => [spec.name, parts[at]?.outputs]);
+  const outputs = { nodeGroups: Object.fromEntries(names), nodeIdentities: Object.fromEntries(identities) };
+  return { resources, outputs: parts.length ? outputs : {} };
 }
 
 /** By the file or, where that is silent, by what is live. */

@@ -8,7 +8,7 @@ import { amiTypeOf } from "./families.ts";
 import type { Group } from "./group.ts";
 import { type Image, imageFor, isWindows } from "./image.ts";
 import { instanceTypesOf } from "./instance-types.ts";
-import { groupLinks, groupOutputs, nodeSet, type Surroundings } from "./node-set.ts";
+import { groupLinks, nodeSet, type Surroundings } from "./node-set.ts";
 import { placeGroup } from "./subnets.ts";
 import { suppliedTemplate } from "./supplied-template.ts";
 import { checkScalingGroupTags, groupTags, nodeLabels, nodeTemplateTags } from "./tags.ts";

@@ -1,6 +1,5 @@
 import { plural } from "../../core/data.ts";
 import { type NodeSet, withinBounds } from "../../model/kinds/nodes.ts";
-import { ref } from "../../model/ref.ts";
 import { clusterRef, type Network, type NodeIdentity, type Security } from "../context.ts";
 import type { Group } from "./group.ts";
 
@@ -44,12 +43,4 @@ export const groupLinks = ({ path }: Group, around: Surroundings, identity: Node
   afterStart: around.beforeNodes,
   path,
   paths: { minSize: [...path, "minSize"], maxSize: [...path, "maxSize"] },
-});
-
-/** A group's name in AWS changes when it is replaced. */
-export const groupOutputs = (
-  { key, name }: { readonly key: string; readonly name: string },
-  identity: NodeIdentity,
-) => ({
-  [name]: { Name: ref(key, "name"), ...identity.outputs },
 });

@@ -7,7 +7,7 @@ import { subnetsFor } from "../network/index.ts";
 import { type Group, regionalName } from "./group.ts";
 import { imageFor, isWindows } from "./image.ts";
 import { instanceTypesOf } from "./instance-types.ts";
-import { groupLinks, groupOutputs, nodeSet, type Surroundings } from "./node-set.ts";
+import { groupLinks, nodeSet, type Surroundings } from "./node-set.ts";
 import { placeGroup } from "./subnets.ts";
 import { checkScalingGroupTags, instanceTags, nodeTemplateTags } from "./tags.ts";
 import { templateFor, usingTemplate } from "./template.ts";
