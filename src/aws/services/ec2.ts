@@ -57,6 +57,7 @@ export {
   DescribeSecurityGroupsCommand as DescribeSecurityGroups,
   DescribeSubnetsCommand as DescribeSubnets,
   DescribeTransitGatewayVpcAttachmentsCommand as DescribeTransitGatewayVpcAttachments,
+  DescribeTagsCommand as DescribeTags,
   DescribeVolumesCommand as DescribeVolumes,
   DescribeVpcAttributeCommand as DescribeVpcAttribute,
   DescribeVpcEndpointServicesCommand as DescribeVpcEndpointServices,

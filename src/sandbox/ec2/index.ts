@@ -17,6 +17,7 @@ import { securityGroupOperations } from "./security-groups.ts";
 import { ec2Slice } from "./state.ts";
 import { storageOperations } from "./storage.ts";
 import { subnetOperations } from "./subnets.ts";
+import { DescribeTags } from "./tag-search.ts";
 import { tagOperations } from "./tags.ts";
 import { vpcOperations } from "./vpcs.ts";
 
@@ -42,6 +43,7 @@ export const ec2: Service = {
     ...storageOperations,
     ...subnetOperations,
     ...tagOperations,
+    DescribeTags,
     ...vpcOperations,
 
     /** Not an AWS operation. The next resource of the kind gets this id, so that a test can make what a file names. */

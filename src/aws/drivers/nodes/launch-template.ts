@@ -1,4 +1,5 @@
 import { must } from "../../../core/error.ts";
+import { OWNER_TAG, ownerId } from "../../../model/ownership.ts";
 import { type Found, keyOf } from "../../../model/resource.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
@@ -26,13 +27,25 @@ async function ownTemplates(survey: Survey): Promise<Template[]> {
   return (await Promise.all(read)).flat();
 }
 
-/** Whether a kind that only launch templates use is worth a call. An earlier version may have used one. */
-export async function mayExist(survey: Survey, kind: "keyPair" | "placementGroup"): Promise<boolean> {
-  if (survey.kinds.has(kind) || survey.destroying || survey.thorough) return true;
+const ACCESSORIES = { keyPair: "key-pair", placementGroup: "placement-group" };
+
+/** The EC2 types of the key pairs and placement groups that are ours. */
+async function ownAccessories(survey: Survey): Promise<string[]> {
   const templates = await survey.once(ownTemplates);
-  const field = kind === "keyPair" ? "keyName" : kind;
-  return templates.length === 0 || templates.some((it) => it.props[field] || it.attrs.version !== "1");
+  // Templates that have only their first version, and name neither, show that none was ever used.
+  const plain = templates.every(({ props, attrs }) => attrs.version === "1" && !props.keyName && !props.placementGroup);
+  if (templates.length && plain && !survey.destroying && !survey.thorough) return [];
+  const Filters = [
+    { Name: "key", Values: [OWNER_TAG] },
+    { Name: "value", Values: [ownerId(survey.owner)] },
+    { Name: "resource-type", Values: Object.values(ACCESSORIES) },
+  ];
+  return survey.aws.list("ec2:DescribeTags", { Filters }, (page) => page.Tags?.flatMap((it) => it.ResourceType ?? []));
 }
+
+/** Few clusters have either kind, so one call at most rules both out. */
+export const mayExist = async (survey: Survey, kind: keyof typeof ACCESSORIES): Promise<boolean> =>
+  survey.kinds.has(kind) || (await survey.once(ownAccessories)).includes(ACCESSORIES[kind]);
 
 async function observe(survey: Survey): Promise<Template[]> {
   const [ours, managed, selfManaged] = await Promise.all([
