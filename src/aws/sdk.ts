@@ -43,6 +43,8 @@ export function sdkSender({ region, profile, credentials, backend }: Settings) {
       maxAttempts: 1,
       retryMode: "standard",
       cacheMiddleware: true,
+      // SQS would otherwise go to the host in a queue's URL, past AWS_ENDPOINT_URL, and print a warning.
+      ...(service === "sqs" && { useQueueUrlAsEndpoint: false }),
     });
     if (backend) {
       client.middlewareStack.add(
