@@ -3,17 +3,17 @@ import { without } from "../../../core/data.ts";
 import { KeelsonError, must } from "../../../core/error.ts";
 import type { Found } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
-import type { Output } from "../../calls.ts";
+import type { Input, Output } from "../../calls.ts";
 import { type Driver, found, step } from "../../driver.ts";
 import { progressOf } from "../../progress.ts";
 import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
-import { type Filters, filter, inVpcs, present } from "./filters.ts";
+import { inVpcs, present } from "./filters.ts";
 
 // The SDK's types capitalise the states, but AWS sends them in lower case.
 const stateName = (it: Described) => it.State?.toLowerCase() ?? "pending";
 
-async function describe(aws: Aws, Filters: Filters) {
-  const endpoints = await aws.list("ec2:DescribeVpcEndpoints", { Filters }, (page) => page.VpcEndpoints);
+async function describe(aws: Aws, which: Input<"ec2:DescribeVpcEndpoints">) {
+  const endpoints = await aws.list("ec2:DescribeVpcEndpoints", which, (page) => page.VpcEndpoints);
   return endpoints.filter((it) => stateName(it) !== "deleted");
 }
 
@@ -43,7 +43,7 @@ function checkDeleted({ Unsuccessful = [] }: Output<"ec2:DeleteVpcEndpoints">) {
 
 export const vpcEndpoint: Driver<"vpcEndpoint"> = {
   observe: async (survey) =>
-    (await inVpcs(survey, (filters) => describe(survey.aws, filters))).map((it) =>
+    (await inVpcs(survey, (Filters) => describe(survey.aws, { Filters }))).map((it) =>
       found(survey, "vpcEndpoint", {
         id: must(it.VpcEndpointId, "an endpoint's id"),
         tags: tagMap(it.Tags),
@@ -111,7 +111,7 @@ export const vpcEndpoint: Driver<"vpcEndpoint"> = {
   retag: retagEc2,
 
   async poll(aws, { attrs }, until) {
-    const [it] = await describe(aws, [filter("vpc-endpoint-id", must(attrs.id, "an endpoint's id"))]);
+    const [it] = await describe(aws, { VpcEndpointIds: [must(attrs.id, "an endpoint's id")] });
     return progressOf(it && stateOf(it), until);
   },
 };
