@@ -73,7 +73,7 @@ async function describe(survey: Survey, name: string) {
   return found(survey, "addon", { ...stateOf(it), id, key: keyOf("addon", name), name, props, details, tags: it.tags });
 }
 
-// An update that leaves out the role takes it away.
+// An update that leaves out the role takes it away. EKS refuses an empty one as a cross-account role.
 const settingsOf = (it: Addon) => ({
   ...address(it),
   addonVersion: it.version,
