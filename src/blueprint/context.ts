@@ -42,6 +42,8 @@ export interface NetworkSubnet {
 export interface Network extends Part {
   readonly vpcId: string;
   readonly cidr?: string;
+  /** Like `cidr`, but a reference where that is not known. */
+  readonly block: string;
   readonly subnets: readonly NetworkSubnet[];
   readonly controlPlaneSubnetIds: readonly string[];
   /** Keys of the route tables and endpoints that nodes need before they can join. */

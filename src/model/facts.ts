@@ -16,6 +16,9 @@ export interface Zone {
   readonly id: string;
 }
 
+/** By id, because each account has its own names for a region's zones. */
+export const ZONES_REFUSED_BY_EKS: readonly string[] = ["use1-az3", "usw1-az2", "cac1-az3"];
+
 export interface ClusterVersion {
   readonly version: string;
   readonly isDefault: boolean;

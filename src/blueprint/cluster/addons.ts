@@ -13,7 +13,7 @@ import { selects } from "./fargate.ts";
 
 const AGENT = "eks-pod-identity-agent";
 /** Nodes cannot become ready without these, and they need no node to become active. */
-const ON_EVERY_NODE = ["vpc-cni", "kube-proxy", AGENT];
+export const ON_EVERY_NODE = ["vpc-cni", "kube-proxy", AGENT];
 const COREDNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
 
 const groupsOf = (spec: ClusterSpec) => [...spec.managedNodeGroups, ...spec.nodeGroups];

@@ -1,10 +1,8 @@
 import { sortBy, unique, without } from "../../core/data.ts";
-import { type Zone, zoneRef } from "../../model/facts.ts";
+import { ZONES_REFUSED_BY_EKS, type Zone, zoneRef } from "../../model/facts.ts";
 import type { Context } from "../context.ts";
 import { refuse } from "./layout.ts";
 
-/** By id, because each account has its own names for a region's zones. */
-const REFUSED_BY_EKS = ["use1-az3", "usw1-az2", "cac1-az3"];
 /** The first is eksctl's habit; the second has only two zones that EKS accepts. */
 const TWO_ZONE_REGIONS = ["us-east-1", "us-west-1"];
 const PATH = ["availabilityZones"];
@@ -44,7 +42,7 @@ function choose(ctx: Context, settled: readonly string[]): string[] {
 
   // A type that no zone offers is the node group's error, and says nothing about zones.
   const lacks = ({ name }: Zone) => Object.values(offerings).filter((it) => it.length && !it.includes(name)).length;
-  const usable = zones.filter((it) => !REFUSED_BY_EKS.includes(it.id) && !settled.includes(it.name));
+  const usable = zones.filter((it) => !ZONES_REFUSED_BY_EKS.includes(it.id) && !settled.includes(it.name));
   const chosen = [...settled];
   for (const zone of sortBy(usable, (it) => it.id).sort((a, b) => lacks(a) - lacks(b))) {
     if (chosen.length < (lacks(zone) ? 2 : count)) chosen.push(zone.name);
@@ -53,7 +51,7 @@ function choose(ctx: Context, settled: readonly string[]): string[] {
 }
 
 function checkNamed(ctx: Context, zones: readonly Zone[]): void {
-  const usable = zones.filter((it) => !REFUSED_BY_EKS.includes(it.id)).map((it) => it.name);
+  const usable = zones.filter((it) => !ZONES_REFUSED_BY_EKS.includes(it.id)).map((it) => it.name);
   for (const [index, name] of ctx.spec.availabilityZones.entries()) {
     if (usable.includes(name)) continue;
     const id = zones.find((it) => it.name === name)?.id;

@@ -139,7 +139,7 @@ function listsSsh({ firewall }: Context, name: string): boolean {
   );
 }
 
-function sshSources(ctx: Context, { cidr }: Network, { spec, path }: Guarded): End[] {
+function sshSources(ctx: Context, { cidr, block }: Network, { spec, path }: Guarded): End[] {
   const { sourceSecurityGroupIds } = spec.ssh;
   if (sourceSecurityGroupIds.length) return sourceSecurityGroupIds.map((id) => peerGroup(id));
   if (!spec.privateNetworking && !listsSsh(ctx, spec.name)) {
@@ -151,17 +151,7 @@ function sshSources(ctx: Context, { cidr }: Network, { spec, path }: Guarded): E
       path: [...path, "ssh"],
     });
   }
-  if (cidr) return [cidrEnd(cidr)];
-  if (!ctx.facts.online) {
-    ctx.report({
-      id: "rules-left-out",
-      severity: "warning",
-      message: `The rule for SSH to ${spec.name} is left out, as the VPC's addresses cannot be looked up offline.`,
-      fix: "Set vpc.cidr, or ssh.sourceSecurityGroupIds.",
-      path: [...path, "ssh"],
-    });
-  }
-  return [];
+  return block ? [{ ...cidrEnd(block), label: cidr ?? "vpc" }] : [];
 }
 
 /** The flows of a node group's own security group. */
