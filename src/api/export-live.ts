@@ -11,7 +11,7 @@ import { KUBERNETES_KINDS } from "../model/kinds/kubernetes.ts";
 import { infoOf, type Kind, type Props } from "../model/kinds.ts";
 import { type Ref, ref, resolveRefs } from "../model/ref.ts";
 import { attrOf, type Observed, type Resource } from "../model/resource.ts";
-import { type Drawn, disowned, withoutOurTags } from "./export-source.ts";
+import { awaited, type Drawn, disowned, withoutOurTags } from "./export-source.ts";
 import type { Options } from "./options.ts";
 import { planFile } from "./planning.ts";
 import { openSession } from "./session.ts";
@@ -91,30 +91,28 @@ export async function liveSource(config: Config, publicKeys: Dict, options: Opti
     [...existing].map(([key, it]) => [it.id, ref(key, it.id === it.attrs.arn ? "arn" : "id")]),
   );
   const withTheirs = <T>(value: T) => resolveRefs(value, (it) => (isTheirs(it.key) ? liveValue(it) : undefined));
-  // In a running cluster nodes follow every add-on, but the export must also be able to build it from nothing.
-  const fresh = new Map(blueprint(config, factsOf()).resources.map((it) => [it.key, it]));
 
   function settled(want: Resource): Resource {
     const have = found.get(want.key);
-    const { after, afterStart } = fresh.get(want.key) ?? want;
-    const ordered = disowned({ ...want, afterStart, ...(want.kind === "addon" && { after }) });
-    if (!have) return withTheirs(ordered);
-    const props = { ...fieldsOf(ordered) };
+    if (!have) return withTheirs(want);
+    const props = { ...fieldsOf(want) };
     for (const field of (AS_LIVE[want.kind] ?? []) as readonly string[]) {
       const value = fieldsOf(have)[field];
       if (same(resolveRefs(props[field], liveValue), value)) continue;
       props[field] = field === "name" ? value : mapStrings(value, (text) => references.get(text) ?? text);
     }
     const tags = Object.entries(withoutOurTags(have.tags)).filter(([key]) => !key.startsWith("aws:"));
-    return withTheirs({ ...ordered, props, tags: Object.fromEntries(tags) } as Resource);
+    return withTheirs({ ...want, props, tags: Object.fromEntries(tags) } as Resource);
   }
 
   // What AWS made for the cluster, such as a node role's access entry, exists too, and could not be made again.
   for (const [key, have] of found) if (!isTheirs(key)) existing.set(key, have);
-  const resources = graph.resources.filter(({ key }) => !isTheirs(key)).map(settled);
+  const resources = awaited(graph.resources.filter(({ key }) => !isTheirs(key)))
+    .map(disowned)
+    .map(settled);
   const refusals = foreignOwner(found);
   return {
-    source: { owner, resources, outputs: withTheirs(graph.outputs), existing, latestAddons: [] },
+    source: { owner, resources, outputs: withTheirs(graph.outputs), existing },
     findings: [...findings, ...(refusals.length || hasError(findings) ? refusals : unsettled(stages))],
   };
 }

@@ -1,4 +1,5 @@
 // The graph that exports are made from, when AWS cannot be asked.
+import { ON_EVERY_NODE } from "../blueprint/cluster/addons.ts";
 import { blueprint, ownerOf } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
 import type { Dict } from "../core/data.ts";
@@ -24,15 +25,26 @@ export function disowned(want: Resource): Resource {
   return { ...want, props, tags: withoutOurTags(want.tags) } as Resource;
 }
 
+/**
+ * Other engines cannot start a resource without waiting for it to be healthy. So an add-on that keelson starts ahead of
+ * the nodes follows them instead, unless it is healthy without them.
+ */
+export function awaited(resources: readonly Resource[]): Resource[] {
+  const addons = ofKind(resources, "addon").filter((it) => !ON_EVERY_NODE.includes(it.name));
+  const late = new Set(addons.map((it) => it.key));
+  return resources.map(({ afterStart = [], ...want }) => {
+    const nodes = late.has(want.key) ? resources.filter((it) => it.afterStart?.includes(want.key)) : [];
+    const after = [...(want.after ?? []), ...afterStart.filter((key) => !late.has(key)), ...nodes.map((it) => it.key)];
+    return { ...want, after };
+  });
+}
+
 /** The findings as users see them, unless one is an error. */
 export function passed(config: Config | undefined, all: readonly Finding[]): Finding[] {
   const findings = presented(config, all);
   if (hasError(findings)) throw new KeelsonError("blocked", "Nothing was exported.", { findings });
   return findings;
 }
-
-/** Warnings with which the blueprint says that an offline graph lacks something. */
-const INCOMPLETE = ["rules-left-out", "addon-service-account-unknown"];
 
 const needsAccount = ({ message, fix, path }: Pick<Finding, "message" | "fix" | "path">): Finding => ({
   id: "export-needs-account",
@@ -44,7 +56,9 @@ const needsAccount = ({ message, fix, path }: Pick<Finding, "message" | "fix" | 
 
 /** What only AWS can settle, and no other engine can look up. */
 function gaps({ cluster }: Config, { resources, findings }: Graph): Finding[] {
-  const found: Parameters<typeof needsAccount>[0][] = findings.filter((it) => INCOMPLETE.includes(it.id));
+  const found: Parameters<typeof needsAccount>[0][] = findings.filter(
+    (it) => it.id === "addon-service-account-unknown",
+  );
   for (const { kind, name, props, path = [] } of resources) {
     if (kind !== "nodegroup" && kind !== "autoScalingGroup") continue;
     if (props.instanceTypes.includes(selectionRef(name))) {
@@ -58,8 +72,8 @@ function gaps({ cluster }: Config, { resources, findings }: Graph): Finding[] {
     }
   }
   for (const { name, props, path = [] } of ofKind(resources, "addon")) {
-    const pin = cluster?.addons.find((it) => it.name === name)?.version;
-    if (!pin || pin === "latest" || props.version) continue;
+    const pin = props.unresolvedVersion;
+    if (!pin || pin === "latest") continue;
     const message = `Only EKS knows which build of ${name} is meant by ${pin}.`;
     found.push({ message, fix: "Write it in full, such as v1.19.2-eksbuild.1.", path: [...path, "version"] });
   }
@@ -71,10 +85,9 @@ export function offlineSource(
   options: { readonly publicKeys: Dict; readonly portable?: boolean },
 ): Drawn {
   const graph = blueprint(config, factsOf(), options);
-  const latestAddons = (config.cluster?.addons ?? []).filter((it) => it.version === "latest").map((it) => it.name);
-  const resources = graph.resources.map(disowned);
+  const resources = awaited(graph.resources).map(disowned);
   return {
-    source: { owner: ownerOf(config), resources, outputs: graph.outputs, existing: new Map(), latestAddons },
+    source: { owner: ownerOf(config), resources, outputs: graph.outputs, existing: new Map() },
     findings: [...config.findings, ...graph.findings, ...gaps(config, graph)],
   };
 }

@@ -1,0 +1,160 @@
+import { ref } from "../../model/ref.ts";
+import { json, type Mapper, piece, when } from "./declaration.ts";
+import { latestAddonRef } from "./lookups.ts";
+
+export const cluster: Mapper<"cluster"> = ({ props, tags }) => {
+  const { autoMode, secretsKeyArn: keyArn } = props;
+  // EKS takes compute, storage and load balancing only together.
+  const withAutoMode = when(autoMode, { enabled: true });
+  const main = piece("eks.Cluster", {
+    name: props.name,
+    version: props.version,
+    roleArn: props.roleArn,
+    forceUpdateVersion: props.forceUpgrade || undefined,
+    deletionProtection: props.deletionProtection,
+    bootstrapSelfManagedAddons: props.selfManagedAddons,
+    enabledClusterLogTypes: [...props.logTypes],
+    vpcConfig: {
+      subnetIds: [...props.subnetIds],
+      securityGroupIds: [...props.securityGroupIds],
+      endpointPublicAccess: props.publicAccess,
+      endpointPrivateAccess: props.privateAccess,
+      publicAccessCidrs: when(props.publicAccess, [...(props.publicCidrs ?? [])]),
+      controlPlaneEgressMode: props.egressMode,
+    },
+    kubernetesNetworkConfig: {
+      ipFamily: props.ipFamily,
+      serviceIpv4Cidr: props.serviceIpv4Cidr,
+      elasticLoadBalancing: withAutoMode,
+    },
+    accessConfig: {
+      authenticationMode: props.authenticationMode,
+      bootstrapClusterCreatorAdminPermissions: props.creatorAdmin,
+    },
+    encryptionConfig: keyArn ? { resources: ["secrets"], provider: { keyArn } } : undefined,
+    computeConfig: autoMode && { enabled: true, nodePools: [...autoMode.nodePools], nodeRoleArn: autoMode.nodeRoleArn },
+    storageConfig: { blockStorage: withAutoMode },
+    remoteNetworkConfig: {
+      remoteNodeNetworks: { cidrs: [...props.remoteNodeCidrs] },
+      remotePodNetworks: { cidrs: [...props.remotePodCidrs] },
+    },
+    upgradePolicy: { supportType: props.supportType },
+    zonalShiftConfig: { enabled: props.zonalShift },
+    controlPlaneScalingConfig: { tier: props.scalingTier },
+    kubeApiServerConfig: props.apiServerConfig,
+    kubeSchedulerConfig: props.schedulerConfig,
+    kubeControllerManagerConfig: props.controllerManagerConfig,
+    tags,
+  });
+  const unset = [when(!keyArn, "encryptionConfig"), when(props.zonalShift === undefined, "zonalShiftConfig")];
+  const ignore = [
+    {
+      paths: ["bootstrapSelfManagedAddons", "accessConfig.bootstrapClusterCreatorAdminPermissions"],
+      why: "These count only at creation, and a change would replace the cluster.",
+    },
+    { paths: unset.flatMap((it) => it ?? []), why: "Not set here, so the live value stays." },
+  ];
+  return [{ ...main, importId: props.name, ignore, unread: ["forceUpdateVersion"] }];
+};
+
+export const logGroup: Mapper<"logGroup"> = ({ props: { name, retentionDays }, tags }) => [
+  piece(
+    "cloudwatch.LogGroup",
+    { name, retentionInDays: retentionDays, tags },
+    {
+      importId: name,
+      ignore: [!retentionDays && { paths: ["retentionInDays"], why: "Not set here, so the live value stays." }],
+    },
+  ),
+];
+
+export const addon: Mapper<"addon"> = ({ props, tags, noWait }, { have, warn }) => {
+  const { name, configuration, resolveConflicts } = props;
+  if (noWait && !have) {
+    const message = `The file gives ${name} no nodes to run on, and the provider waits for an add-on to become healthy.`;
+    warn(
+      "export-addon-waits",
+      message,
+      "Add a node group that it can run on, or leave the add-on out until there is one.",
+    );
+  }
+  const latest = props.unresolvedVersion === "latest";
+  // The provider compares this as text, and would put the keys in another order.
+  const liveValues = have?.props.configuration && JSON.stringify(have.props.configuration);
+  return [
+    piece(
+      "eks.Addon",
+      {
+        clusterName: props.cluster,
+        addonName: name,
+        addonVersion: latest ? latestAddonRef(name) : props.version,
+        serviceAccountRoleArn: props.roleArn,
+        configurationValues: liveValues ?? (configuration && json(configuration)),
+        // At creation there is nothing of EKS's to preserve, and the provider refuses the word.
+        resolveConflictsOnCreate: resolveConflicts === "PRESERVE" ? "NONE" : resolveConflicts,
+        resolveConflictsOnUpdate: resolveConflicts,
+        namespaceConfig: { namespace: props.namespace },
+        podIdentityAssociations: [...props.podIdentities],
+        tags,
+      },
+      {
+        importId: `${props.cluster}:${name}`,
+        ignore: [
+          latest && { paths: ["addonVersion"], why: "A new release is no reason to upgrade. Remove this to take it." },
+        ],
+        unread: ["resolveConflictsOnCreate", "resolveConflictsOnUpdate"],
+      },
+    ),
+  ];
+};
+
+export const fargateProfile: Mapper<"fargateProfile"> = ({ props, tags }) => [
+  piece(
+    "eks.FargateProfile",
+    {
+      clusterName: props.cluster,
+      fargateProfileName: props.name,
+      podExecutionRoleArn: props.roleArn,
+      subnetIds: [...props.subnetIds],
+      selectors: [...props.selectors],
+      tags,
+    },
+    { importId: `${props.cluster}:${props.name}` },
+  ),
+];
+
+export const queue: Mapper<"queue"> = ({ key, props, tags }, { have }) => [
+  piece(
+    "sqs.Queue",
+    {
+      name: props.name,
+      messageRetentionSeconds: props.retentionSeconds,
+      sqsManagedSseEnabled: true,
+      policy: props.policy && json(props.policy),
+      tags,
+    },
+    {
+      importId: ref(key, "url"),
+      ignore: [have && { paths: ["maxMessageSize"], why: "The provider's default is not that of SQS." }],
+    },
+  ),
+];
+
+const TARGET = "karpenter";
+
+export const eventRule: Mapper<"eventRule"> = ({ key, props: { name, pattern, enabled, targetArn: arn }, tags }) => [
+  piece(
+    "cloudwatch.EventRule",
+    { name, eventPattern: json(pattern), state: enabled ? "ENABLED" : "DISABLED", tags },
+    { importId: name },
+  ),
+  ...(arn
+    ? [
+        piece(
+          "cloudwatch.EventTarget",
+          { rule: ref(key, "name"), targetId: TARGET, arn },
+          { importId: `${name}/${TARGET}` },
+        ),
+      ]
+    : []),
+];

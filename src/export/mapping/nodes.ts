@@ -1,0 +1,172 @@
+import type { Dict } from "../../core/data.ts";
+import { must } from "../../core/error.ts";
+import { CUSTOM_AMI_TYPE, NODE_TEMPLATE_TAG } from "../../model/kinds/nodes.ts";
+import { hasRef, ref } from "../../model/ref.ts";
+import { call, type Mapper, piece, when } from "./declaration.ts";
+import { variableRef } from "./lookups.ts";
+
+export const keyPair: Mapper<"keyPair"> = ({ name, props, tags }, { have, warn }) => {
+  if (!props.publicKey) {
+    const message = "The file of the SSH public key cannot be read, so the key is a variable.";
+    warn("export-needs-value", message, "Give it a value, or correct ssh.publicKeyPath and export again.");
+  }
+  const publicKey = props.publicKey ?? variableRef(`${name}-public-key`);
+  const ignore = [
+    have && { paths: ["publicKey"], why: "An import does not read it, and a change would replace the key." },
+  ];
+  return [piece("ec2.KeyPair", { keyName: props.name, publicKey, tags }, { importId: props.name, ignore })];
+};
+
+export const placementGroup: Mapper<"placementGroup"> = ({ props: { name, strategy }, tags }) => [
+  piece("ec2.PlacementGroup", { name, strategy, tags }, { importId: name }),
+];
+
+/** The provider takes these as text, to tell false from unset. */
+const flag = (value: boolean | undefined) => when(value, "true");
+
+export const launchTemplate: Mapper<"launchTemplate"> = ({ key, props, tags }) => {
+  const groups = [...props.securityGroupIds];
+  const { preference, id, groupArn } = props.capacityReservation ?? {};
+  const tagged = Object.keys(props.instanceTags).length ? ["instance", "volume", "network-interface"] : [];
+  const main = piece("ec2.LaunchTemplate", {
+    name: props.name,
+    description: props.description,
+    imageId: props.imageId,
+    instanceType: props.instanceType,
+    keyName: props.keyName,
+    ebsOptimized: flag(props.ebsOptimized),
+    // EC2 takes security groups on the instance or on its interfaces, not on both.
+    vpcSecurityGroupIds: when(!props.interfaces.length, groups),
+    userData: props.userData ? call({ name: "base64", value: props.userData }) : undefined,
+    iamInstanceProfile: { arn: props.profileArn },
+    networkInterfaces: props.interfaces.map(({ card, device, type }) => ({
+      networkCardIndex: card,
+      deviceIndex: device,
+      interfaceType: type,
+      securityGroups: groups,
+      deleteOnTermination: "true",
+    })),
+    blockDeviceMappings: props.volumes.map((it) => ({
+      deviceName: it.device,
+      ebs: {
+        volumeSize: it.size,
+        volumeType: it.type,
+        iops: it.iops,
+        throughput: it.throughput,
+        encrypted: flag(it.encrypted),
+        kmsKeyId: it.kmsKeyId,
+        snapshotId: it.snapshotId,
+      },
+    })),
+    metadataOptions: { httpTokens: props.imdsTokens, httpPutResponseHopLimit: props.imdsHopLimit },
+    monitoring: when(props.monitoring, { enabled: true }),
+    enclaveOptions: when(props.enclave, { enabled: true }),
+    creditSpecification: { cpuCredits: props.cpuCredits },
+    placement: { groupName: props.placementGroup },
+    instanceMarketOptions: { marketType: props.marketType },
+    capacityReservationSpecification: {
+      capacityReservationPreference: preference,
+      capacityReservationTarget: { capacityReservationId: id, capacityReservationResourceGroupArn: groupArn },
+    },
+    tagSpecifications: tagged.map((resourceType) => ({ resourceType, tags: props.instanceTags })),
+    tags,
+  });
+  const why = "A new image is no reason to replace nodes. Remove this to take it, and when you upgrade Kubernetes.";
+  return [{ ...main, importId: ref(key), ignore: [hasRef(props.imageId ?? "") && { paths: ["imageId"], why }] }];
+};
+
+const AUTOSCALED = "Autoscalers own the size.";
+
+/** Instances carry all of their group's tags but those that describe the group itself. */
+const scalingTags = (tags: Dict) =>
+  Object.entries(tags).map(([key, value]) => ({ key, value, propagateAtLaunch: !key.startsWith(NODE_TEMPLATE_TAG) }));
+
+const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
+
+export const nodegroup: Mapper<"nodegroup"> = ({ key, name, props, tags }, { warn }) => {
+  if (props.suspendedProcesses.length) {
+    const message = `asgSuspendProcesses of ${name} is left out: the provider cannot suspend processes of a managed group.`;
+    warn("export-left-out", message, "Run `aws autoscaling suspend-processes` on its Auto Scaling group.");
+  }
+  const { minSize, maxSize, desiredSize, templateId: id } = props;
+  // EKS refuses a type, a version or a release beside an image of the template's own.
+  const image = props.amiType !== CUSTOM_AMI_TYPE && {
+    amiType: props.amiType,
+    version: props.version,
+    releaseVersion: when(props.releasePinned, props.releaseVersion),
+  };
+  const main = piece("eks.NodeGroup", {
+    clusterName: props.cluster,
+    nodeGroupName: props.name,
+    nodeRoleArn: props.roleArn,
+    ...image,
+    capacityType: props.capacityType,
+    instanceTypes: [...props.instanceTypes],
+    subnetIds: [...props.subnetIds],
+    labels: props.labels,
+    scalingConfig: { minSize, maxSize, desiredSize },
+    launchTemplate: id ? { id, version: must(props.templateVersion, "a template's version") } : undefined,
+    taints: props.taints.map((it) => ({ ...it, effect: EFFECTS[it.effect] })),
+    updateConfig: props.updateConfig,
+    nodeRepairConfig: props.repairConfig,
+    tags,
+  });
+  const autoscalingGroupName = ref(key, "scalingGroupName");
+  const ignore = [{ paths: ["scalingConfig.desiredSize"], why: AUTOSCALED }];
+  return [
+    { ...main, importId: `${props.cluster}:${props.name}`, ignore },
+    ...scalingTags(props.scalingGroupTags).map((tag) =>
+      piece(
+        "autoscaling.Tag",
+        { autoscalingGroupName, tag },
+        { suffix: tag.key.replace(NODE_TEMPLATE_TAG, ""), importId: `${autoscalingGroupName},${tag.key}` },
+      ),
+    ),
+  ];
+};
+
+const PROVIDER_DEFAULTS = {
+  paths: [
+    "forceDelete",
+    "forceDeleteWarmPool",
+    "healthCheckGracePeriod",
+    "ignoreFailedScalingActivities",
+    "waitForCapacityTimeout",
+  ],
+  why: "After an import, the provider's own defaults would count as a change.",
+};
+
+export const autoScalingGroup: Mapper<"autoScalingGroup"> = ({ props, tags }, { have }) => {
+  const { templateId: id, templateVersion: version, distribution } = props;
+  const main = piece("autoscaling.Group", {
+    name: props.name,
+    minSize: props.minSize,
+    maxSize: props.maxSize,
+    desiredCapacity: props.desiredSize,
+    capacityRebalance: props.capacityRebalance || undefined,
+    maxInstanceLifetime: props.maxInstanceLifetime,
+    vpcZoneIdentifiers: [...props.subnetIds],
+    targetGroupArns: [...props.targetGroupArns],
+    loadBalancers: [...props.loadBalancerNames],
+    enabledMetrics: [...props.metrics] as never[],
+    suspendedProcesses: [...props.suspendedProcesses],
+    launchTemplate: when(!distribution, { id, version }),
+    mixedInstancesPolicy: distribution && {
+      launchTemplate: {
+        launchTemplateSpecification: { launchTemplateId: id, version },
+        overrides: props.instanceTypes.map((instanceType) => ({ instanceType })),
+      },
+      instancesDistribution: {
+        spotMaxPrice: distribution.maxPrice,
+        onDemandBaseCapacity: distribution.onDemandBase,
+        // The provider would send 0, which is all spot, where AWS's default is 100.
+        onDemandPercentageAboveBaseCapacity: distribution.onDemandPercentage ?? 100,
+        spotAllocationStrategy: distribution.spotStrategy,
+        spotInstancePools: distribution.spotPools,
+      },
+    },
+    tags: scalingTags(tags),
+  });
+  const ignore = [{ paths: ["desiredCapacity"], why: AUTOSCALED }, have && PROVIDER_DEFAULTS];
+  return [{ ...main, importId: props.name, ignore }];
+};
