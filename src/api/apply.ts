@@ -50,7 +50,7 @@ const outputsOf = ({ stages }: Planning) => stages[0]?.outputs ?? {};
 /** Makes the account match the file. It resolves only once a fresh plan is empty. */
 export async function apply(config: Config, options: ApplyOptions = {}): Promise<ApplyResult> {
   const session = openSession(scopeOf(config), options);
-  const publicKeys = await readPublicKeys(config);
+  const publicKeys = readPublicKeys(config);
   const replan = () => planFile(session, config, publicKeys);
   const first = await replan();
   const plan = await summarise(session, first);

@@ -11,13 +11,13 @@ import { readPublicKeys, scopeOf } from "./subject.ts";
 /** What `apply` would do. It only reads. */
 export async function plan(config: Config, options: Options = {}): Promise<Plan> {
   const session = openSession(scopeOf(config), options);
-  return summarise(session, await planFile(session, config, await readPublicKeys(config)));
+  return summarise(session, await planFile(session, config, readPublicKeys(config)));
 }
 
 /** The ids and ARNs of what the file describes. It only reads. */
 export async function outputs(config: Config, options: Options = {}): Promise<JsonObject> {
   const session = openSession(scopeOf(config), options);
-  const values = (await planFile(session, config, await readPublicKeys(config))).stages[0]?.outputs ?? {};
+  const values = (await planFile(session, config, readPublicKeys(config))).stages[0]?.outputs ?? {};
   const [missing] = refsIn(values);
   if (!missing) return values;
   throw new KeelsonError("not-found", `There are no outputs yet: ${missing.key} does not exist.`, {

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import type { Scope } from "../aws/driver.ts";
 import { blueprint, ownerOf } from "../blueprint/index.ts";
@@ -14,18 +14,17 @@ export const scopeOf = (config: Config): Scope => ({
 });
 
 /** The SSH public keys that the file names. One that cannot be read is left out, for the blueprint to report. */
-export async function readPublicKeys({ cluster }: Config): Promise<Dict> {
+export function readPublicKeys({ cluster }: Config): Dict {
   const groups = [...(cluster?.managedNodeGroups ?? []), ...(cluster?.nodeGroups ?? [])];
   const paths = unique(groups.flatMap(({ ssh }) => (ssh.allow && ssh.publicKeyPath) || []));
-  const keys = await Promise.all(
-    paths.map((path) =>
-      readFile(path.replace(/^~(?=[/\\])/, homedir()), "utf8").then(
-        (text) => [[path, text] as const],
-        () => [],
-      ),
-    ),
-  );
-  return Object.fromEntries(keys.flat());
+  const keys = paths.flatMap((path) => {
+    try {
+      return [[path, readFileSync(path.replace(/^~(?=[/\\])/, homedir()), "utf8")] as const];
+    } catch {
+      return [];
+    }
+  });
+  return Object.fromEntries(keys);
 }
 
 const SEVERITIES = ["error", "warning", "info"];
