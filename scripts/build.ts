@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { build } from "tsdown";
 
 const outDir = process.argv[2] ?? "dist";
-const LIBRARIES = { index: "api/index", sandbox: "api/sandbox" };
+const LIBRARIES = { index: "api/index", sandbox: "api/sandbox", pulumi: "pulumi/index" };
 const entries = (path: (module: string) => string) =>
   Object.fromEntries(Object.entries(LIBRARIES).map(([name, module]) => [name, path(module)]));
 
@@ -24,7 +24,8 @@ async function bundleCode() {
     ...shared,
     entry: { keelson: "src/cli/main.ts", ...entries((module) => `src/${module}.ts`) },
     dts: false,
-    deps: { onlyBundle: false },
+    // The components must use the one copy of Pulumi that the user's program has.
+    deps: { onlyBundle: false, neverBundle: [/^@pulumi\//] },
     // The SDK's ES modules shake down to the calls that keelson makes. Its CommonJS build does not.
     inputOptions: { resolve: { mainFields: ["module", "main"] } },
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },

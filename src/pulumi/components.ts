@@ -1,0 +1,138 @@
+import type * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { offlineSource, passed } from "../api/export-source.ts";
+import { readPublicKeys } from "../api/subject.ts";
+import { type ClusterConfigInput, type ClusterFirewallInput, configFromObject } from "../config/index.ts";
+import type { Config } from "../config/spec.ts";
+import { isRecord, mapStrings } from "../core/data.ts";
+import { type Finding, showPath } from "../core/diagnostic.ts";
+import { KeelsonError } from "../core/error.ts";
+import { programOf } from "../export/mapping/index.ts";
+import { variableRef } from "../export/mapping/lookups.ts";
+import { CLUSTER_KEY, ofKind } from "../model/resource.ts";
+import { type Deployed, deploy } from "./deploy.ts";
+
+function show({ id, message, fix, path, position }: Finding): string {
+  const place = position ? `${position.file}:${position.line}` : path && showPath(path);
+  return [place && `${place}:`, message, fix, `[${id}]`].filter(Boolean).join(" ");
+}
+
+/** Pulumi shows only an error's message. */
+function explaining<T>(action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof KeelsonError) || !error.findings.length) throw error;
+    const causes = error.findings.filter((it) => it.severity === "error").map(show);
+    const { code, findings } = error;
+    throw new KeelsonError(code, ["keelson refuses this configuration:", ...causes].join("\n"), { findings });
+  }
+}
+
+const isConfig = (given: unknown): given is Config => isRecord(given) && typeof given.locate === "function";
+
+/** The checked program for a document. `standIns` are made-up values in it, by the variable that takes their place. */
+const prepare = (given: unknown, type: "cluster" | "firewall", standIns: Readonly<Record<string, string>> = {}) =>
+  explaining(() => {
+    const config = isConfig(given) ? given : configFromObject(given);
+    const { source, findings } = offlineSource(config, { publicKeys: readPublicKeys(config) });
+    if (source.owner.type !== type) {
+      const other = type === "cluster" ? "Firewall" : "Cluster";
+      throw new KeelsonError(
+        "invalid-input",
+        `This configuration is a ${source.owner.type}'s. Use the ${other} component.`,
+      );
+    }
+    const keyless = ofKind(source.resources, "keyPair").filter((it) => !it.props.publicKey);
+    const unreadable = keyless.map(({ path }): Finding => {
+      const fix = "Correct ssh.publicKeyPath, or give ssh.publicKey.";
+      return { id: "ssh-key-missing", severity: "error", message: "The SSH public key cannot be read.", fix, path };
+    });
+    passed(config, [...findings, ...unreadable]);
+
+    const swap = (text: string) =>
+      Object.entries(standIns).reduce((it, [name, value]) => it.replaceAll(value, variableRef(name)), text);
+    const resources = source.resources.map((it) => ({
+      ...it,
+      ...mapStrings({ props: it.props, tags: it.tags }, swap),
+    }));
+    const program = programOf({ ...source, resources: resources as typeof source.resources });
+    return { program, source, findings: passed(config, [...findings, ...program.findings]) };
+  });
+
+abstract class Component extends pulumi.ComponentResource implements Deployed {
+  /** By keelson's key, such as `nodegroup/web` or `role/cluster`. */
+  readonly resources: Deployed["resources"];
+  /** What `keelson outputs` would show. */
+  readonly outputs: Deployed["outputs"];
+  /** They are logged too. Among them is all that Pulumi's AWS provider cannot make. */
+  readonly findings: readonly Finding[];
+
+  protected constructor(
+    type: string,
+    name: string,
+    { program, source, findings }: ReturnType<typeof prepare>,
+    variables: Record<string, pulumi.Input<string>>,
+    options?: pulumi.ComponentResourceOptions,
+  ) {
+    super(`keelson:index:${type}`, name, {}, options);
+    const deployed = deploy(program, { name, region: source.owner.region, variables, options: { parent: this } });
+    this.resources = deployed.resources;
+    this.outputs = deployed.outputs;
+    this.findings = findings;
+    for (const it of findings) void pulumi.log[it.severity === "info" ? "info" : "warn"](show(it), this);
+    this.registerOutputs({ outputs: this.outputs });
+  }
+}
+
+export interface ClusterArgs {
+  /** What `readConfig` gave, a `ClusterConfig`, or one and its `ClusterFirewall`. It may hold no Outputs. */
+  readonly config: Config | ClusterConfigInput | readonly [ClusterConfigInput, ClusterFirewallInput];
+}
+
+/** All that `keelson apply` would make in AWS for a `ClusterConfig`. */
+export class Cluster extends Component {
+  readonly eksCluster: aws.eks.Cluster;
+
+  constructor(name: string, { config }: ClusterArgs, options?: pulumi.ComponentResourceOptions) {
+    super("Cluster", name, prepare(config, "cluster"), {}, options);
+    this.eksCluster = this.resources[CLUSTER_KEY] as aws.eks.Cluster;
+  }
+}
+
+export interface FirewallArgs {
+  /** What `readConfig` gave, or a `ClusterFirewall` that stands alone. It may hold no Outputs. */
+  readonly config: Config | ClusterFirewallInput;
+  /** In place of the document's `vpcId`. */
+  readonly vpcId?: pulumi.Input<string>;
+  /** In place of the document's `cluster.securityGroupId`. */
+  readonly clusterSecurityGroupId?: pulumi.Input<string>;
+}
+
+// The reader wants ids, and an Output has none yet.
+const STAND_INS = { vpc: "vpc-fffffffffffffffff", group: "sg-fffffffffffffffff" };
+
+function withStandIns({ config, vpcId, clusterSecurityGroupId: groupId }: FirewallArgs): unknown {
+  const filled = (document: { readonly cluster?: object | null } = {}) => ({
+    ...document,
+    ...(vpcId !== undefined && { vpcId: STAND_INS.vpc }),
+    ...(groupId !== undefined && { cluster: { ...document.cluster, securityGroupId: STAND_INS.group } }),
+  });
+  return isConfig(config) ? { ...config, firewall: filled(config.firewall) } : filled(config);
+}
+
+/** The security groups and rules of a `ClusterFirewall`. */
+export class Firewall extends Component {
+  /** By role. */
+  readonly securityGroups: Readonly<Record<string, aws.ec2.SecurityGroup>>;
+
+  constructor(name: string, args: FirewallArgs, options?: pulumi.ComponentResourceOptions) {
+    const prepared = prepare(withStandIns(args), "firewall", STAND_INS);
+    const variables = { vpc: args.vpcId ?? STAND_INS.vpc, group: args.clusterSecurityGroupId ?? STAND_INS.group };
+    super("Firewall", name, prepared, variables, options);
+    const groups = ofKind(prepared.source.resources, "securityGroup");
+    this.securityGroups = Object.fromEntries(
+      groups.map((it) => [it.name, this.resources[it.key] as aws.ec2.SecurityGroup]),
+    );
+  }
+}
