@@ -52,8 +52,7 @@ test("kubectl gets in with our kubeconfig and token, and not with other keys", a
     ...world().sandbox,
     aws: async () => ({ cluster: { ...described, certificateAuthority: { data } } }),
   };
-  const plugin = fileURLToPath(new URL("./support/token-plugin.ts", import.meta.url));
-  const command = [process.execPath, "--import", "tsx", plugin];
+  const command = [process.execPath, fileURLToPath(new URL("../../dist/keelson.js", import.meta.url))];
   await writeKubeconfig({ name: cluster, region: REGION }, { backend, path, command });
 
   const getWith = (secret) =>

@@ -44,9 +44,9 @@ export function assertServing(sandbox) {
   }
 }
 
-/** Gives a check that a write names nothing that exists now. */
-export function guardForeign(sandbox) {
-  const ids = sandbox.inventory().map((it) => it.id);
+/** Gives a check that a write names nothing that exists now, and none of `more`. */
+export function guardForeign(sandbox, ...more) {
+  const ids = [...sandbox.inventory().map((it) => it.id), ...more];
   return ({ operation, input }) => {
     const text = JSON.stringify(input);
     assert.equal(

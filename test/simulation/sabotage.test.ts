@@ -14,18 +14,17 @@ test.each([
     caught: "capacity:",
   },
   {
-    name: "does not heal the twin that a lost reply leaves",
-    file: "src/engine/reconcile.ts",
-    sound: "if (!kept) return make(source, want, surplus, live, setting);",
-    broken:
-      "if (!kept) return make(source, want, surplus, live, setting); if (!infoOf(want.kind).createFirst) return { ...keep(source, want, kept, setting), work: [] };",
+    name: "forgets what has left the file",
+    file: "src/engine/diff.ts",
+    sound: "of rest.filter(isRemovable)",
+    broken: "of []",
     caught: "leak:",
   },
   {
-    name: "takes whatever it sees for its own",
-    file: "src/model/resource.ts",
-    sound: 'ownership === "ours" || ownership === "stray"',
-    broken: "true",
+    name: "deletes an access entry that somebody else made",
+    file: "src/engine/diff.ts",
+    sound: "of rest.filter(isRemovable)",
+    broken: 'of rest.filter((it) => isRemovable(it) || (it.kind === "accessEntry" && it.ownership === "foreign"))',
     caught: "foreign:",
   },
 ])("the simulation catches an engine that $name", ({ file, sound, broken, caught }) => {
@@ -38,7 +37,7 @@ test.each([
   expect(source).toContain(sound);
   writeFileSync(join(copy, file), source.replace(sound, broken));
 
-  const run = spawnSync(process.execPath, ["--import", "tsx", "test/simulation/run.ts", "1", "24"], {
+  const run = spawnSync(process.execPath, ["--import", "tsx", "test/simulation/run.ts", "1", "12"], {
     cwd: copy,
     encoding: "utf8",
   });

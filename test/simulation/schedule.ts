@@ -4,7 +4,7 @@ import { plan } from "../../src/api/index.ts";
 import { MINUTE, SECOND } from "../../src/core/clock.ts";
 import { seededRandom } from "../../src/sandbox/clock.ts";
 import { createSandbox } from "../../src/sandbox/index.ts";
-import { EDITS, fileOf, NAME, START } from "./files.ts";
+import { EDITS, fileOf, NAME, REGION, START } from "./files.ts";
 import { assertServing, census, guardForeign } from "./invariants.ts";
 import { start } from "./process.ts";
 
@@ -52,7 +52,10 @@ const undisturbed = once(async (settings) => {
 export async function stage({ built, seed }) {
   const around = await neighbourhood();
   const sandbox = sandboxFrom((built ? await undisturbed(START) : around).state, seed);
-  const foreign = guardForeign(around);
+  // Somebody has also let a guest into our cluster, by hand.
+  const guest = { clusterName: NAME, principalArn: "arn:aws:iam::444455556666:role/guest" };
+  if (built) await sandbox.aws("eks", "CreateAccessEntry", guest, REGION);
+  const foreign = guardForeign(around, guest.principalArn);
   const it = {
     sandbox,
     serving: built,
@@ -74,6 +77,7 @@ export async function stage({ built, seed }) {
         [],
         "convergence: the plan is not empty",
       );
+      if (built) await sandbox.aws("eks", "DeleteAccessEntry", guest, REGION);
       const { nat, extraGroup, serviceAccount } = settings;
       const clean = await undisturbed({ ...START, nat, extraGroup, serviceAccount });
       assert.deepEqual(census(sandbox), census(clean), "leak: something is duplicated, left over or missing");
@@ -156,7 +160,8 @@ export async function simulate(seed) {
   try {
     await play(seed, story);
   } catch (error) {
-    error.message = `Seed ${seed} (npm run simulate -- ${seed} ${seed}): ${error.message}\n${story.join("\n")}`;
-    throw error;
+    throw new Error(`Seed ${seed} (npm run simulate -- ${seed} ${seed}): ${error.message}\n${story.join("\n")}`, {
+      cause: error,
+    });
   }
 }
