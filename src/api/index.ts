@@ -5,6 +5,8 @@ export { type ErrorCode, KeelsonError } from "../core/error.ts";
 export type { KeelsonEvent } from "../model/events.ts";
 export type { Change, FieldChange, Plan } from "../model/plan.ts";
 export { type ApplyOptions, type ApplyResult, apply, type Result } from "./apply.ts";
+export { type Answer as ReachAnswer, canReach, type Question as ReachQuestion } from "./can-reach.ts";
+export { type CheckOptions, type CheckResult, check } from "./check.ts";
 export { type DestroyOptions, destroy, type Named } from "./destroy.ts";
 export * from "./firewall.ts";
 export { type FleetResult, fleet } from "./fleet.ts";

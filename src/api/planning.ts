@@ -1,3 +1,5 @@
+import { checkPlan } from "../analysis/index.ts";
+import { suppress } from "../analysis/suppress.ts";
 import { DRIVERS } from "../aws/drivers/index.ts";
 import { observe } from "../aws/survey.ts";
 import { blueprint } from "../blueprint/index.ts";
@@ -19,7 +21,7 @@ export interface Planning {
 }
 
 /** Observes the account and plans the file against it. */
-export async function planFile(session: Session, config: Config, publicKeys: Dict): Promise<Planning> {
+export async function draftFile(session: Session, config: Config, publicKeys: Dict): Promise<Planning> {
   const { aws, scope, facts } = session;
   const [{ live, findings }] = await Promise.all([observe(aws, scope), facts.ask("identity", null)]);
   const draw = (world: readonly Observed[]) => facts.settle(world, (known) => blueprint(config, known, { publicKeys }));
@@ -29,6 +31,20 @@ export async function planFile(session: Session, config: Config, publicKeys: Dic
     stages,
     findings: presented(config, [...config.findings, ...findings, ...stages.flatMap((it) => it.findings)]),
   };
+}
+
+/** The draft, with what the checks say of the account as it would leave it, less what the file suppresses. */
+export async function planFile(session: Session, config: Config, publicKeys: Dict): Promise<Planning> {
+  const { aws, facts } = session;
+  const draft = await draftFile(session, config, publicKeys);
+  const { wanted = [], after = [] } = draft.stages.at(-1) ?? {};
+  const subject = { wanted, region: aws.region, now: aws.clock.now() };
+  // A file with errors is not drawn, and then there is nothing to judge.
+  const checked = wanted.length
+    ? await facts.settleLeniently(draft.live, (known) => checkPlan({ ...subject, facts: known }, after))
+    : [];
+  const { findings } = suppress([...draft.findings, ...checked], config.firewall?.suppress);
+  return { ...draft, findings: presented(config, findings) };
 }
 
 /** A plan as users see it. */

@@ -19,6 +19,7 @@ const JSON_OUT: Flag = ["--json", "print one JSON document on stdout, and all el
 const SANDBOX: Flag = ["--sandbox", "work on the built-in model of AWS, not on an account"];
 const PROFILE: Flag = ["--profile <name>", "a profile from your AWS config"];
 const ACCOUNT: Flag[] = [SANDBOX, PROFILE, ["--debug", "log each AWS call on stderr"]];
+const LIVE: Flag = ["--live", "read the account too; without it, no credentials are needed"];
 const YES: Flag = ["-y, --yes", "do not ask"];
 const NAMED: Flag[] = [
   ["--name <name>", "the cluster's name"],
@@ -50,6 +51,30 @@ export const COMMANDS: readonly Definition[] = [
     flags: [...FILES, JSON_OUT, SANDBOX],
     examples: ["validate -f cluster.yaml", "validate -f clusters/"],
     load: () => import("./commands/validate.ts"),
+  },
+  {
+    usage: "check",
+    summary: "find what would keep the cluster from working, and what it exposes",
+    flags: [
+      ...FILES,
+      LIVE,
+      ["--format <format>", "how to print it (default: text)", ["text", "json", "sarif"]],
+      JSON_OUT,
+      ...ACCOUNT,
+    ],
+    examples: ["check -f cluster.yaml", "check -f cluster.yaml --live", "check -f clusters/ --format sarif"],
+    load: () => import("./commands/check.ts"),
+  },
+  {
+    usage: "can-reach <from> <to> <port>",
+    summary: "say whether one end can connect to another: exits with 0 for yes, 2 for no, 3 for unknown",
+    flags: [...FILE, LIVE, JSON_OUT, ...ACCOUNT],
+    examples: [
+      "can-reach -f cluster.yaml control-plane workers 9443",
+      "can-reach -f cluster.yaml workers system 53/udp --live",
+      "can-reach -f cluster.yaml 203.0.113.7 workers 22",
+    ],
+    load: () => import("./commands/can-reach.ts"),
   },
   {
     usage: "plan",

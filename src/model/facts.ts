@@ -1,4 +1,5 @@
 import { groupBy } from "../core/data.ts";
+import type { Policy } from "../core/policy.ts";
 import type { AuthMapping } from "./kinds/kubernetes.ts";
 import type { LaunchTemplate } from "./kinds/nodes.ts";
 import type { Kind } from "./kinds.ts";
@@ -91,6 +92,12 @@ export interface Lookups {
   addonNamespace: Lookup<string, string | null>;
   /** The rows of this cluster's aws-auth. `null`: they could not be read. */
   authRows: Lookup<string, readonly { readonly row: Omit<AuthMapping, "cluster">; readonly ours: boolean }[] | null>;
+  /** A KMS key, by its ARN or an alias's. `policy` is absent if it may not be read. */
+  key: Lookup<string, { readonly state: string; readonly symmetric: boolean; readonly policy?: Policy } | null>;
+  /** The value of a quota, by its service and its code. */
+  quota: Lookup<{ readonly service: string; readonly code: string }, number | null>;
+  /** How many of these count against the account's quota in the region. */
+  usage: Lookup<"vpc" | "address" | "cluster", number>;
   addonServiceAccounts: Lookup<
     { readonly addon: string; readonly version: string },
     readonly { readonly name: string; readonly policies: readonly string[] }[]

@@ -37,7 +37,7 @@ export function groupHop(world: World, { from, to, traffic }: Packet, direction:
   const [{ party }, peer, way] = direction === "ingress" ? [to, from, "from"] : [from, to, "to"];
   // Whose an address is, and so which groups it carries, is not looked up.
   if (party.kind === "address") return [];
-  const say = (truth: Truth, text: string, fix?: string) => [hop("security-group", truth, text, fix)];
+  const say = (truth: Truth, text: string) => [hop("security-group", truth, text)];
   if (!party.groupIds) return say(undefined, `The security groups of ${showParty(party)} are not known.`);
 
   let doubt: string | undefined;
@@ -59,11 +59,13 @@ export function groupHop(world: World, { from, to, traffic }: Packet, direction:
   const peerGroup = peer.party.groupIds?.at(-1);
   const missing = `${showTraffic(traffic)} ${way} ${peerGroup ? groupLabel(world, peerGroup) : peer.address.label}`;
   const side = direction === "ingress" ? "inbound" : "outbound";
-  return say(
+  const blocked = hop(
+    "security-group",
     false,
     `No security group of ${showParty(party)} has an ${side} rule for ${showTraffic(traffic)} ${way} ${showParty(peer.party)}. It carries ${labels.join(", ")}.`,
     `Give ${labels.at(-1)} an ${side} rule for ${missing}.`,
   );
+  return [{ ...blocked, groupId: party.groupIds.at(-1) }];
 }
 
 /** `open`: the ACL that AWS gives a new VPC. A subnet that no ACL names yet will get its VPC's default one. */

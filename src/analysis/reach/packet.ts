@@ -12,6 +12,8 @@ export interface Hop {
   readonly text: string;
   /** For a hop that blocks. */
   readonly fix?: string;
+  /** For security groups that block: the one that the fix would change. */
+  readonly groupId?: string;
 }
 
 /** Where one end of a packet is. */

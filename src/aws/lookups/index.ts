@@ -1,3 +1,4 @@
+export { key, quota, usage } from "./checks.ts";
 export { addonServiceAccounts, addonVersions, clusterVersions, upgradeInsights } from "./cluster.ts";
 export { addonNamespace, authRows } from "./iam.ts";
 export * from "./identity.ts";

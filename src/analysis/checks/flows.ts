@@ -1,0 +1,212 @@
+// The flows inside a cluster: control plane to compute, and compute to compute.
+import { matchesWildcard } from "../../core/authorise.ts";
+import { groupBy, isRecord } from "../../core/data.ts";
+import { showTraffic, type Traffic, trafficOf } from "../../model/kinds/security.ts";
+import { type Hop, type Party, type Reach, reach, type World } from "../reach/index.ts";
+import {
+  type Alike,
+  addonNamed,
+  alike,
+  type Check,
+  type Fault,
+  type Inspection,
+  partyPath,
+  showParties,
+  templateOf,
+} from "./inspection.ts";
+
+const tcp = (from: number, to = from) => trafficOf("tcp", from, to);
+const KUBELET = tcp(10250);
+const BALANCER_CONTROLLER = "aws-load-balancer-controller";
+
+interface Need {
+  readonly traffic: Traffic;
+  /** What is lost without it. */
+  readonly loss: string;
+  readonly id: Fault["id"];
+  readonly severity: Fault["severity"];
+  /** It is a pod that listens, so it matters only where that pod may run. */
+  readonly toPod?: true;
+}
+
+const needed = (traffic: Traffic, loss: string, toPod?: true): Need => ({
+  traffic,
+  loss,
+  toPod,
+  id: "flow-blocked",
+  severity: "error",
+});
+
+export const blockingHop = ({ hops }: Reach): Hop | undefined => hops.find((it) => it.verdict === "no");
+
+export function noteDoubt({ unsure }: Inspection, { verdict, hops }: Reach): void {
+  const doubts = verdict === "unknown" ? hops.filter((it) => it.verdict === "unknown") : [];
+  for (const { type } of doubts) {
+    if (type === "security-group") unsure("what supplied security groups allow");
+    else if (type === "api-endpoint") unsure("whether the API's allow-list covers the nodes");
+    else unsure("what the routes and network ACLs of the subnets allow");
+  }
+}
+
+/** A rule added by hand to a group of ours would be revoked, so there the fix goes in the file. */
+export function fixFor(world: World, from: Party, to: Party, traffic: Traffic, hop: Hop | undefined) {
+  if (world.byId("securityGroup", hop?.groupId)?.ownership !== "ours") return hop?.fix;
+  const end = ({ kind, name }: Party) =>
+    kind === "control-plane" ? "controlplane" : kind === "nodegroup" ? name : "node";
+  const ports = showTraffic(traffic).split(" ")[1];
+  return `In a ClusterFirewall document after the cluster, add allow: [{ from: ${end(from)}, to: ${end(to)}, protocol: ${traffic.protocol}, ports: ${ports} }]. Or let the nodes carry the shared group, with securityGroups.withShared and vpc.manageSharedNodeSecurityGroupRules on.`;
+}
+
+/** CoreDNS and the add-ons' controllers run on Linux, and tolerate only the taint that is meant for them. */
+function hostsSystemPods(world: World, party: Party): boolean {
+  const { source } = party;
+  if (source?.kind === "fargateProfile") {
+    return source.props.selectors.some((it) => matchesWildcard(it.namespace, "kube-system"));
+  }
+  if (source?.kind === "nodegroup") {
+    const repels = source.props.taints.some(
+      (it) => it.effect !== "PreferNoSchedule" && it.key !== "CriticalAddonsOnly",
+    );
+    if (repels || source.props.amiType?.startsWith("WINDOWS")) return false;
+  }
+  // Other groups have their taints only in their user data.
+  return !/<powershell>|(?<!Prefer)NoSchedule|NoExecute/.test(templateOf(world, party)?.userData ?? "");
+}
+
+/** With another CNI, or custom networking, pods are not behind their node's groups or in its subnet. */
+function podsShareNodeNetwork(world: World): boolean {
+  const cni = addonNamed(world, "vpc-cni");
+  const env = cni?.props.configuration?.env;
+  if (isRecord(env) && String(env.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG) === "true") return false;
+  return Boolean(cni ?? world.cluster?.props.autoMode);
+}
+
+const runsBalancerController = (world: World) =>
+  addonNamed(world, BALANCER_CONTROLLER) !== undefined ||
+  world.all("serviceAccount").some((it) => it.props.name === BALANCER_CONTROLLER) ||
+  world.all("podIdentity").some((it) => it.props.serviceAccount === BALANCER_CONTROLLER) ||
+  world.all("role").some((it) => "LoadBalancerController" in it.props.inlinePolicies);
+
+/** The port that each add-on serves the API server on, and the value that moves it. */
+const ADDON_PORTS = [
+  { name: "metrics-server", port: 10251, setting: ["containerPort"], loss: "the metrics API never becomes available" },
+  { name: "cert-manager", port: 10250, setting: ["webhook", "securePort"], loss: "cert-manager's webhook times out" },
+  { name: "adot", port: 9443, setting: ["manager", "ports", "webhookPort"], loss: "ADOT's webhook times out" },
+];
+
+function controlPlaneNeeds(world: World): Need[] {
+  const addons = ADDON_PORTS.flatMap(({ name, port, setting, loss }) => {
+    const addon = addonNamed(world, name);
+    const set = setting.reduce<unknown>((at, key) => (isRecord(at) ? at[key] : undefined), addon?.props.configuration);
+    return addon ? [needed(tcp(Number(set) || port), loss, true)] : [];
+  });
+  const webhook = needed(
+    tcp(9443),
+    "the load balancer controller's webhook times out, and no Ingress can be made",
+    true,
+  );
+  const usual: Need = {
+    ...webhook,
+    id: "webhooks-blocked",
+    severity: "warning",
+    loss: "admission webhooks such as the load balancer controller's would time out",
+  };
+  return [needed(KUBELET, "logs and exec fail"), ...addons, runsBalancerController(world) ? webhook : usual];
+}
+
+interface Failure {
+  readonly from: Alike;
+  readonly to: Alike;
+  readonly need: Need;
+  readonly result: Reach;
+}
+
+function faultOf(it: Inspection, failures: readonly Failure[]): Fault[] {
+  const [first] = failures;
+  if (!first) return [];
+  const { need, to, result } = first;
+  const sources = failures.flatMap(({ from }) => from.members);
+  const hop = blockingHop(result);
+  const traffic = showTraffic(need.traffic);
+  const certain = !need.toPod || podsShareNodeNetwork(it.world);
+  return [
+    {
+      id: need.id,
+      severity: certain ? need.severity : "warning",
+      message: `Traffic from ${showParties(sources)} to ${showParties(to.members)} on ${traffic} is ${result.partial ? "partly " : ""}blocked, so ${need.loss}. ${hop?.text}`,
+      fix: fixFor(it.world, first.from.sample, to.sample, need.traffic, hop),
+      path: partyPath(it, to.sample, "securityGroups") ?? partyPath(it, first.from.sample, "securityGroups"),
+      subjects: sources.flatMap((from) => to.members.map(({ name }) => `${from.name} ${name} ${traffic}`)),
+    },
+  ];
+}
+
+function failing(it: Inspection, from: Alike, to: Alike, needs: readonly Need[]): Failure[] {
+  return needs.flatMap((need) => {
+    if (need.toPod && !hostsSystemPods(it.world, to.sample)) return [];
+    const result = reach(it.world, from.sample, to.sample, need.traffic);
+    noteDoubt(it, result);
+    return result.verdict === "no" ? [{ from, to, need, result }] : [];
+  });
+}
+
+export const controlPlaneFlows: Check = (it) => {
+  const { world, controlPlane, compute } = it;
+  if (!controlPlane) return [];
+  const needs = controlPlaneNeeds(world);
+  const from = { sample: controlPlane, members: [controlPlane] };
+  return alike(compute, (party) => hostsSystemPods(world, party))
+    .flatMap((to) => failing(it, from, to, needs))
+    .flatMap((failure) => faultOf(it, [failure]));
+};
+
+const ANY_POD: Need = {
+  traffic: tcp(1, 65535),
+  id: "pod-traffic-blocked",
+  severity: "warning",
+  loss: "whether two pods can talk depends on where they run",
+};
+const DNS = ["udp", "tcp"].map((protocol) =>
+  needed(trafficOf(protocol, 53), "names do not resolve while CoreDNS runs there", true),
+);
+
+function pairFailures(it: Inspection, from: Alike, to: Alike): Failure[] {
+  const scrapes = addonNamed(it.world, "metrics-server") && hostsSystemPods(it.world, from.sample);
+  const scrape = needed(KUBELET, "metrics-server cannot read those kubelets");
+  const certain = podsShareNodeNetwork(it.world);
+  const vital = failing(it, from, to, [
+    ...DNS,
+    ...(scrapes ? [certain ? scrape : { ...scrape, severity: ANY_POD.severity }] : []),
+  ]);
+  return vital.length ? vital : failing(it, from, to, [ANY_POD]);
+}
+
+/**
+ * Every ordered pair. A security group only ever adds to what is allowed, so what passes on the groups that several
+ * parties share passes for all of them, and only the rest need be tried pair by pair.
+ */
+export const computeFlows: Check = (it) => {
+  const { world, compute } = it;
+  const carriers = groupBy(
+    compute.flatMap((party) => party.groupIds ?? []),
+    (id) => id,
+  );
+  const hosts = (party: Party) => hostsSystemPods(world, party);
+  const broad = alike(compute, hosts, (id) => (carriers.get(id)?.length ?? 0) > 1);
+  const mayBeBlocked = (from: Alike, to: Alike) =>
+    [ANY_POD.traffic, trafficOf("udp", 53)].some((traffic) => {
+      const result = reach(world, from.sample, to.sample, traffic);
+      noteDoubt(it, result);
+      return result.verdict === "no";
+    });
+  return broad.flatMap((target) => {
+    const sources = broad
+      .filter((source) => mayBeBlocked(source, target))
+      .flatMap((source) => alike(source.members, hosts));
+    return (sources.length ? alike(target.members, hosts) : []).flatMap((to) => {
+      const failures = sources.flatMap((from) => pairFailures(it, from, to));
+      const byTraffic = groupBy(failures, ({ need }) => showTraffic(need.traffic));
+      return [...byTraffic.values()].flatMap((same) => faultOf(it, same));
+    });
+  });
+};

@@ -1,0 +1,84 @@
+import { canonical, groupBy, unique } from "../../core/data.ts";
+import type { Finding, Path } from "../../core/diagnostic.ts";
+import type { Observed } from "../../model/resource.ts";
+import type { CheckId } from "../catalogue.ts";
+import { type Party, showParty } from "../reach/index.ts";
+import type { World } from "../world.ts";
+
+/** What every check works from. */
+export interface Inspection {
+  readonly world: World;
+  readonly controlPlane?: Party;
+  /** Node groups, Fargate profiles and Auto Mode. */
+  readonly compute: readonly Party[];
+  readonly region: string;
+  readonly now: number;
+  /** It has yet to be made. Offline, everything has. */
+  isNew(it: Observed): boolean;
+  /** Whether it is worth a call to AWS: in a plan, only what the plan creates is. */
+  mayAskAbout(it: Observed): boolean;
+  /** Where the file asks for it, if it does. */
+  pathOf(it: Observed | undefined, ...below: string[]): Path | undefined;
+  /** Records what a check needed and could not know, as a noun phrase. */
+  unsure(what: string): void;
+}
+
+export interface Fault extends Finding {
+  readonly id: CheckId;
+  /** The single things that are wrong, named alike before and after a plan. By default, the message. */
+  readonly subjects?: readonly string[];
+  /** An error that the cluster can be built in spite of, so a plan only warns. */
+  readonly advisory?: boolean;
+}
+
+export type Check = (it: Inspection) => Fault[];
+
+const MOST_NAMED = 5;
+
+export function listed(names: readonly string[]): string {
+  const all = unique(names);
+  const shown = all.length > MOST_NAMED ? [...all.slice(0, MOST_NAMED), `${all.length - MOST_NAMED} more`] : all;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
+}
+
+export const showParties = (parties: readonly Party[]): string => listed(parties.map(showParty));
+
+/** Parties that the network cannot tell apart, so that one can be tested for all. */
+export interface Alike {
+  readonly sample: Party;
+  readonly members: readonly Party[];
+}
+
+/** `trait` is whatever else must be equal. With `keeps`, a sample carries only those security groups. */
+export function alike(
+  parties: readonly Party[],
+  trait: (party: Party) => unknown = () => undefined,
+  keeps: (groupId: string) => boolean = () => true,
+): Alike[] {
+  const sampleOf = (party: Party): Party => ({ ...party, groupIds: party.groupIds?.filter(keeps) });
+  const keyOf = (party: Party) =>
+    canonical({
+      kind: party.kind,
+      subnets: party.subnetIds,
+      groups: sampleOf(party).groupIds?.join(),
+      trait: trait(party),
+    });
+  return [...groupBy(parties, keyOf).values()].flatMap((members) =>
+    members.slice(0, 1).map((first) => ({ sample: sampleOf(first), members })),
+  );
+}
+
+export const partyPath = (it: Inspection, { kind, source }: Party, ...below: string[]): Path | undefined =>
+  kind === "auto-mode" ? ["autoModeConfig"] : it.pathOf(source, ...below);
+
+/** The node group behind a party, managed or not. */
+export const nodeSetOf = ({ source }: Party) =>
+  source?.kind === "nodegroup" || source?.kind === "autoScalingGroup" ? source : undefined;
+
+export function templateOf(world: World, party: Party) {
+  const group = nodeSetOf(party);
+  return group && world.templateOf(group.props);
+}
+
+export const addonNamed = (world: World, name: string): Observed<"addon"> | undefined =>
+  world.all("addon").find((it) => it.props.name === name);

@@ -1,0 +1,95 @@
+// KMS keys that the file supplies, for secrets and for volumes.
+import { parseArn } from "../../core/arn.ts";
+import { authorise } from "../../core/authorise.ts";
+import { unique } from "../../core/data.ts";
+import type { Path } from "../../core/diagnostic.ts";
+import { type Policy, policyOf, statementsOf } from "../../core/policy.ts";
+import { principalId } from "../../model/kinds/iam.ts";
+import { type Check, type Fault, type Inspection, nodeSetOf, partyPath, templateOf } from "./inspection.ts";
+
+type Problem = Pick<Fault, "severity" | "fix"> & { readonly cause: string };
+
+const problem = (cause: string, fix: string): Problem => ({ severity: "error", cause, fix });
+
+function keyProblem(it: Inspection, key: string, judge: (policy: Policy) => Problem | undefined): Problem | undefined {
+  const region = parseArn(key)?.region ?? it.region;
+  if (region !== it.region) return problem(`it is in ${region}`, `Name a key in ${it.region}.`);
+  const found = it.world.facts.get("key", key);
+  if (found === null) return problem("it does not exist", "Check the ARN and the account.");
+  if (found && found.state !== "Enabled") return problem(`its state is ${found.state}`, "Enable it, or name another.");
+  if (found && !found.symmetric) return problem("it is not a symmetric key", "Name a symmetric encryption key.");
+  if (!found?.policy) it.unsure("the policies of KMS keys");
+  return found?.policy && judge(found.policy);
+}
+
+/** EKS gets its use of the key from a grant that the caller makes. */
+function refusesCaller({ world }: Inspection, policy: Policy): Problem | undefined {
+  const caller = world.facts.get("identity", null)?.arn;
+  if (!caller) return undefined;
+  // A session's ARN lacks the path that its role has in a policy.
+  const spelt = statementsOf(policy)
+    .flatMap((it) => (it.Principal ?? it.NotPrincipal)?.AWS ?? [])
+    .find((name) => principalId(name) === principalId(caller));
+  const request = { action: "kms:CreateGrant", principal: { type: "AWS", id: spelt ?? caller } } as const;
+  if (authorise([policy], request).verdict !== "deny") return undefined;
+  return problem(
+    `its key policy does not allow kms:CreateGrant to ${caller}`,
+    "Allow kms:DescribeKey and kms:CreateGrant in the key policy, to whoever runs apply or to the account.",
+  );
+}
+
+/** Auto Scaling's role has no KMS permissions of its own, so it is not enough that the policy trusts the account. */
+function refusesAutoScaling(policy: Policy): Problem | undefined {
+  const isScaler = (name: string) => name === "*" || name.includes("/AWSServiceRoleForAutoScaling");
+  const naming = statementsOf(policy).filter((it) => it.Principal?.AWS?.some(isScaler));
+  const forAnybody = policyOf(...naming.map((it) => ({ ...it, Principal: "*" })));
+  if (authorise([forAnybody], { action: "kms:CreateGrant" }).verdict !== "deny") return undefined;
+  return {
+    severity: "warning",
+    cause: "its key policy does not admit Auto Scaling, so instances will end at launch unless a grant does",
+    fix: "Allow the role AWSServiceRoleForAutoScaling kms:CreateGrant, Decrypt, DescribeKey, Encrypt, GenerateDataKey* and ReEncrypt* in the key policy.",
+  };
+}
+
+const faultOf = (key: string, use: string, path: Path | undefined, found: Problem | undefined): Fault[] =>
+  found
+    ? [
+        {
+          id: "key-unusable",
+          severity: found.severity,
+          message: `The key ${key} cannot encrypt ${use}: ${found.cause}.`,
+          fix: found.fix,
+          path,
+        },
+      ]
+    : [];
+
+function secretsKey(it: Inspection): Fault[] {
+  const { cluster, facts } = it.world;
+  const key = cluster?.props.secretsKeyArn;
+  if (!cluster || !key) return [];
+  const inUse = facts.byId("cluster", cluster.id)?.props.secretsKeyArn !== undefined;
+  if (inUse && !it.mayAskAbout(cluster)) return [];
+  const found = keyProblem(it, key, (policy) => (inUse ? undefined : refusesCaller(it, policy)));
+  return faultOf(key, "secrets", ["secretsEncryption", "keyARN"], found);
+}
+
+const volumeKeys = (it: Inspection): Fault[] =>
+  it.compute.flatMap((party) => {
+    const { world } = it;
+    const group = nodeSetOf(party);
+    if (!group) return [];
+    const before = world.facts.byId("launchTemplate", group.props.templateId)?.props.volumes ?? [];
+    return unique((templateOf(world, party)?.volumes ?? []).flatMap((volume) => volume.kmsKeyId ?? []))
+      .filter((key) => it.mayAskAbout(group) || !before.some((volume) => volume.kmsKeyId === key))
+      .flatMap((key) =>
+        faultOf(
+          key,
+          `the volumes of ${party.name}`,
+          partyPath(it, party, "volumeKmsKeyID"),
+          keyProblem(it, key, refusesAutoScaling),
+        ),
+      );
+  });
+
+export const keys: Check = (it) => [...secretsKey(it), ...volumeKeys(it)];

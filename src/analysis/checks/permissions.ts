@@ -1,0 +1,154 @@
+// What the cluster's roles may do: too little, or everything.
+import { nameInArn, parseArn } from "../../core/arn.ts";
+import { authorise } from "../../core/authorise.ts";
+import { groupBy, unique } from "../../core/data.ts";
+import { grantsClusterAdmin } from "../../model/kinds/access.ts";
+import type { Role } from "../../model/kinds/iam.ts";
+import type { World } from "../world.ts";
+import { addonNamed, type Check, type Fault, type Inspection, listed } from "./inspection.ts";
+import { type RoleUse, roleUses, usePath } from "./role-uses.ts";
+
+interface Need {
+  readonly action: string;
+  /** The policy to attach, and the others of AWS's own that grant the action. */
+  readonly policy: string;
+  readonly also: RegExp;
+  readonly loss: string;
+  readonly severity: Fault["severity"];
+}
+
+const PULL: Need = {
+  action: "ecr:BatchGetImage",
+  policy: "AmazonEC2ContainerRegistryPullOnly",
+  also: /ContainerRegistry(?!Public)|FargatePodExecution|ECSTaskExecution|ContainerServiceforEC2|ImageBuilderECR|^ReadOnlyAccess$/,
+  loss: "cannot pull images, not even the CNI's",
+  severity: "error",
+};
+const WORKER: Need = {
+  action: "ec2:DescribeInstances",
+  policy: "AmazonEKSWorkerNodePolicy",
+  also: /^AmazonEC2(Full|ReadOnly)Access$|^ReadOnlyAccess$/,
+  loss: "may be unable to join",
+  severity: "warning",
+};
+const CNI: Need = {
+  action: "ec2:AssignPrivateIpAddresses",
+  policy: "AmazonEKS_CNI_Policy",
+  also: /^Amazon(EC2|VPC)FullAccess$|NetworkAdministrator/,
+  loss: "cannot give pods addresses, as the CNI has no role of its own",
+  severity: "error",
+};
+const CLUSTER: Need = {
+  action: "ec2:CreateSecurityGroup",
+  policy: "AmazonEKSClusterPolicy",
+  also: /^AmazonEC2FullAccess$/,
+  loss: "cannot manage nodes and load balancers",
+  severity: "warning",
+};
+
+function cniUsesNodeRole(world: World, uses: readonly RoleUse[]): boolean {
+  const hasOwn = uses.some(({ who }) => who === "add-on vpc-cni" || who.endsWith(" kube-system/aws-node"));
+  return addonNamed(world, "vpc-cni") !== undefined && !hasOwn;
+}
+
+/** `undefined`: it has a policy of the account's own, which is not read. */
+function grants({ managedPolicies, inlinePolicies }: Role, { action, policy, also }: Need): boolean | undefined {
+  const names = managedPolicies.map(nameInArn);
+  if (names.some((it) => it === policy || also.test(it) || /^(Administrator|PowerUser)Access$/.test(it))) return true;
+  if (authorise(Object.values(inlinePolicies), { action }).verdict !== "deny") return true;
+  return managedPolicies.every((arn) => parseArn(arn)?.account === "aws") ? false : undefined;
+}
+
+export const neededPermissions: Check = (it) => {
+  const { world } = it;
+  const uses = roleUses(it);
+  const cni: Need =
+    world.cluster?.props.ipFamily === "ipv6"
+      ? { ...CNI, action: "ec2:AssignIpv6Addresses", policy: "a policy that allows ec2:AssignIpv6Addresses" }
+      : CNI;
+  const needs: Record<RoleUse["purpose"], Need[]> = {
+    cluster: [CLUSTER],
+    node: [PULL, WORKER, ...(cniUsesNodeRole(world, uses) ? [cni] : [])],
+    "auto-mode": [PULL],
+    fargate: [{ ...PULL, policy: "AmazonEKSFargatePodExecutionRolePolicy", loss: "cannot pull images from ECR" }],
+    pod: [],
+  };
+  // In a running cluster, somebody may have given the CNI's service account a role by hand.
+  const isRunning = world.facts.all("cluster").length > 0;
+  return [...groupBy(uses, (use) => `${use.purpose} ${use.arn}`).values()].flatMap(([use, ...others]) => {
+    const role = use?.role;
+    if (!use || !role || role.details?.unread) return [];
+    return needs[use.purpose].flatMap((need): Fault[] => {
+      const granted = grants(role.props, need);
+      if (granted === undefined) it.unsure("what the account's own managed policies allow");
+      if (granted !== false) return [];
+      const ours = role.ownership === "ours";
+      const users = [use, ...others].map(({ who }) => who);
+      return [
+        {
+          id: "role-permissions",
+          severity: need === cni && isRunning ? "warning" : need.severity,
+          message: `The role ${role.props.name} does not allow ${need.action}, so ${listed(users)} ${need.loss}.`,
+          fix: ours
+            ? `Add ${need.policy} to iam.attachPolicyARNs, which replaces the defaults.`
+            : `Attach ${need.policy} to it.`,
+          path: ours ? it.pathOf(role, "attachPolicyARNs") : usePath(it, use),
+          subjects: users.map((who) => `${who} ${need.action}`),
+        },
+      ];
+    });
+  });
+};
+
+function adminGrant({ managedPolicies, inlinePolicies }: Role): string | undefined {
+  const managed = managedPolicies.map(nameInArn).find((it) => it === "AdministratorAccess" || it === "IAMFullAccess");
+  // Whoever may write any role's policies can grant the rest.
+  const inline = Object.entries(inlinePolicies).find(
+    ([, policy]) => authorise([policy], { action: "iam:PutRolePolicy" }).verdict === "allow",
+  );
+  return managed ?? (inline && `the inline policy ${inline[0]}`);
+}
+
+export const adminPolicies: Check = (it) => {
+  const uses = new Map(roleUses(it).map((use) => [use.role, use]));
+  const roles = unique([...it.world.all("role").filter((role) => role.ownership === "ours"), ...uses.keys()]);
+  return roles.flatMap((role): Fault[] => {
+    const grant = role && !role.props.boundary && adminGrant(role.props);
+    if (!role || !grant) return [];
+    const use = uses.get(role);
+    return [
+      {
+        id: "admin-policy",
+        severity: "warning",
+        message: `The role ${role.props.name} has ${grant}, so whatever runs as ${use?.who ?? "it"} can take over the account.`,
+        fix: "Grant only the actions and resources that it needs, or set a permissions boundary.",
+        path: it.pathOf(role) ?? (use && usePath(it, use)),
+      },
+    ];
+  });
+};
+
+/** A plan that would cause this is refused by the blueprint. This is for a file alone, and for a cluster found so. */
+export const administrators: Check = (it: Inspection) => {
+  const { world } = it;
+  const { cluster, facts } = world;
+  if (!cluster || (facts.online && (it.isNew(cluster) || !it.mayAskAbout(cluster)))) return [];
+  const hasOtherWay = facts.online ? cluster.props.authenticationMode !== "API" : cluster.props.creatorAdmin;
+  // Kubernetes' own roles, which are not read, may make any group or named user an administrator.
+  const mayBeAdmin = world
+    .all("accessEntry")
+    .filter(({ props }) => props.type === "STANDARD")
+    .some(
+      ({ props }) => grantsClusterAdmin(props) || props.groups.length || props.username?.startsWith("arn:") === false,
+    );
+  if (hasOtherWay || mayBeAdmin || world.all("identityProvider").length) return [];
+  return [
+    {
+      id: "no-administrator",
+      severity: "warning",
+      message: `No access entry makes anybody the cluster's administrator${facts.online ? "" : ", and its creator will not be one"}.`,
+      fix: "Add an access entry with AmazonEKSClusterAdminPolicy and the scope `cluster`.",
+      path: ["accessConfig"],
+    },
+  ];
+};

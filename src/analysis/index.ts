@@ -1,0 +1,118 @@
+import type { Finding } from "../core/diagnostic.ts";
+import type { Facts } from "../model/facts.ts";
+import type { Observed, Resource } from "../model/resource.ts";
+import { addresses, quotas } from "./checks/capacity.ts";
+import { nodeSettings, openApi, openPorts, weakRules } from "./checks/exposure.ts";
+import { computeFlows, controlPlaneFlows } from "./checks/flows.ts";
+import type { Check, Fault, Inspection } from "./checks/inspection.ts";
+import { joining, taggedGroups } from "./checks/joining.ts";
+import { keys } from "./checks/keys.ts";
+import { administrators, adminPolicies, neededPermissions } from "./checks/permissions.ts";
+import { openRoles, trust } from "./checks/trust.ts";
+import { versionSupport } from "./checks/version.ts";
+import { clusterParties, runsPods } from "./reach/parties.ts";
+import { project, withKeptRoutes, worldOf } from "./world.ts";
+
+const ALL_CHECKS: readonly Check[] = [
+  joining,
+  controlPlaneFlows,
+  computeFlows,
+  taggedGroups,
+  addresses,
+  quotas,
+  trust,
+  neededPermissions,
+  keys,
+  administrators,
+  openPorts,
+  weakRules,
+  openRoles,
+  adminPolicies,
+  nodeSettings,
+  openApi,
+  versionSupport,
+];
+
+export interface Subject {
+  /** What the file asks for. It gives findings their places. */
+  readonly wanted: readonly Resource[];
+  /** What exists now, and what can be looked up. */
+  readonly facts: Facts;
+  readonly region: string;
+  readonly now: number;
+}
+
+function inspect(resources: readonly Observed[], { wanted, facts, region, now }: Subject, thorough: boolean) {
+  const world = worldOf(resources, facts);
+  const parties = clusterParties(world);
+  const wants = new Map(wanted.map((it) => [it.key, it]));
+  const unknowns = new Set<string>();
+  const isNew = (it: Observed) => !facts.byId(it.kind, it.id);
+  const inspection: Inspection = {
+    world,
+    controlPlane: parties.find((it) => it.kind === "control-plane"),
+    compute: parties.filter(runsPods),
+    region,
+    now,
+    isNew,
+    mayAskAbout: (it) => thorough || isNew(it),
+    pathOf(it, ...below) {
+      const want = it && wants.get(it.key);
+      return want?.path && [...want.path, ...below];
+    },
+    unsure: (what) => void unknowns.add(what),
+  };
+  return { faults: ALL_CHECKS.flatMap((check) => check(inspection)), unknowns };
+}
+
+const findingOf = ({ subjects, advisory, ...finding }: Fault): Finding => finding;
+const subjectsOf = ({ id, subjects, message }: Fault) => (subjects ?? [message]).map((it) => `${id} ${it}`);
+
+/** Tells the faults that `before` has too, in full. */
+function among(before: readonly Fault[]): (fault: Fault) => boolean {
+  const known = new Set(before.flatMap(subjectsOf));
+  return (fault) => subjectsOf(fault).every((it) => known.has(it));
+}
+
+const notChecked = (unknowns: Iterable<string>, fix?: string): Finding[] =>
+  [[...new Set(unknowns)].join("; ")]
+    .filter(Boolean)
+    .map((what) => ({ id: "not-checked", severity: "info", message: `Not known, so not checked: ${what}.`, fix }));
+
+/** Judges a file alone, as if it were applied to an empty account. */
+export function checkFile(subject: Subject): Finding[] {
+  const { faults, unknowns } = inspect(project({ resources: subject.wanted }), subject, true);
+  const hasCluster = subject.wanted.some((it) => it.kind === "cluster");
+  const always = [...(hasCluster ? ["the zones and instance types on offer"] : []), "what exists in the account"];
+  return [...faults.map(findingOf), ...notChecked([...unknowns, ...always], "Add --live to look.")];
+}
+
+/** Judges the account as it is, and adds what applying the file would bring. */
+export function checkAccount(subject: Subject, after: readonly Observed[]): Finding[] {
+  const { facts } = subject;
+  const present = inspect(facts.live, subject, true);
+  const future = inspect(withKeptRoutes(after, facts), subject, true);
+  const exists = among(present.faults);
+  const isBuilt = facts.live.some((it) => it.ownership === "ours" || it.kind === "cluster");
+  const coming = future.faults
+    .filter((it) => !exists(it))
+    .map((it) => (isBuilt ? { ...it, message: `After apply: ${it.message}` } : it));
+  // Only the forecast ties rules to the lines that ask for them.
+  const paths = new Map(future.faults.map((it) => [it.message, it.path]));
+  const found = present.faults.map((it) => ({ ...it, path: it.path ?? paths.get(it.message) }));
+  return [...[...found, ...coming].map(findingOf), ...notChecked([...present.unknowns, ...future.unknowns])];
+}
+
+/** Judges the account as a plan would leave it. Only a fault that the plan brings about is an error. */
+export function checkPlan(subject: Subject, after: readonly Observed[]): Finding[] {
+  const { facts } = subject;
+  const faults = inspect(withKeptRoutes(after, facts), subject, false).faults.filter((it) => it.severity !== "info");
+  const exists = among(faults.some((it) => it.severity === "error") ? inspect(facts.live, subject, false).faults : []);
+  return faults.map((fault) => {
+    if (fault.severity !== "error" || !(fault.advisory || exists(fault))) return findingOf(fault);
+    const message = exists(fault)
+      ? `${fault.message} It is so already, and this plan makes it no worse.`
+      : fault.message;
+    return { ...findingOf(fault), severity: "warning", message };
+  });
+}

@@ -1,0 +1,44 @@
+import type { Finding } from "../core/diagnostic.ts";
+import { isCheck, isSuppressible } from "./catalogue.ts";
+
+export interface Suppression {
+  readonly id: string;
+  readonly why: string;
+}
+
+export interface Sifted {
+  readonly findings: readonly Finding[];
+  /** What the file accepts, each with its reason. */
+  readonly suppressed: readonly (Finding & Suppression)[];
+}
+
+/** A check can be wrong about a cluster, so its errors may be overruled. Other errors guard keelson's own writes. */
+const mayGo = ({ id, severity }: Finding) => severity !== "error" || isCheck(id);
+
+export function suppress(findings: readonly Finding[], suppressions: readonly Suppression[] = []): Sifted {
+  const reasons = new Map(suppressions.map((it) => [it.id, it.why]));
+  const refused = suppressions.flatMap(({ id }, index): Finding[] => {
+    const matches = findings.filter((it) => it.id === id);
+    if (matches.every(mayGo) && (matches.length || isSuppressible(id))) return [];
+    return [
+      {
+        id: "suppression-refused",
+        severity: "warning",
+        message: matches.length
+          ? `The error ${id} cannot be suppressed: keelson could not apply the file safely.`
+          : `${id} is not the id of a finding that can be suppressed.`,
+        fix: "Remove the entry, or copy the id from the brackets at the end of a warning.",
+        path: ["firewall", "suppress", index, "id"],
+      },
+    ];
+  });
+  const reasonFor = (it: Finding) => (mayGo(it) ? reasons.get(it.id) : undefined);
+  const all = [...findings, ...refused];
+  return {
+    findings: all.filter((it) => reasonFor(it) === undefined),
+    suppressed: all.flatMap((it) => {
+      const why = reasonFor(it);
+      return why === undefined ? [] : { ...it, why };
+    }),
+  };
+}

@@ -1,0 +1,44 @@
+import { isAbsolute, relative, sep } from "node:path";
+import manifest from "../../../package.json" with { type: "json" };
+import { CHECKS, isCheck } from "../../analysis/catalogue.ts";
+import { unique } from "../../core/data.ts";
+import type { Finding } from "../../core/diagnostic.ts";
+
+const LEVELS = { error: "error", warning: "warning", info: "note" } as const;
+
+/** Code hosts match results to files by their path from the repository's root. */
+const uriOf = (file: string) =>
+  (isAbsolute(file) ? relative(".", file) : file).split(sep).map(encodeURIComponent).join("/");
+
+export interface Located extends Finding {
+  /** For a finding that has no position. */
+  readonly file: string;
+  /** The reason for which it is suppressed. */
+  readonly why?: string;
+}
+
+/** SARIF 2.1.0, as code scanning takes it. */
+export function toSarif(findings: readonly Located[]): object {
+  const ids = unique(findings.map((it) => it.id));
+  const rules = ids.map((id) => ({ id, ...(isCheck(id) && { shortDescription: { text: CHECKS[id] } }) }));
+  const results = findings.map(({ id, severity, message, fix, position, file, why }) => ({
+    ruleId: id,
+    ruleIndex: ids.indexOf(id),
+    level: LEVELS[severity],
+    message: { text: fix ? `${message}\nFix: ${fix}` : message },
+    locations: [
+      {
+        physicalLocation: {
+          artifactLocation: { uri: uriOf(position?.file ?? file) },
+          region: { startLine: position?.line ?? 1, startColumn: position?.column ?? 1 },
+        },
+      },
+    ],
+    ...(why !== undefined && { suppressions: [{ kind: "inSource", justification: why }] }),
+  }));
+  return {
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [{ tool: { driver: { name: "keelson", version: manifest.version, rules } }, results }],
+  };
+}
