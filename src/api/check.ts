@@ -32,7 +32,7 @@ async function liveFindings(config: Config, options: Options): Promise<Finding[]
   ];
 }
 
-async function fileFindings(config: Config, now: number): Promise<Finding[]> {
+function fileFindings(config: Config, now: number): Finding[] {
   const facts = factsOf();
   const { resources: wanted, findings } = blueprint(config, facts, { publicKeys: readPublicKeys(config) });
   // A graph with errors may lack parts, whose absence the checks would then report.
@@ -40,11 +40,18 @@ async function fileFindings(config: Config, now: number): Promise<Finding[]> {
   return [...config.findings, ...findings, ...checked];
 }
 
-/** What would keep the cluster from working, and what it exposes. It only reads. */
-export async function check(config: Config, { live, ...options }: CheckOptions = {}): Promise<CheckResult> {
-  const all = await (live
-    ? liveFindings(config, options)
-    : fileFindings(config, options.backend?.clock.now() ?? Date.now()));
+function sifted(config: Config, all: readonly Finding[]): CheckResult {
   const { findings, suppressed } = suppress(presented(config, all), config.firewall?.suppress);
   return { findings: presented(config, findings), suppressed };
+}
+
+/** `check` of the file alone, for callers that cannot wait. */
+export const checkOffline = (config: Config, now = Date.now()): CheckResult =>
+  sifted(config, fileFindings(config, now));
+
+/** What would keep the cluster from working, and what it exposes. It only reads. */
+export async function check(config: Config, { live, ...options }: CheckOptions = {}): Promise<CheckResult> {
+  return live
+    ? sifted(config, await liveFindings(config, options))
+    : checkOffline(config, options.backend?.clock.now());
 }

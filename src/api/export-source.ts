@@ -9,6 +9,7 @@ import type { Source } from "../export/exported.ts";
 import { factsOf, selectionRef } from "../model/facts.ts";
 import { isOwnershipTag } from "../model/ownership.ts";
 import { type Graph, ofKind, type Resource } from "../model/resource.ts";
+import { checkOffline } from "./check.ts";
 import { presented } from "./subject.ts";
 
 export interface Drawn {
@@ -35,7 +36,7 @@ export function awaited(resources: readonly Resource[]): Resource[] {
   return resources.map(({ afterStart = [], ...want }) => {
     const nodes = late.has(want.key) ? resources.filter((it) => it.afterStart?.includes(want.key)) : [];
     const after = [...(want.after ?? []), ...afterStart.filter((key) => !late.has(key)), ...nodes.map((it) => it.key)];
-    return { ...want, after };
+    return { ...want, after, noWait: want.noWait && late.has(want.key) };
   });
 }
 
@@ -88,6 +89,6 @@ export function offlineSource(
   const resources = awaited(graph.resources).map(disowned);
   return {
     source: { owner: ownerOf(config), resources, outputs: graph.outputs, existing: new Map() },
-    findings: [...config.findings, ...graph.findings, ...gaps(config, graph)],
+    findings: [...checkOffline(config).findings, ...gaps(config, graph)],
   };
 }

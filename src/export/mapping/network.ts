@@ -130,14 +130,16 @@ export const securityGroup: Mapper<"securityGroup"> = ({ key, props: { name, des
   piece("ec2.SecurityGroup", { name, description, vpcId, tags }, { importId: ref(key) }),
 ];
 
-export const rule: Mapper<"rule"> = ({ key, props, tags }) => {
+export const rule: Mapper<"rule"> = ({ key, props, tags }, { have }) => {
+  // A protocol with no ports is sent with -1, as keelson sends it. An import reads that back as unset.
+  const noPort = when(!have && props.protocol !== "all", -1);
   const peer = (type: Peer["type"]) => when(props.peer.type === type, props.peer.value);
   const args = {
     securityGroupId: props.groupId,
     description: props.description,
     ipProtocol: props.protocol === "all" ? "-1" : props.protocol,
-    fromPort: props.fromPort,
-    toPort: props.toPort,
+    fromPort: props.fromPort ?? noPort,
+    toPort: props.toPort ?? noPort,
     cidrIpv4: peer("cidr"),
     cidrIpv6: peer("cidr6"),
     prefixListId: peer("prefixList"),
