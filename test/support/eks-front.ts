@@ -38,6 +38,23 @@ function callOf(request: IncomingMessage, body: Buffer): Omit<Call, "at" | "writ
   return { service, region, operation: new URLSearchParams(body.toString()).get("Action") ?? "", input: undefined };
 }
 
+/** Where moto's replies are not as AWS documents them, in ways that the Terraform provider takes for drift. */
+const REPAIRS = {
+  DescribeNatGateways: (xml) =>
+    xml
+      .replaceAll("<connectivityType>None<", "<connectivityType>public<")
+      .replaceAll("</natGatewayId>", "</natGatewayId><availabilityMode>zonal</availabilityMode>"),
+  // The template's own tags are no part of its data.
+  DescribeLaunchTemplateVersions: (xml) =>
+    xml.replace(/<item><resourceType>launch-template<.*?<\/tagSet><\/item>/g, ""),
+};
+
+function repaired(reply: Reply, { operation }: Call): Reply {
+  if (!Object.hasOwn(REPAIRS, operation)) return reply;
+  const { "content-length": _length, ...headers } = reply.headers;
+  return { ...reply, headers, body: REPAIRS[operation](String(reply.body)) };
+}
+
 async function forward(moto: string, { method, url, headers }: IncomingMessage, body: Buffer): Promise<Reply> {
   const { hostname, port } = new URL(moto);
   const [response] = await once(httpRequest({ hostname, port, method, path: url, headers }).end(body), "response");
@@ -73,7 +90,7 @@ export async function startEksFront(options: FrontOptions) {
       if (call.service === "eks" || isImageParameter) return await fromSandbox(call);
       // What EKS has done by now, such as removing its security group, must show in moto.
       if (sandbox.state.agenda.some(({ at }) => at <= sandbox.clock.now())) await sandbox.settle();
-      const reply = await forward(moto, request, body);
+      const reply = repaired(await forward(moto, request, body), call);
       if (reply.status >= 400)
         call.error = /(?:<Code>|"__type":\s*")([^<"]+)/.exec(String(reply.body))?.[1] ?? String(reply.status);
       return reply;
