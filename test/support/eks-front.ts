@@ -26,7 +26,7 @@ export interface FrontOptions {
 const SIGNING_NAMES = { elasticloadbalancing: "elb" };
 
 /** The call that a request stands for. Only EKS's input is read, and JSON bodies. */
-function callOf(request: IncomingMessage, body: Buffer): Omit<Call, "at" | "write"> {
+export function callOf(request: IncomingMessage, body: Buffer): Omit<Call, "at" | "write"> {
   const [, region = "us-east-1", signed = "unknown"] =
     /Credential=[^/]+\/\d+\/([^/]+)\/([^/]+)\//.exec(request.headers.authorization ?? "") ?? [];
   const service = SIGNING_NAMES[signed] ?? signed;
@@ -55,7 +55,7 @@ function repaired(reply: Reply, { operation }: Call): Reply {
   return { ...reply, headers, body: REPAIRS[operation](String(reply.body)) };
 }
 
-async function forward(moto: string, { method, url, headers }: IncomingMessage, body: Buffer): Promise<Reply> {
+export async function forward(moto: string, { method, url, headers }: IncomingMessage, body: Buffer): Promise<Reply> {
   const { hostname, port } = new URL(moto);
   const [response] = await once(httpRequest({ hostname, port, method, path: url, headers }).end(body), "response");
   const { connection: _connection, "transfer-encoding": _encoding, ...kept } = response.headers;

@@ -74,7 +74,7 @@ export async function startTofu() {
       if (code) throw new Error(`tofu ${args.join(" ")} ended with ${code}:\n${stderr}\n${stdout.slice(-3000)}`);
       return stdout;
     }
-    return { folder, attempt, run };
+    return { folder, env, attempt, run };
   }
 
   await mirrorProvider(mirror);
