@@ -22,7 +22,11 @@ const bundled = new Set<string>();
 async function bundleCode() {
   await build({
     ...shared,
-    entry: { keelson: "src/cli/main.ts", ...entries((module) => `src/${module}.ts`) },
+    entry: {
+      keelson: "src/cli/main.ts",
+      provider: "src/provider/index.ts",
+      ...entries((module) => `src/${module}.ts`),
+    },
     dts: false,
     // The components must use the one copy of Pulumi that the user's program has.
     deps: { onlyBundle: false, neverBundle: [/^@pulumi\//] },

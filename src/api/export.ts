@@ -1,6 +1,7 @@
 import type { Config } from "../config/spec.ts";
 import { KeelsonError } from "../core/error.ts";
 import type { Exported, Source } from "../export/exported.ts";
+import type { PartName } from "../export/select.ts";
 import type { Owner } from "../model/ownership.ts";
 import { offlineSource, passed } from "./export-source.ts";
 import type { Options } from "./options.ts";
@@ -9,10 +10,14 @@ import { readPublicKeys } from "./subject.ts";
 interface Format {
   /** Offline, the account and the partition are left to the engine. */
   readonly portable: boolean;
-  readonly load: () => Promise<(source: Source) => Exported>;
+  readonly load: () => Promise<(source: Source, only?: string) => Exported>;
 }
 
 const FORMATS = {
+  cloudformation: {
+    portable: true,
+    load: async () => (await import("../export/cloudformation/index.ts")).cloudformation,
+  },
   terraform: { portable: true, load: async () => (await import("../export/terraform/index.ts")).terraform },
 } as const satisfies Record<string, Format>;
 
@@ -22,6 +27,8 @@ export interface ExportOptions extends Options {
   readonly format: ExportFormat;
   /** Read the account: look up what the file leaves open, and import what exists. */
   readonly live?: boolean;
+  /** For CloudFormation: one part, in place of the whole. */
+  readonly only?: PartName;
 }
 
 export interface ExportResult extends Exported {
@@ -30,10 +37,16 @@ export interface ExportResult extends Exported {
 }
 
 /** The file in another engine's language. It writes nothing, and asks AWS nothing unless `live`. */
-export async function exportConfig(config: Config, { format, live, ...options }: ExportOptions): Promise<ExportResult> {
+export async function exportConfig(
+  config: Config,
+  { format, live, only, ...options }: ExportOptions,
+): Promise<ExportResult> {
   if (!Object.hasOwn(FORMATS, format)) {
     const fix = `Choose one of ${Object.keys(FORMATS).join(", ")}.`;
     throw new KeelsonError("invalid-input", `There is no export format ${format}.`, { fix });
+  }
+  if (only !== undefined && format !== "cloudformation") {
+    throw new KeelsonError("invalid-input", "Only CloudFormation is exported in parts.", { fix: "Remove --only." });
   }
   const { portable, load } = FORMATS[format];
   const [publicKeys, render] = await Promise.all([readPublicKeys(config), load()]);
@@ -42,6 +55,6 @@ export async function exportConfig(config: Config, { format, live, ...options }:
     : offlineSource(config, { publicKeys, portable });
   // A graph with errors may lack parts.
   passed(config, findings);
-  const exported = render(source);
+  const exported = render(source, only);
   return { ...exported, format, owner: source.owner, findings: passed(config, [...findings, ...exported.findings]) };
 }

@@ -3,6 +3,7 @@ import type { KubernetesCalls } from "./kubernetes/calls.ts";
 /** Each module names the only operations that keelson may call, and is loaded at its first call. */
 export const SERVICES = {
   autoscaling: () => import("./services/autoscaling.ts"),
+  cloudformation: () => import("./services/cloudformation.ts"),
   ec2: () => import("./services/ec2.ts"),
   eks: () => import("./services/eks.ts"),
   elb: () => import("./services/elb.ts"),

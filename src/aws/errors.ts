@@ -45,6 +45,7 @@ const NATURES: readonly (readonly [Nature, code: RegExp, fragment?: RegExp])[] =
   ],
   ["missing", /^ClientException$/, /No cluster found/],
   ["missing", /^ValidationError$/, /^autoscaling:.*not found/i],
+  ["missing", /^ValidationError$/, /^cloudformation:.*does not exist/],
 
   ["in-use", /^ResourceInUseException$/, /^eks:DeleteCluster .*attached/],
   ["busy", /^ResourceInUseException$/, /^eks:/],

@@ -157,6 +157,7 @@ export const COMMANDS: readonly Definition[] = [
       ...FILE,
       ["--format <format>", "what to write", ["cloudformation", "terraform"]],
       ["--out <folder>", "where to write it"],
+      ["--only <part>", "one part of a CloudFormation template, such as network, security-groups or iam"],
       ["--live", "read the account: look up what the file leaves open, and import what exists"],
       JSON_OUT,
       ...ACCOUNT,
@@ -164,8 +165,22 @@ export const COMMANDS: readonly Definition[] = [
     examples: [
       "export -f cluster.yaml --format terraform --out infra",
       "export -f cluster.yaml --format terraform --out infra --live",
+      "export -f cluster.yaml --format cloudformation --out infra --only node-identity:workers",
     ],
     load: () => import("./commands/export.ts"),
+  },
+  {
+    usage: "provider-package",
+    summary: "build a CloudFormation resource type for EKS clusters, ready to register",
+    flags: [
+      ["--type-name <name>", "what templates will call it, such as Acme::EKS::Cluster"],
+      ["--out <folder>", "where to write it"],
+      ["--runtime <runtime>", "its Lambda runtime (default: nodejs22.x)", ["nodejs20.x", "nodejs22.x", "nodejs24.x"]],
+      JSON_OUT,
+      SANDBOX,
+    ],
+    examples: ["provider-package --type-name Acme::EKS::Cluster --out provider"],
+    load: () => import("./commands/provider-package.ts"),
   },
   {
     usage: "completion <shell>",

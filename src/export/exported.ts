@@ -10,10 +10,15 @@ export interface Source extends Required<Part> {
   readonly existing: ReadonlyMap<string, Observed>;
 }
 
+/** What CloudFormation must be allowed, to deploy a template. */
+export type Capability = "none" | "CAPABILITY_IAM" | "CAPABILITY_NAMED_IAM";
+
 /** What every back end gives. */
 export interface Exported {
   /** Text by file name. */
   readonly files: Dict;
   /** Among them, all that the format cannot express. */
   readonly findings: readonly Finding[];
+  /** Only for CloudFormation. */
+  readonly capability?: Capability;
 }

@@ -1,4 +1,5 @@
 import { autoscaling } from "./autoscaling/index.ts";
+import { cloudformation } from "./cloudformation.ts";
 import { ec2Surroundings } from "./ec2/for-eks.ts";
 import { ec2 } from "./ec2/index.ts";
 import { eks } from "./eks/index.ts";
@@ -14,7 +15,22 @@ import { servicequotas } from "./servicequotas.ts";
 import { sqs } from "./sqs.ts";
 import { ssm } from "./ssm/index.ts";
 
-const SERVICES = [autoscaling, ec2, eks, elb, elbv2, events, iam, kms, logs, servicequotas, sqs, ssm, sts];
+const SERVICES = [
+  autoscaling,
+  cloudformation,
+  ec2,
+  eks,
+  elb,
+  elbv2,
+  events,
+  iam,
+  kms,
+  logs,
+  servicequotas,
+  sqs,
+  ssm,
+  sts,
+];
 
 export const SLICES = new Map(SERVICES.flatMap(({ slices }) => slices).map((slice) => [slice.name, slice]));
 

@@ -71,7 +71,7 @@ function nodeProfile(ctx: Context, role: RolePart, name: string | undefined): Pa
   const profile = instanceProfileFor(ctx, role, { purpose: KARPENTER_NODE_ROLE, path });
   const renamed = (it: Resource): Resource =>
     name && it.kind === "instanceProfile" ? { ...it, name, props: { ...it.props, name }, known: { name } } : it;
-  return { name: profile.name, resources: profile.resources.map(renamed) };
+  return { name: name ?? profile.name, resources: profile.resources.map(renamed) };
 }
 
 /** Karpenter's side in AWS. Helm installs the controller itself. */
@@ -109,7 +109,7 @@ export function karpenter(ctx: Context, network: Network): Part {
     outputs: {
       Karpenter: {
         Version: spec.version,
-        NodeRole: nodeRole.name,
+        NodeRole: ref(keyOf("role", KARPENTER_NODE_ROLE), "name"),
         InstanceProfile: profile.name,
         // Subnets that are the user's are never tagged.
         SubnetSelectorTerms: ownsSubnets

@@ -1,18 +1,18 @@
 import { join } from "node:path";
-import { type ExportFormat, exportConfig } from "../../api/export.ts";
+import { type ExportFormat, type ExportOptions, exportConfig } from "../../api/export.ts";
 import { writeExport } from "../../api/export-folder.ts";
 import { inAccount } from "../account.ts";
 import { readOne, usageError } from "../inputs.ts";
 import type { Action } from "../invocation.ts";
 import { renderFindings } from "../render/findings.ts";
 
-export const action: Action<{ readonly live?: boolean }> = async (invocation) => {
+export const action: Action<Pick<ExportOptions, "live" | "only">> = async (invocation) => {
   const { flags, say, err, printJson } = invocation;
-  const { out: folder, live } = flags;
+  const { out: folder, live, only } = flags;
   if (!flags.format) throw usageError("No format was given.", "Add `--format terraform` or `--format cloudformation`.");
   if (!folder) throw usageError("No folder was given.", "Add one to write to, such as `--out infra`.");
   const config = await readOne(flags);
-  const request = { format: flags.format as ExportFormat, live };
+  const request = { format: flags.format as ExportFormat, live, only };
   const result = live
     ? await inAccount(invocation, (options) => exportConfig(config, { ...options, ...request }))
     : await exportConfig(config, request);
@@ -22,6 +22,7 @@ export const action: Action<{ readonly live?: boolean }> = async (invocation) =>
   say.print([
     ...written.map((name) => `${say.paint("wrote", "green")}   ${say.paint(join(folder, name))}`),
     ...removed.map((name) => `${say.paint("removed", "red")} ${say.paint(join(folder, name))}`),
+    ...(result.capability ? [`Capability needed to deploy it: ${result.capability}`] : []),
   ]);
   if (flags.json) printJson({ ...result, files: written, removed });
   return 0;

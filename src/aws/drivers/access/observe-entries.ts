@@ -24,7 +24,7 @@ async function readPolicies({ aws }: Survey, clusterName: string, principalArn: 
   }));
 }
 
-async function describe(survey: Survey, cluster: string, principalArn: string): Promise<Entry[]> {
+export async function describeEntry(survey: Survey, cluster: string, principalArn: string): Promise<Entry[]> {
   const it = (await survey.aws.find("eks:DescribeAccessEntry", { clusterName: cluster, principalArn }))?.accessEntry;
   if (!it) return [];
   const arn = must(it.accessEntryArn, "an access entry's ARN");
@@ -71,7 +71,7 @@ export async function observeEntries(survey: Survey): Promise<Entry[]> {
       const type = group?.props.amiType?.startsWith("WINDOWS") ? "EC2_WINDOWS" : "EC2_LINUX";
       if (group) return [unread(survey, cluster.name, arn, type)];
     }
-    return describe(survey, cluster.name, arn);
+    return describeEntry(survey, cluster.name, arn);
   };
   const [entries, roles, nodeRoles] = await Promise.all([
     survey.aws

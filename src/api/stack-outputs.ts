@@ -1,0 +1,97 @@
+import type { Config } from "../config/spec.ts";
+import type { Dict, Json } from "../core/data.ts";
+import { KeelsonError } from "../core/error.ts";
+import type { PartName } from "../export/select.ts";
+import type { Options } from "./options.ts";
+
+interface NodeIdentity {
+  readonly InstanceRoleARN: string;
+  /** Only for a self-managed group. */
+  readonly InstanceProfileARN?: string;
+}
+
+interface Network {
+  readonly VPC: string;
+  readonly SubnetsPublic: readonly string[];
+  readonly SubnetsPrivate: readonly string[];
+  readonly NATAddresses?: readonly string[];
+}
+
+interface Groups {
+  /** By role. */
+  readonly SecurityGroups: Dict;
+  readonly SecurityGroup?: string;
+  readonly SharedNodeSecurityGroup?: string;
+  readonly ClusterIngressRule?: string;
+}
+
+interface Roles {
+  readonly ServiceRoleARN: string;
+  readonly OIDCProviderARN?: string;
+  /** By node group. */
+  readonly nodeIdentities?: Readonly<Record<string, NodeIdentity>>;
+  /** By `namespace/name`. */
+  readonly ServiceAccountRoleARNs?: Dict;
+  readonly PodIdentityRoleARNs?: Dict;
+}
+
+type ClusterOutput = "ClusterName" | "ARN" | "Endpoint" | "CertificateAuthorityData" | "OIDCIssuer";
+
+/** What the stack of one part gives. That of a whole file gives what `outputs` does. */
+export type StackOutputs<Only extends PartName | undefined = undefined> = Only extends "network"
+  ? Network
+  : Only extends "security-groups"
+    ? Groups
+    : Only extends "iam" | "cluster-role"
+      ? Roles
+      : Only extends `node-identity:${string}`
+        ? NodeIdentity
+        : Only extends PartName
+          ? { readonly RoleARN: string }
+          : Partial<Network & Groups & Roles & Record<ClusterOutput, string>> & Readonly<Record<string, Json>>;
+
+export interface StackOptions<Only extends PartName | undefined = undefined> extends Options {
+  /** The stack's name or id. */
+  readonly stack: string;
+  /** The part that it was exported with. */
+  readonly only?: Only;
+  /** Where it is deployed, if not in the file's region. */
+  readonly region?: string;
+}
+
+/** The outputs of a stack that was deployed from this file's template. It is an error if one is missing. */
+export async function stackOutputs<Only extends PartName | undefined = undefined>(
+  config: Config,
+  { stack, only, region, profile, credentials, backend, onEvent }: StackOptions<Only>,
+): Promise<StackOutputs<Only>> {
+  const [{ offlineSource }, { select }, { mapOutputs }, { connect }] = await Promise.all([
+    import("./export-source.ts"),
+    import("../export/select.ts"),
+    import("../export/cloudformation/outputs.ts"),
+    import("../aws/connect.ts"),
+  ]);
+  const { source } = offlineSource(config, { publicKeys: {}, portable: true });
+  const { outputs } = only === undefined ? source : select(source, only);
+  const aws = connect({ region: region ?? source.owner.region, profile, credentials, backend, emit: onEvent });
+  const [found] = (await aws.find("cloudformation:DescribeStacks", { StackName: stack }))?.Stacks ?? [];
+  if (!found) {
+    const fix = "Check the name, the region and the profile.";
+    throw new KeelsonError("not-found", `There is no stack ${stack} in ${aws.region}.`, { fix });
+  }
+
+  const values = new Map(found.Outputs?.map((it) => [it.OutputKey, it.OutputValue]));
+  const missing: string[] = [];
+  const read = mapOutputs(outputs, (name, wanted) => {
+    const value = values.get(name) ?? "";
+    if (!value) missing.push(name);
+    return typeof wanted === "string" ? value : value.split(",");
+  });
+  if (!missing.length) return read as unknown as StackOutputs<Only>;
+  throw new KeelsonError(
+    "not-found",
+    `The stack ${stack} (${found.StackStatus}) has no output ${missing.join(", ")}.`,
+    {
+      fix: "Wait until it is deployed, and check that it was exported from this file and this part.",
+    },
+  );
+}

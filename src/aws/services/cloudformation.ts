@@ -1,0 +1,4 @@
+export {
+  CloudFormationClient as Client,
+  DescribeStacksCommand as DescribeStacks,
+} from "@aws-sdk/client-cloudformation";

@@ -1,0 +1,127 @@
+// Turns references into intrinsic functions, and those that leave the template into parameters.
+import { overlaps, parseCidr } from "../../core/cidr.ts";
+import { isRecord, type Json, type JsonObject } from "../../core/data.ts";
+import { must } from "../../core/error.ts";
+import { PARTITION_REF } from "../../model/facts.ts";
+import { hasRef, type Ref, ref, splitRefs } from "../../model/ref.ts";
+import { CLUSTER_KEY, ofKind, type Part, type Resource } from "../../model/resource.ts";
+import { logicalId, namer } from "./names.ts";
+import { REGION_REF } from "./piece.ts";
+import { mappingOf } from "./table.ts";
+
+const PSEUDO: Readonly<Record<string, string>> = {
+  account: "AWS::AccountId",
+  partition: "AWS::Partition",
+  dnsSuffix: "AWS::URLSuffix",
+  region: "AWS::Region",
+};
+
+/** The service range of an IPv4 cluster, as EKS would pick it: it cannot be read from the resource. */
+export function serviceRange(resources: readonly Resource[]): string | undefined {
+  const stated = ofKind(resources, "cluster")[0]?.props.serviceIpv4Cidr;
+  const vpc = parseCidr(ofKind(resources, "vpc")[0]?.props.cidr ?? "");
+  if (stated || !vpc) return stated;
+  return overlaps(vpc, must(parseCidr("10.0.0.0/8"), "a range")) ? "172.20.0.0/16" : "10.100.0.0/16";
+}
+
+const OF_SUBNET: Readonly<Record<string, readonly [type: string, what: string]>> = {
+  id: ["AWS::EC2::Subnet::Id", "id"],
+  vpcId: ["AWS::EC2::VPC::Id", "VPC"],
+  vpcCidr: ["String", "VPC's IPv4 range"],
+  routeTableId: ["String", "route table"],
+};
+
+const TYPES: readonly (readonly [RegExp, string])[] = [
+  [/^vpc\/.* id$/, "AWS::EC2::VPC::Id"],
+  [/^securityGroup\/.* id$| securityGroupId$/, "AWS::EC2::SecurityGroup::Id"],
+];
+
+/** The words that a parameter is named by, and its declaration. */
+function parameterFor({ key, attr }: Ref): [string, JsonObject] {
+  if (key === "ssm") {
+    const Type = "AWS::SSM::Parameter::Value<AWS::EC2::Image::Id>";
+    const words = attr.replace(/\/aws\/service\/|optimized-ami|recommended|latest|image_id/g, "");
+    return [`image ${words}`, { Type, Default: attr, Description: "The SSM parameter that names the nodes' image" }];
+  }
+  if (key === "zone") {
+    const Description = "A zone that EKS accepts, and that no other subnet of this template is in";
+    return [`zone ${Number(attr) + 1}`, { Type: "AWS::EC2::AvailabilityZone::Name", Description }];
+  }
+  if (key.startsWith("existing-subnet ")) {
+    const [Type, what] = must(OF_SUBNET[attr], "an attribute of a subnet");
+    const subnet = key.split(/[ ,]+/).slice(1).join(" ").trim();
+    return [`${attr} of ${subnet}`, { Type, Description: `The ${what} of the existing subnet ${subnet}` }];
+  }
+  if (key.startsWith("profile-role-")) {
+    const what = key.endsWith("arn") ? "ARN" : "name";
+    return [
+      `role ${what} in ${attr.split("/").at(-1)}`,
+      { Type: "String", Description: `The ${what} of the role in ${attr}` },
+    ];
+  }
+  if (attr === "serviceCidr") {
+    const Description = "The range for Kubernetes services, outside the VPC's, such as 172.20.0.0/16";
+    return ["ServiceIpv4Cidr", { Type: "String", Description }];
+  }
+  const Type = TYPES.find(([pattern]) => pattern.test(`${key} ${attr}`))?.[1] ?? "String";
+  return [`${key} ${attr}`, { Type, Description: `The ${attr} of ${key}, which this template does not make` }];
+}
+
+/** `made` is what the template holds of `whole`. */
+export function resolver(whole: Required<Part>, made: readonly Resource[], region: string) {
+  const inside = new Map(made.map((it) => [it.key, it]));
+  const nameFor = namer(made.map((it) => logicalId(it.key)));
+  const names = new Map<string, string>();
+  const parameters: Record<string, JsonObject> = {};
+  const isIpv4 = ofKind(whole.resources, "cluster")[0]?.props.ipFamily === "ipv4";
+
+  function parameter(open: Ref): Json {
+    const text = ref(open.key, open.attr);
+    let name = names.get(text);
+    if (!name) {
+      const [words, declaration] = parameterFor(open);
+      // Named like the output that gives it, in the stack of the whole or of another part.
+      name = nameFor(Object.keys(whole.outputs).find((it) => whole.outputs[it] === text) ?? words);
+      names.set(text, name);
+      parameters[name] = declaration;
+    }
+    return { Ref: name };
+  }
+
+  function one(open: Ref): Json {
+    const { key, attr } = open;
+    if (key === "aws") return { Ref: must(PSEUDO[attr], `a pseudo parameter for ${attr}`) };
+    if (attr === "issuerHost") return { "Fn::Select": [1, { "Fn::Split": ["//", one({ key, attr: "issuer" })] }] };
+    if (key === CLUSTER_KEY && attr === "serviceCidr" && isIpv4)
+      return serviceRange(whole.resources) ?? parameter(open);
+    const target = inside.get(key);
+    if (!target || attr === "vpcId") return parameter(open);
+    // `Ref` gives these with the cluster's name in front.
+    if (attr === "name" && (target.kind === "nodegroup" || target.kind === "fargateProfile")) return target.props.name;
+    const attribute = mappingOf(target.kind).attrs?.[attr];
+    if (!attribute) return { Ref: logicalId(key) };
+    const value = { "Fn::GetAtt": [logicalId(key), attribute] };
+    return attr === "ipv6Cidr" ? { "Fn::Select": [0, value] } : value;
+  }
+
+  // Only the ARNs that keelson wrote have an open partition. The user's keep their region.
+  const ourArns = new RegExp(`(${PARTITION_REF}:[\\w-]+:)${region}:`, "g");
+
+  /** Never `Fn::Sub`, so that a user's `${...}` stays text. */
+  function text(value: string): Json {
+    if (!hasRef(value)) return value;
+    const pieces = splitRefs(value.replace(ourArns, `$1${REGION_REF}:`));
+    const parts = pieces.map((it) => (typeof it === "string" ? it : one(it)));
+    if (parts.every((it) => typeof it === "string")) return parts.join("");
+    return parts.length === 1 ? must(parts[0], "a reference") : { "Fn::Join": ["", parts] };
+  }
+
+  function resolve(value: Json | undefined): Json | undefined {
+    if (typeof value === "string") return text(value);
+    if (Array.isArray(value)) return value.map(resolve) as Json;
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(Object.entries(value as JsonObject).map(([key, it]) => [key, resolve(it)]));
+  }
+
+  return { resolve, parameters };
+}
