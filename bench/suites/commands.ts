@@ -1,0 +1,104 @@
+// The bundled command line, each run in a process of its own.
+import { type Suite, workspace } from "../bench.ts";
+import { withEndpoint } from "../endpoint.ts";
+import { fleetFiles, hostileFiles, SIZES } from "../files.ts";
+import { measure, type Sample, typical } from "../measure.ts";
+import { figures, memory, ratio, table, time } from "../table.ts";
+
+/** A row for each command, with how much its cost grows from the last size but one to the last. */
+function growth(bySize: readonly Record<string, Sample>[]): string {
+  const [before, last] = bySize.slice(-2);
+  return table(
+    ["Command", ...Object.keys(SIZES), "CPU time grows", "Memory grows"],
+    Object.keys(last).map((name) => [
+      name,
+      ...bySize.map((it) => figures(it[name])),
+      ...["cpuSeconds", "mebibytes"].map((it) => ratio(last[name][it], before[name][it])),
+    ]),
+  );
+}
+
+const OFFLINE = [
+  "validate",
+  "check",
+  "can-reach control-plane ng0 10250",
+  "export --format terraform --out hcl",
+  "export --format cloudformation --out templates",
+  "token",
+];
+const WITHOUT_FILE = ["--help", "init -f -", "completion bash", "token --name ref --region us-west-2"];
+
+const nameOf = (line: string) => `\`${line.replace(/ (--out|--yes|--detailed|--region|control-plane|ng0).*/, "")}\``;
+
+export const offline: Suite = async (bench) => {
+  const bySize: Record<string, Sample>[] = [];
+  for (const file of Object.values(SIZES)) {
+    const { keelson } = await workspace(bench, { "cluster.yaml": file });
+    const samples = {};
+    for (const line of OFFLINE)
+      samples[nameOf(line)] = await typical(() => measure(keelson(`${line} -f cluster.yaml`)));
+    bySize.push(samples);
+  }
+  const { keelson } = await workspace(bench, {});
+  const bare = await typical(() => measure({ ...keelson(""), argv: [process.execPath, "-e", ""] }));
+  const rows = [["Node, doing nothing", figures(bare)]];
+  for (const line of WITHOUT_FILE) rows.push([nameOf(line), figures(await typical(() => measure(keelson(line))))]);
+  return `${growth(bySize)}\n\n${table(["Command", "Without a file"], rows)}`;
+};
+
+const READS = [
+  "plan --detailed-exitcode",
+  "check --live",
+  "can-reach --live control-plane ng0 10250",
+  "export --live --format terraform --out hcl",
+  "outputs",
+  "kubeconfig",
+];
+
+export const online: Suite = async (bench) => {
+  const bySize: Record<string, Sample>[] = [];
+  for (const file of Object.values(SIZES)) {
+    const { keelson } = await workspace(bench, { "cluster.yaml": file });
+    await withEndpoint(bench, async (endpoint) => {
+      const run = (line: string) => endpoint.measure(keelson(`${line} -f cluster.yaml`));
+      const samples = { "`plan`, cold": await typical(() => run("plan")), "`apply`": await run("apply --yes") };
+      endpoint.replay = true;
+      for (const line of READS) samples[nameOf(line)] = await run(line).then(() => run(line));
+      endpoint.replay = false;
+      bySize.push({ ...samples, "`scale`": await run("scale ng0 3"), "`destroy`": await run("destroy --yes") });
+    });
+  }
+  return growth(bySize);
+};
+
+export const fleet: Suite = (bench) =>
+  withEndpoint(bench, async (endpoint) => {
+    const { keelson } = await workspace(bench, fleetFiles(50));
+    const run = (line: string) => endpoint.measure(keelson(`${line} -f .`));
+    await run("apply --yes");
+    endpoint.replay = true;
+    const first = await run("plan --detailed-exitcode");
+    const replayed = await typical(() => run("plan --detailed-exitcode"));
+    endpoint.replay = false;
+    if (bench.endpoint) await run("destroy --yes");
+    const row = (name: string, it: Sample) => [
+      name,
+      time(it.seconds),
+      time(it.cpuSeconds),
+      it.calls,
+      memory(it.mebibytes),
+    ];
+    return table(
+      ["No-change plan", "Time", "CPU time", "Calls", "Memory"],
+      [row("Answered by the emulator", first), row("The same answers, replayed", replayed)],
+    );
+  });
+
+export const refusals: Suite = async (bench) => {
+  const rows = [];
+  for (const [name, text] of Object.entries(hostileFiles())) {
+    const { keelson } = await workspace(bench, { "hostile.yaml": text });
+    rows.push([name, figures(await typical(() => measure(keelson("validate -f hostile.yaml", 1))))]);
+  }
+  return table(["File", "`validate`"], rows);
+};

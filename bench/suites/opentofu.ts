@@ -1,0 +1,117 @@
+// OpenTofu applies keelson's own Terraform export, so both tools manage the same resources.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { startTofu } from "../../test/independent/support/tofu.ts";
+import { type Bench, type Suite, workspace } from "../bench.ts";
+import { type Endpoint, withEndpoint } from "../endpoint.ts";
+import { LARGE, REFERENCE } from "../files.ts";
+import { measure, type Sample, typical } from "../measure.ts";
+import { figures, ratio, table, time } from "../table.ts";
+
+/** What the emulator's EKS takes, whatever the client: the cluster and then its nodes, or the reverse. */
+const FLOOR_SECONDS = { apply: 540 + 120, destroy: 180 + 240 };
+
+type Tofu = Awaited<ReturnType<typeof startTofu>>;
+
+/** Both tools, on one file. A plan must end with `exit`: 2 for changes, 0 for none. */
+async function toolsFor(bench: Bench, tofu: Tofu, endpoint: Endpoint, file: string) {
+  const { cwd, keelson } = await workspace(bench, { "cluster.yaml": file });
+  await measure(keelson("export -f cluster.yaml --format terraform --out hcl"));
+  const hcl = readdirSync(join(cwd, "hcl")).map((name) => [name, readFileSync(join(cwd, "hcl", name), "utf8")]);
+  const { folder, env } = await tofu.root(Object.fromEntries(hcl), endpoint.url);
+  const ours = (line: string, exit?: number) => endpoint.measure(keelson(`${line} -f cluster.yaml`, exit));
+  const theirs = (line: string, exit?: number) =>
+    endpoint.measure({ argv: ["tofu", ...line.split(" ")], cwd: folder, env, exit });
+  return {
+    keelson: {
+      plan: (exit: number) => typical(() => ours("plan --detailed-exitcode", exit)),
+      apply: () => ours("apply --yes"),
+      destroy: () => ours("destroy --yes"),
+    },
+    opentofu: {
+      plan: (exit: number) => typical(() => theirs("plan -detailed-exitcode", exit)),
+      apply: (parallelism = 10) => theirs(`apply -auto-approve -parallelism=${parallelism}`),
+      destroy: () => theirs("destroy -auto-approve"),
+    },
+  };
+}
+
+type Tool = Awaited<ReturnType<typeof toolsFor>>["keelson"];
+
+async function withTofu<T>(work: (tofu: Tofu) => Promise<T>): Promise<T> {
+  const tofu = await startTofu();
+  return work(tofu).finally(tofu.close);
+}
+
+async function lifecycle(tool: Tool, endpoint: Endpoint, timeScale: number): Promise<Record<string, Sample>> {
+  const cold = await tool.plan(2);
+  const apply = await tool.apply();
+  const idle = await tool.plan(0);
+  endpoint.throttle = 0.2;
+  const throttled = await tool.plan(0);
+  endpoint.throttle = 0;
+  return {
+    "Cold plan": cold,
+    [`Apply (floor ${time(FLOOR_SECONDS.apply * timeScale)})`]: apply,
+    "No-change plan": idle,
+    "No-change plan, 20% of calls throttled": throttled,
+    [`Destroy (floor ${time(FLOOR_SECONDS.destroy * timeScale)})`]: await tool.destroy(),
+  };
+}
+
+const compared = (rows: readonly (readonly [work: string, ours: Sample, theirs: Sample])[]) =>
+  table(
+    ["Work", "keelson", "OpenTofu", "Time", "Calls", "Memory"],
+    rows.map(([work, ours, theirs]) => [
+      work,
+      figures(ours),
+      figures(theirs),
+      ...["seconds", "calls", "mebibytes"].map((it) => ratio(theirs[it], ours[it])),
+    ]),
+  );
+
+export const reference: Suite = (bench) =>
+  withTofu((tofu) =>
+    withEndpoint(bench, async (endpoint) => {
+      const { keelson, opentofu } = await toolsFor(bench, tofu, endpoint, REFERENCE);
+      const ours = await lifecycle(keelson, endpoint, bench.timeScale);
+      const theirs = await lifecycle(opentofu, endpoint, bench.timeScale);
+      return compared(Object.keys(ours).map((work) => [work, ours[work], theirs[work]]));
+    }),
+  );
+
+export const large: Suite = (bench) =>
+  withTofu((tofu) =>
+    withEndpoint(bench, async (endpoint) => {
+      const { keelson, opentofu } = await toolsFor(bench, tofu, endpoint, LARGE);
+      const cold = [await keelson.plan(2), await opentofu.plan(2)] as const;
+      // Both then plan against this one cluster.
+      await opentofu.apply(100);
+      const idle = [await keelson.plan(0), await opentofu.plan(0)] as const;
+      if (bench.endpoint) await keelson.destroy();
+      return compared([
+        ["Cold plan", ...cold],
+        ["No-change plan", ...idle],
+      ]);
+    }),
+  );
+
+/** The tools mostly wait here, so they run at once, each on an emulator of its own. */
+export const realTime: Suite = (bench) =>
+  withTofu(async (tofu) => {
+    const run = (name: "keelson" | "opentofu") =>
+      withEndpoint({ ...bench, timeScale: 1 }, async (endpoint) => {
+        const file = REFERENCE.replace("name: ref,", `name: ${name},`);
+        const tool = (await toolsFor(bench, tofu, endpoint, file))[name];
+        return { apply: await tool.apply(), destroy: await tool.destroy() };
+      });
+    const both = await Promise.all([run("keelson"), run("opentofu")]);
+    return table(
+      ["Work", "Floor", "keelson", "Over the floor", "OpenTofu", "Over the floor"],
+      Object.entries(FLOOR_SECONDS).map(([work, floor]) => [
+        `\`${work}\``,
+        `${floor} s`,
+        ...both.flatMap((it) => [figures(it[work]), time(it[work].seconds - floor)]),
+      ]),
+    );
+  });
