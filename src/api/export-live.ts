@@ -10,7 +10,7 @@ import { factsOf } from "../model/facts.ts";
 import { KUBERNETES_KINDS } from "../model/kinds/kubernetes.ts";
 import { infoOf, type Kind, type Props } from "../model/kinds.ts";
 import { type Ref, ref, resolveRefs } from "../model/ref.ts";
-import { attrOf, type Observed, type Resource } from "../model/resource.ts";
+import { attrOf, isWritable, type Observed, type Resource } from "../model/resource.ts";
 import { awaited, type Drawn, disowned, withoutOurTags } from "./export-source.ts";
 import type { Options } from "./options.ts";
 import { planFile } from "./planning.ts";
@@ -80,8 +80,9 @@ export async function liveSource(config: Config, publicKeys: Dict, options: Opti
   const stage = must(stages[0], "a stage");
   const graph = await session.facts.settle(live, (facts) => blueprint(config, facts, { publicKeys }));
   const found = matches(stage);
-  const existing = new Map([...found].filter(([, it]) => it.ownership === "ours"));
-  const isTheirs = (key: string) => /^(foreign|referenced)$/.test(found.get(key)?.ownership ?? "");
+  // What AWS made for the cluster, such as a node role's access entry, is imported too: it could not be made again.
+  const existing = new Map([...found].filter(([, it]) => isWritable(it)));
+  const isTheirs = (key: string) => found.has(key) && !existing.has(key);
 
   const liveValue = ({ key, attr }: Ref) => {
     const have = found.get(key);
@@ -105,8 +106,6 @@ export async function liveSource(config: Config, publicKeys: Dict, options: Opti
     return withTheirs({ ...want, props, tags: Object.fromEntries(tags) } as Resource);
   }
 
-  // What AWS made for the cluster, such as a node role's access entry, exists too, and could not be made again.
-  for (const [key, have] of found) if (!isTheirs(key)) existing.set(key, have);
   const resources = awaited(graph.resources.filter(({ key }) => !isTheirs(key)))
     .map(disowned)
     .map(settled);

@@ -1,0 +1,208 @@
+import { EC2 } from "@aws-sdk/client-ec2";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { exportConfig } from "../../src/api/export.ts";
+import { apply, plan } from "../../src/api/index.ts";
+import { call, json } from "../../src/export/mapping/declaration.ts";
+import { block, document, expression } from "../../src/export/terraform/hcl.ts";
+import { ref } from "../../src/model/ref.ts";
+import { BUSY_CLUSTER, CASES, firewalls } from "../export/terraform-files.ts";
+import { startEksFront } from "../support/eks-front.ts";
+import { caseText, clusterFile, configOf, errorsOf, REGION, summary } from "../support/world.ts";
+import { startMoto } from "./support/moto.ts";
+import { startTofu } from "./support/tofu.ts";
+
+let tofu;
+beforeAll(async () => {
+  tofu = await startTofu();
+});
+afterAll(() => tofu?.close());
+
+// Vitest prints only the message, and the causes are in the findings.
+function explained(error): never {
+  throw new Error([error.message, ...(error.findings ?? []).map((it) => it.message)].join("\n"));
+}
+
+const exported = async (file, live = false) =>
+  (await exportConfig(configOf(file), { format: "terraform", live }).catch(explained)).files;
+
+/** The provider is slow to start, so many exports are checked as the modules of one root. */
+async function rootOfModules(exports, more = () => "", endpoint?) {
+  const files = { "main.tf": `provider "aws" {\n  region = "${REGION}"\n}\n` };
+  for (const [index, { "providers.tf": provider, ...module }] of exports.entries()) {
+    files["main.tf"] += `\nmodule "m${index}" {\n  source = "./m${index}"\n${more(module)}}\n`;
+    files[`providers/m${index}.tf`] = provider;
+    for (const [name, text] of Object.entries(module)) files[`m${index}/${name}`] = text;
+  }
+  const root = await tofu.root(files, endpoint);
+  await root.run("get");
+  return root;
+}
+
+test("every case file gives HCL that is valid and formatted", async () => {
+  const others = [
+    BUSY_CLUSTER,
+    ...firewalls("vpc-0123456789abcdef0", "sg-0123456789abcdef0"),
+    clusterFile({
+      vpc: { id: "vpc-0123456789abcdef0", subnets: { private: { "us-west-2a": {}, "us-west-2b": {} } } },
+      privateCluster: { enabled: true },
+      identityProviders: [
+        {
+          name: "sso",
+          type: "oidc",
+          issuerURL: "https://sso.example.com",
+          clientID: "k8s",
+          requiredClaims: { hd: "example.com" },
+        },
+      ],
+      nodeGroups: [
+        {
+          name: "old",
+          privateNetworking: true,
+          iam: { instanceProfileARN: "arn:aws:iam::111122223333:instance-profile/old" },
+        },
+      ],
+    }),
+    ...["tgw", "vgw"].map((gateway) =>
+      clusterFile({
+        remoteNetworkConfig: {
+          vpcGatewayID: `${gateway}-0123456789abcdef0`,
+          remoteNodeNetworks: [{ cidrs: ["10.80.0.0/16"] }],
+          remotePodNetworks: [{ cidrs: ["10.85.0.0/16"] }],
+        },
+      }),
+    ),
+  ];
+  const exports = await Promise.all([...CASES.map(caseText), ...others].map((file) => exported(file)));
+  const variables = (module) =>
+    [...(module["variables.tf"] ?? "").matchAll(/^variable "(\w+)"/gm)]
+      .map(([, name]) => `\n  ${name} = "key"\n`)
+      .join("");
+  const root = await rootOfModules(exports, variables);
+
+  expect(await root.attempt("fmt", "-check", "-recursive", "-diff")).toMatchObject({ code: 0, stdout: "" });
+  const { diagnostics } = JSON.parse((await root.attempt("validate", "-json")).stdout);
+  expect(diagnostics.map((it) => `${it.range?.filename}: ${it.summary}: ${it.detail}`)).toEqual([]);
+});
+
+test("any text reaches OpenTofu as it was written, beside references too", async () => {
+  const pieces = [
+    "$",
+    "%",
+    "{",
+    "}",
+    "${",
+    "%{",
+    "~",
+    '"',
+    "\\",
+    "\n",
+    "\r",
+    "\t",
+    " ",
+    "\0",
+    "EOT",
+    "EOT2",
+    "for",
+    "é",
+    "🇩🇪",
+    "#",
+    ref("x"),
+  ];
+  const text = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 10 }).map((it) => it.join(""));
+  const texts = fc.sample(text, { seed: 9, numRuns: 1500 });
+  const output = (it, index) =>
+    block(`output "o${index}"`, [
+      {
+        name: "value",
+        value: expression(
+          { text: it, map: json({ [it]: 1, other: 2 }), data: call({ name: "base64", value: it }) },
+          () => "local.x",
+        ),
+      },
+    ]);
+  const root = await tofu.root({ "main.tf": document(['locals {\n  x = "X"\n}', ...texts.map(output)]) });
+
+  expect(await root.attempt("fmt", "-check", "-diff")).toMatchObject({ code: 0, stdout: "" });
+  await root.run("apply", "-auto-approve");
+  const outputs = JSON.parse(await root.run("output", "-json"));
+  for (const [index, written] of texts.entries()) {
+    const { text, map, data } = outputs[`o${index}`].value;
+    const meant = written.replaceAll(ref("x"), "X");
+    expect([text, JSON.parse(map), Buffer.from(data, "base64").toString()]).toEqual([
+      meant,
+      { [meant]: 1, other: 2 },
+      meant,
+    ]);
+  }
+});
+
+describe("on moto", () => {
+  let moto;
+  let front;
+  let ec2;
+  let VpcId;
+  beforeAll(async () => {
+    moto = await startMoto({ MOTO_IAM_LOAD_MANAGED_POLICIES: "true" });
+    front = await startEksFront({ moto: moto.url, timeScale: 0.001 });
+    vi.stubEnv("AWS_ENDPOINT_URL", front.url);
+    ec2 = new EC2({ region: REGION, endpoint: moto.url });
+    VpcId = (await ec2.createVpc({ CidrBlock: "10.0.0.0/16" })).Vpc.VpcId;
+  });
+  afterAll(async () => {
+    vi.unstubAllEnvs();
+    await front?.close();
+    await moto?.stop();
+  });
+
+  async function newFirewalls(suffix) {
+    const { GroupId } = await ec2.createSecurityGroup({ VpcId, GroupName: `cluster${suffix}`, Description: "cluster" });
+    return firewalls(VpcId, GroupId, suffix);
+  }
+
+  test("what OpenTofu builds is what keelson would have built", async () => {
+    const files = [caseText("reference.yaml"), ...(await newFirewalls("-built"))];
+    const root = await rootOfModules(await Promise.all(files.map((file) => exported(file))), undefined, front.url);
+    await root.run("apply", "-auto-approve", "-parallelism=30");
+
+    await root.run("plan", "-detailed-exitcode");
+    for (const file of files) {
+      const report = await plan(configOf(file));
+      expect([summary(report), errorsOf(report)]).toEqual([[], []]);
+    }
+
+    // The same report does show a difference where there is one.
+    const [reference, , kubeadm] = files;
+    const larger = await plan(configOf(reference.replace("maxSize: 3", "maxSize: 4")));
+    expect(summary(larger)).toEqual(["update nodegroup ng0"]);
+    const wider = await plan(configOf({ ...kubeadm, allow: [{ from: "controlplane", to: "node", ports: 9443 }] }));
+    expect(summary(wider)).toEqual([expect.stringMatching(/^create rule .*9443/)]);
+  });
+
+  test("a live export imports every resource and changes none", async () => {
+    const files = [
+      caseText("reference.yaml").replace("name: ref,", "name: left,"),
+      BUSY_CLUSTER,
+      ...(await newFirewalls("-left")),
+    ];
+    for (const file of files) {
+      await apply(configOf(file)).catch(explained);
+      const hcl = await exported(file, true);
+      const root = await tofu.root(hcl, front.url);
+      await root.run("fmt", "-check", ...Object.keys(hcl));
+      await root.run("plan", "-out=plan");
+      const { resource_changes: planned } = JSON.parse(await root.run("show", "-json", "plan"));
+
+      expect(planned).toHaveLength(
+        Object.values(hcl)
+          .join("")
+          .match(/^resource /gm).length,
+      );
+      const unlike = planned.filter(({ change }) => !change.importing || change.actions.join() !== "no-op");
+      expect(unlike.map(({ address, change }) => ({ address, ...change.after }))).toEqual(
+        unlike.map(({ address, change }) => ({ address, ...change.before })),
+      );
+      expect(unlike).toEqual([]);
+    }
+  });
+});
