@@ -106,11 +106,11 @@ export function connect({ region, emit, link: shared, ...access }: Connection): 
     find,
     async list<C extends Call, T>(name: C, input: Input<C>, items: (page: Output<C>) => readonly T[] | undefined) {
       const pages: (readonly T[])[] = [];
-      // A page can be empty and still have a successor.
-      for (let next: object | undefined = {}; next; ) {
-        const page: Output<C> | undefined = await find(name, { ...(input as object), ...next } as Input<C>);
-        if (page) pages.push(items(page) ?? []);
-        next = page ? nextPage(page as Record<string, unknown>) : undefined;
+      // A page can be empty and still have a successor. Only the first may be missing, or a part would pass for the whole.
+      for (let page = await find(name, input); page; ) {
+        pages.push(items(page) ?? []);
+        const next = nextPage(page as Record<string, unknown>);
+        page = next ? await call(name, { ...(input as object), ...next } as Input<C>) : undefined;
       }
       return pages.flat() as T[];
     },

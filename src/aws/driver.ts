@@ -74,7 +74,8 @@ interface Sighting<K extends Kind> {
 /** An observed resource, with its ownership and key read from its tags. */
 export function found<K extends Kind>({ owner }: Pick<Scope, "owner">, kind: K, it: Sighting<K>): Found<K> {
   const tags = it.tags ?? {};
-  const ours = isOwnedBy(owner, tags);
+  // People and tools copy tags, as from a cluster to its security group. The key then names another kind.
+  const ours = isOwnedBy(owner, tags) && (tags[KEY_TAG]?.startsWith(`${kind}/`) ?? true);
   const taggedKey = ours ? tags[KEY_TAG] : undefined;
   return {
     ...it,

@@ -12,6 +12,8 @@ const NATURES: readonly (readonly [Nature, code: RegExp, fragment?: RegExp])[] =
   ["in-use", /^AuthFailure$/, /^ec2:ReleaseAddress .*permission to access/],
   ["credentials", /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|SignatureDoesNotMatch|InvalidSignature)/],
   ["credentials", /^(AuthFailure|RequestExpired)$/],
+  // So EKS answers in regions that have no Fargate. A lack of permission is worded otherwise.
+  ["missing", /^AccessDeniedException$/, /^eks:ListFargateProfiles .*not authorized to use this service/],
   ["denied", /^(AccessDenied|UnauthorizedOperation|AuthorizationError)/],
 
   ["unchanged", PARAMETER, /No changes needed|already at the desired configuration/i],
@@ -23,7 +25,7 @@ const NATURES: readonly (readonly [Nature, code: RegExp, fragment?: RegExp])[] =
   [
     "lagging",
     PARAMETER,
-    /^eks:(Create|Update|Associate)\w+ .*(does not exist|Error in role params|could not be assumed)/,
+    /^eks:(Create|Update|Associate)\w+ .*(does not exist|cannot be found|Error in role params|could not be assumed)/,
   ],
   ["lagging", PARAMETER, /Managed Policies associated|policy must include|not found in the trust relationships/],
   [
@@ -32,6 +34,7 @@ const NATURES: readonly (readonly [Nature, code: RegExp, fragment?: RegExp])[] =
     /Misconfigured PodExecutionRole|invalid principal|Trust policy of the role provided is invalid/,
   ],
   ["lagging", PARAMETER, /Invalid IAM Instance Profile|launch template.*(does not exist|not be found)/i],
+  ["lagging", PARAMETER, /^ec2:(Create|Replace)Route .*belong to different networks/],
   ["lagging", /^MalformedPolicyDocument/, /invalid principal/i],
   ["lagging", /QueueDeletedRecently/],
 
@@ -39,10 +42,10 @@ const NATURES: readonly (readonly [Nature, code: RegExp, fragment?: RegExp])[] =
   ["exists", /^ResourceInUseException$/, /already (exists|in use)/i],
   ["exists", /^LimitExceeded/, /InstanceSessionsPerInstanceProfile/],
 
-  [
-    "missing",
-    /NotFound|^NoSuchEntity|NonExistent|DoesNotExist|^InvalidPlacementGroup\.Unknown$|^Gateway\.NotAttached$/,
-  ],
+  // The SDK's name for a 404 with no error in it, which comes from a proxy or a wrong endpoint.
+  ["refused", /^NotFound$/],
+  ["missing", /NotFound|^NoSuch(Entity|Resource)|NonExistent|DoesNotExist/],
+  ["missing", /^(InvalidPlacementGroup\.Unknown|Gateway\.NotAttached|InvalidAMIID\.Unavailable)$/],
   ["missing", /^ClientException$/, /No cluster found/],
   ["missing", /^ValidationError$/, /^autoscaling:.*not found/i],
   ["missing", /^ValidationError$/, /^cloudformation:.*does not exist/],

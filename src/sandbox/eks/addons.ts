@@ -122,6 +122,8 @@ export const addonOperations = {
     const offer =
       findOffer(name) ??
       invalid(`Addon ${name} specified is not supported in ${cluster.view.version} kubernetes version`);
+    if (input.resolveConflicts === "PRESERVE")
+      invalid("Resolve conflicts option PRESERVE is not supported for operation CreateAddon");
     checkIdle(cluster, "create an addon");
     if (lookUp(cluster.addons, name)) inUse("Addon already exists.");
     const namespace = input.namespaceConfig?.namespace ?? offer.namespace ?? "kube-system";

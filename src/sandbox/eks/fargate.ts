@@ -1,6 +1,6 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { MINUTE } from "../../core/clock.ts";
-import { type Context, lookUp } from "../service.ts";
+import { type Context, lookUp, refuse } from "../service.ts";
 import { admitNodes, dismissNodes } from "./access.ts";
 import {
   checkName,
@@ -26,6 +26,11 @@ import type { Cluster, FargateProfile, Transition } from "./state.ts";
 const profileOf = (cluster: Cluster, name: string | undefined) =>
   lookUp(cluster.fargateProfiles, name) ?? notFound(`No Fargate Profile found with name: ${name}.`);
 
+function checkOffered({ partition, account }: Context) {
+  if (partition === "aws-us-gov")
+    refuse("AccessDeniedException", `Account ${account} is not authorized to use this service`, 403);
+}
+
 function checkNoneChanging(cluster: Cluster, doing: string) {
   const busy = Object.values(cluster.fargateProfiles).find(
     ({ status }) => status === "CREATING" || status === "DELETING",
@@ -48,6 +53,7 @@ export function advanceFargateProfile(cluster: Cluster, { name, from, doomed }: 
 }
 
 async function create(input: Eks.CreateFargateProfileRequest, context: Context) {
+  checkOffered(context);
   const cluster = runningCluster(input.clusterName, context);
   const { quotas } = context;
   const name = checkName(input.fargateProfileName, "fargateProfileName", 100);
@@ -97,13 +103,11 @@ export const fargateOperations = {
     fargateProfile: dated(profileOf(clusterNamed(input.clusterName, context), input.fargateProfileName)),
   }),
 
-  ListFargateProfiles: (input: Eks.ListFargateProfilesRequest, context: Context) =>
-    listed(
-      "fargateProfileNames",
-      Object.keys(clusterNamed(input.clusterName, context).fargateProfiles).sort(),
-      input,
-      context,
-    ),
+  ListFargateProfiles(input: Eks.ListFargateProfilesRequest, context: Context) {
+    checkOffered(context);
+    const names = Object.keys(clusterNamed(input.clusterName, context).fargateProfiles).sort();
+    return listed("fargateProfileNames", names, input, context);
+  },
 
   DeleteFargateProfile(input: Eks.DeleteFargateProfileRequest, context: Context) {
     const cluster = clusterNamed(input.clusterName, context);

@@ -94,6 +94,8 @@ export const addon: Driver<"addon"> = {
       "eks:CreateAddon",
       {
         ...settingsOf(props),
+        // EKS has refused PRESERVE here. For a new add-on it means what NONE does.
+        resolveConflicts: props.resolveConflicts === "PRESERVE" ? "NONE" : props.resolveConflicts,
         podIdentityAssociations: props.podIdentities.length ? [...props.podIdentities] : undefined,
         namespaceConfig: props.namespace ? { namespace: props.namespace } : undefined,
         tags,
