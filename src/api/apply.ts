@@ -3,6 +3,7 @@ import type { JsonObject } from "../core/data.ts";
 import { hasError } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
 import { blocked, interrupted, label } from "../engine/converge.ts";
+import type { Owner } from "../model/ownership.ts";
 import type { Change, Plan } from "../model/plan.ts";
 import type { Options } from "./options.ts";
 import { type Planning, planFile, summarise } from "./planning.ts";
@@ -45,13 +46,22 @@ export async function seekApproval(plan: Plan, { onPlan, approve, signal }: Appr
   }
 }
 
+export const notOurs = ({ type, name }: Owner): KeelsonError =>
+  new KeelsonError("not-ours", `keelson does not own the ${type} ${name}, so nothing was changed.`, {
+    fix: "`keelson plan` shows how it differs from the file, and `keelson adopt` takes it over by writing tags.",
+  });
+
 const outputsOf = ({ stages }: Planning) => stages[0]?.outputs ?? {};
 
 /** Makes the account match the file. It resolves only once a fresh plan is empty. */
 export async function apply(config: Config, options: ApplyOptions = {}): Promise<ApplyResult> {
   const session = openSession(scopeOf(config), options);
   const publicKeys = readPublicKeys(config);
-  const replan = () => planFile(session, config, publicKeys);
+  const replan = async () => {
+    const planning = await planFile(session, config, publicKeys);
+    if (planning.recognition?.readOnly) throw notOurs(session.scope.owner);
+    return planning;
+  };
   const first = await replan();
   const plan = await summarise(session, first);
 

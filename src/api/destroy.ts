@@ -2,13 +2,14 @@ import type { Scope } from "../aws/driver.ts";
 import { DRIVERS } from "../aws/drivers/index.ts";
 import { keptVolumes } from "../aws/drivers/leftovers/volumes.ts";
 import { observe } from "../aws/survey.ts";
+import { foreignGroups } from "../blueprint/foreign/index.ts";
 import type { Config } from "../config/spec.ts";
 import type { Finding } from "../core/diagnostic.ts";
 import { teardown } from "../engine/diff.ts";
 import { infoOf, type Kind } from "../model/kinds.ts";
 import type { Owner } from "../model/ownership.ts";
 import { isRemovable, type Observed, ofKind } from "../model/resource.ts";
-import { type Approval, type Result, seekApproval } from "./apply.ts";
+import { type Approval, notOurs, type Result, seekApproval } from "./apply.ts";
 import type { Options } from "./options.ts";
 import { summarise } from "./planning.ts";
 import { convergeIn, leaseRemains, openSession, type Session } from "./session.ts";
@@ -94,6 +95,8 @@ export async function destroy(target: Config | Named, options: DestroyOptions = 
   const session = openSession({ ...scope, destroying: true }, options);
   const replan = () => planTeardown(session);
   const [first] = await Promise.all([replan(), session.facts.ask("identity", null)]);
+  if ("file" in target && !first.live.some(isRemovable) && foreignGroups(target, first.live).length)
+    throw notOurs(scope.owner);
   const keeps = first.stages.some((it) => it.changes.length) ? await kept(session, first.live) : [];
   const plan = await summarise(session, { ...first, findings: [...first.findings, ...keeps] });
 

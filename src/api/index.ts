@@ -9,12 +9,14 @@ export { type ApplyOptions, type ApplyResult, apply, type Result } from "./apply
 export { type Answer as ReachAnswer, canReach, type Question as ReachQuestion } from "./can-reach.ts";
 export { type CheckOptions, type CheckResult, check } from "./check.ts";
 export { type DestroyOptions, destroy, type Named } from "./destroy.ts";
+export { type DiagramOptions, diagram } from "./diagram.ts";
 export { type ExportFormat, type ExportOptions, type ExportResult, exportConfig } from "./export.ts";
 export { type Written, writeExport } from "./export-folder.ts";
 export * from "./firewall.ts";
 export { type FleetResult, fleet } from "./fleet.ts";
 export { type Kubeconfig, type KubeconfigOptions, writeKubeconfig } from "./kubeconfig.ts";
 export type { Options } from "./options.ts";
+export { type Permissions, type PermissionsOptions, permissions } from "./permissions.ts";
 export { outputs, plan } from "./plan.ts";
 export { type ProviderPackage, type ProviderPackageOptions, providerPackage } from "./provider-package.ts";
 export { parseSavedPlan, type SavedPlan, savePlan } from "./saved-plan.ts";

@@ -1,16 +1,17 @@
 import { checkPlan } from "../analysis/index.ts";
 import { suppress } from "../analysis/suppress.ts";
 import { DRIVERS } from "../aws/drivers/index.ts";
-import { observe } from "../aws/survey.ts";
+import { type Observation, observe } from "../aws/survey.ts";
+import { type Recognition, type RecognitionOptions, recognise } from "../blueprint/foreign/index.ts";
 import { blueprint } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
 import type { Dict } from "../core/data.ts";
-import type { Finding } from "../core/diagnostic.ts";
+import { type Finding, hasError } from "../core/diagnostic.ts";
 import type { Diff, Stage } from "../engine/diff.ts";
 import { estimateSeconds, schedule } from "../engine/schedule.ts";
 import { planStages } from "../engine/stages.ts";
 import type { Plan } from "../model/plan.ts";
-import type { Observed } from "../model/resource.ts";
+import type { Graph, Observed } from "../model/resource.ts";
 import type { Session } from "./session.ts";
 import { presented } from "./subject.ts";
 
@@ -18,19 +19,40 @@ export interface Planning {
   readonly live: readonly Observed[];
   readonly stages: readonly Diff[];
   readonly findings: readonly Finding[];
+  /** Set where another tool made some of it. `live` then shows what is bound as if it were adopted. */
+  readonly recognition?: Recognition;
 }
 
-/** Observes the account and plans the file against it. */
-export async function draftFile(session: Session, config: Config, publicKeys: Dict): Promise<Planning> {
-  const { aws, scope, facts } = session;
-  const [{ live, findings }] = await Promise.all([observe(aws, scope), facts.ask("identity", null)]);
-  const draw = (world: readonly Observed[]) => facts.settle(world, (known) => blueprint(config, known, { publicKeys }));
+/** Plans the file against what was observed. `adopting`: as if all that could be adopted were. */
+export async function draftAgainst(
+  { scope, facts }: Session,
+  config: Config,
+  observation: Observation,
+  options: RecognitionOptions,
+): Promise<Planning> {
+  const recognition = await facts.settle(observation.live, (known) => recognise(config, known, options));
+  const live = recognition?.live ?? observation.live;
+  const findings = [...config.findings, ...observation.findings, ...(recognition?.findings ?? [])];
+  async function draw(world: readonly Observed[]): Promise<Graph> {
+    const graph = await facts.settle(world, (known) => recognition?.draw(known) ?? blueprint(config, known, options));
+    if (!recognition?.readOnly || !hasError(graph.findings)) return graph;
+    // A drift report goes on past what would stop an apply, such as a version that the cluster has left behind.
+    findings.push(...graph.findings);
+    return graph.resources.length ? { ...graph, findings: [], partial: false } : graph;
+  }
   const stages = await planStages(draw, live, { owner: scope.owner, planners: DRIVERS });
   return {
     live,
     stages,
-    findings: presented(config, [...config.findings, ...findings, ...stages.flatMap((it) => it.findings)]),
+    recognition,
+    findings: presented(config, [...findings, ...stages.flatMap((it) => it.findings)]),
   };
+}
+
+/** Observes the account and plans the file against it. */
+export async function draftFile(session: Session, config: Config, publicKeys: Dict): Promise<Planning> {
+  const [observation] = await Promise.all([observe(session.aws, session.scope), session.facts.ask("identity", null)]);
+  return draftAgainst(session, config, observation, { publicKeys });
 }
 
 /** The draft, with what the checks say of the account as it would leave it, less what the file suppresses. */
@@ -50,13 +72,14 @@ export async function planFile(session: Session, config: Config, publicKeys: Dic
 /** A plan as users see it. */
 export async function summarise(
   { scope: { owner }, facts }: Session,
-  { stages, findings }: { readonly stages: readonly Stage[]; readonly findings: readonly Finding[] },
+  { stages, findings, recognition }: Pick<Planning, "findings" | "recognition"> & { readonly stages: readonly Stage[] },
 ): Promise<Plan> {
   const { account } = await facts.ask("identity", null);
   const busy = stages.filter((it) => it.changes.length);
   return {
     ...owner,
     account,
+    ...(recognition?.readOnly && { readOnly: true as const }),
     changes: busy.flatMap((it) => it.changes),
     findings,
     seconds: busy.reduce((sum, it) => sum + estimateSeconds(schedule(it, DRIVERS)), 0),

@@ -1,7 +1,7 @@
 import type { ClusterSpec, FirewallSpec } from "../config/spec.ts";
 import type { Finding } from "../core/diagnostic.ts";
 import type { Facts } from "../model/facts.ts";
-import type { Owner } from "../model/ownership.ts";
+import { ADOPTED_TAG, type Owner } from "../model/ownership.ts";
 import { ref } from "../model/ref.ts";
 import { CLUSTER_KEY, type Observed, type Part } from "../model/resource.ts";
 
@@ -26,6 +26,9 @@ export interface Context {
   readonly publicKeys: Readonly<Record<string, string>>;
   report(finding: Finding): void;
 }
+
+/** Another tool built the cluster, so keelson's defaults add nothing that it has done without. */
+export const isAdopted = ({ liveCluster }: Context): boolean => ADOPTED_TAG in (liveCluster?.tags ?? {});
 
 export const clusterRef = (attr: string): string => ref(CLUSTER_KEY, attr);
 

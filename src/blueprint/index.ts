@@ -18,6 +18,8 @@ export interface BlueprintOptions {
   readonly publicKeys?: Dict;
   /** Leave the account, the partition and the DNS suffix as references. */
   readonly portable?: boolean;
+  /** Shapes the resources around what another tool built. */
+  readonly fit?: (resources: Graph["resources"]) => Graph["resources"];
 }
 
 export function ownerOf({ cluster, firewall }: Documents): Owner {
@@ -46,7 +48,8 @@ function clusterGraph(config: Documents, spec: ClusterSpec, facts: Facts, option
   function draw(hop: Hop): Graph {
     const findings: Finding[] = [...plan.findings];
     const ctx = { ...shared, ...hop, report: (finding: Finding) => void findings.push(finding) };
-    const { resources, outputs, partial } = compose(ctx);
+    const { resources: drawn, outputs, partial } = compose(ctx);
+    const resources = options.fit?.(drawn) ?? drawn;
     findings.push(...upgradeFindings(ctx, resources));
     return { resources, outputs, findings, partial: partial || hop.midUpgrade };
   }
@@ -58,7 +61,7 @@ function clusterGraph(config: Documents, spec: ClusterSpec, facts: Facts, option
 
 /** What a file asks for, given what is known. During an upgrade, that is the next hop. */
 export function blueprint(config: Documents, facts: Facts, options: BlueprintOptions = {}): Graph {
-  return config.cluster
-    ? clusterGraph(config, config.cluster, facts, options)
-    : firewallGraph(must(config.firewall, "a cluster or a firewall"), facts);
+  if (config.cluster) return clusterGraph(config, config.cluster, facts, options);
+  const graph = firewallGraph(must(config.firewall, "a cluster or a firewall"), facts);
+  return { ...graph, resources: options.fit?.(graph.resources) ?? graph.resources };
 }

@@ -42,6 +42,8 @@ export interface Change {
 
 export interface Plan extends Owner {
   readonly account: string;
+  /** keelson does not own it, so this is a report of how it differs from the file, and cannot be applied. */
+  readonly readOnly?: true;
   /** Empty when there is nothing to do. */
   readonly changes: readonly Change[];
   /** One of severity `error` keeps the plan from being applied. */

@@ -5,7 +5,7 @@ import type { Path } from "../../core/diagnostic.ts";
 import { parseAddonValues } from "../../model/addon-settings.ts";
 import { holdsNodes } from "../../model/kinds.ts";
 import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
-import { type Context, clusterRef } from "../context.ts";
+import { type Context, clusterRef, isAdopted } from "../context.ts";
 import { addonIdentity } from "../iam/index.ts";
 import { runsWindows } from "../nodes/index.ts";
 import { addonVersion } from "./addon-version.ts";
@@ -53,7 +53,10 @@ const liveAddon = ({ facts }: Context, name: string) =>
 function wantedAddons(ctx: Context): { readonly addon: AddonSpec; readonly path: Path }[] {
   const { spec, liveCluster } = ctx;
   // A default that somebody else has installed in our cluster is theirs to manage.
-  const isTheirs = (name: string) => liveCluster?.ownership === "ours" && liveAddon(ctx, name)?.ownership === "foreign";
+  const isTheirs = (name: string) =>
+    isAdopted(ctx)
+      ? !ctx.facts.keyed("addon", keyOf("addon", name)).some((it) => it.ownership === "ours")
+      : liveCluster?.ownership === "ours" && liveAddon(ctx, name)?.ownership === "foreign";
   const defaults = defaultNames(spec).filter((name) => !spec.addons.some((it) => it.name === name) && !isTheirs(name));
   return [
     ...spec.addons.map((addon, index) => ({ addon, path: ["addons", index] })),

@@ -1,7 +1,7 @@
 import type { AddonSpec } from "../../config/spec.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import { keyOf, type Part } from "../../model/resource.ts";
-import type { Context } from "../context.ts";
+import { type Context, isAdopted } from "../context.ts";
 import { knownAddon } from "./addon-accounts.ts";
 import { askedFor, type Permissions } from "./policies.ts";
 import type { RolePart } from "./role.ts";
@@ -37,6 +37,8 @@ function sourceOf(ctx: Context, name: string, addon: AddonSpec | undefined) {
   if (addon?.serviceAccountRoleARN) return "supplied role";
   if (addon && listsPolicies(addon)) return "listed policies";
   if (wantsDefaults(ctx, addon) && runsPodIdentity(ctx)) return "default pod identities";
+  const live = ctx.facts.all("addon").find((it) => it.props.name === name);
+  if (isAdopted(ctx) && (live ? !live.props.roleArn : !addon)) return "node";
   return ctx.spec.iam.withOIDC && knownAddon(name)?.automatic ? "default policies" : "node";
 }
 

@@ -63,7 +63,11 @@ export function templateFor(group: Group, security: Security, { image, types, ..
  * Points a group at its template. Every move to another version recycles the nodes, so a group stays where it is while
  * the two versions differ only in tags, or not at all, as after an edit that was taken back.
  */
-export function usingTemplate<P extends NodeSet>(group: Group, { want }: Template, props: P): P {
+export function usingTemplate<P extends NodeSet>(
+  group: Pick<Group, "running" | "report"> & { readonly ctx: Pick<Group["ctx"], "facts"> },
+  { want }: Pick<Template, "want">,
+  props: P,
+): P {
   const { facts } = group.ctx;
   const latest = { ...props, templateId: ref(want.key), templateVersion: ref(want.key, "version") };
   for (const { have, template } of group.running) {

@@ -29,7 +29,10 @@ export const action: Action<{ detailedExitcode?: boolean }> = async (invocation)
   }
 
   const markdown = flags.format === "markdown";
-  const rows = fleetRows(results, unreadable, (it) => ({ verdict: verdictOf(it), failed: hasError(it.findings) }));
+  const rows = fleetRows(results, unreadable, (it) => ({
+    verdict: verdictOf(it),
+    failed: !it.readOnly && hasError(it.findings),
+  }));
   if (flags.json) printJson(only?.value ?? fleetJson(results, unreadable, (it) => it));
   else {
     // In a fleet, the summary says all that there is to say about a quiet cluster.
@@ -47,5 +50,5 @@ export const action: Action<{ detailedExitcode?: boolean }> = async (invocation)
   }
 
   if (rows.some((it) => it.failed)) return 1;
-  return flags.detailedExitcode && plans.some((it) => it.changes.length) ? 2 : 0;
+  return flags.detailedExitcode && plans.some((it) => it.changes.length || hasError(it.findings)) ? 2 : 0;
 };

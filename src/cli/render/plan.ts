@@ -94,8 +94,8 @@ export function renderChange(change: Change, paint: Paint): string[] {
   ];
 }
 
-export const headingOf = ({ type, name, account, region }: Plan): string =>
-  `${type === "cluster" ? "Cluster" : "Firewall"} ${name} in account ${account}, region ${region}`;
+export const headingOf = ({ type, name, account, region, readOnly }: Plan): string =>
+  `${type === "cluster" ? "Cluster" : "Firewall"} ${name} in account ${account}, region ${region}${readOnly ? " (drift report: keelson does not own it)" : ""}`;
 
 export const PAST: Record<Change["action"], string> = {
   create: "created",
@@ -113,7 +113,11 @@ export function tally(changes: readonly Change[], tense: "future" | "past"): str
     .join(", ");
 }
 
-export function verdictOf({ changes, findings, seconds }: Plan): string {
+export function verdictOf({ changes, findings, seconds, readOnly }: Plan): string {
+  if (readOnly) {
+    const count = changes.length + findings.filter((it) => it.severity === "error").length;
+    return `${count ? `${plural(count, "difference")} from the file` : "It matches the file"}. Read-only until you run keelson adopt.`;
+  }
   if (hasError(findings))
     return `This plan cannot be applied: ${plural(findings.filter((it) => it.severity === "error").length, "error")}.`;
   if (!changes.length) return "No changes.";

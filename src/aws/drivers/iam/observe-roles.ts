@@ -2,7 +2,7 @@ import type { Role as ListedRole } from "@aws-sdk/client-iam";
 import { must } from "../../../core/error.ts";
 import { type Policy, statementsOf } from "../../../core/policy.ts";
 import { principalId, type Role } from "../../../model/kinds/iam.ts";
-import { isOwnedBy } from "../../../model/ownership.ts";
+import { ADOPTED_TAG, isOwnedBy } from "../../../model/ownership.ts";
 import type { Found } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import { found, type Survey } from "../../driver.ts";
@@ -106,7 +106,7 @@ async function readUses(survey: Survey) {
     mentioned: mentionedPrincipals(survey),
     names: new Set([...survey.mentions].map((text) => text.toLowerCase())),
     issuer: cluster?.attrs.issuerHost,
-    everything: survey.thorough || cluster?.ownership !== "ours",
+    everything: survey.thorough || cluster?.ownership !== "ours" || ADOPTED_TAG in cluster.tags,
   };
 }
 

@@ -1,10 +1,11 @@
 import { must } from "../../../core/error.ts";
 import { type Driver, found, step } from "../../driver.ts";
-import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { ownFilters } from "../cluster/taken-over.ts";
 
 export const address: Driver<"address"> = {
   async observe(survey) {
-    const { Addresses = [] } = await survey.aws.call("ec2:DescribeAddresses", { Filters: [ownerFilter(survey.owner)] });
+    const { Addresses = [] } = await survey.aws.call("ec2:DescribeAddresses", { Filters: await ownFilters(survey) });
     return Addresses.map((it) =>
       found(survey, "address", {
         id: must(it.AllocationId, "an address's id"),

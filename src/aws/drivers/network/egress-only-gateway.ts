@@ -1,13 +1,14 @@
 import { must } from "../../../core/error.ts";
 import { type Driver, found, step } from "../../driver.ts";
-import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { ownFilters } from "../cluster/taken-over.ts";
 
 export const egressOnlyGateway: Driver<"egressOnlyGateway"> = {
   async observe(survey) {
-    if (!(await survey.get("vpc")).some((it) => it.ownership === "ours" && it.props.ipv6)) return [];
+    if (!(await survey.get("vpc")).some((it) => it.props.ipv6)) return [];
     const gateways = await survey.aws.list(
       "ec2:DescribeEgressOnlyInternetGateways",
-      { Filters: [ownerFilter(survey.owner)] },
+      { Filters: await ownFilters(survey) },
       (page) => page.EgressOnlyInternetGateways,
     );
     return gateways.map((it) =>

@@ -25,7 +25,7 @@ function stateOf(it: TransitGatewayVpcAttachment): Pick<Found<never>, "status" |
 export const transitAttachment: Driver<"transitAttachment"> = {
   async observe(survey) {
     const vpcIds = (await survey.get("vpc"))
-      .filter((it) => it.ownership === "ours" && (it.tags[GATEWAY_TAG] || survey.kinds.has("transitAttachment")))
+      .filter((it) => (it.ownership === "ours" && it.tags[GATEWAY_TAG]) || survey.kinds.has("transitAttachment"))
       .map((it) => it.id);
     const attachments = await whereAny("vpc-id", vpcIds, (filters) => describe(survey.aws, filters));
     return attachments

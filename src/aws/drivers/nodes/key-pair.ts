@@ -1,16 +1,20 @@
 import { must } from "../../../core/error.ts";
 import { type Driver, found, step } from "../../driver.ts";
-import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { ownFilters } from "../cluster/taken-over.ts";
 import { mayExist } from "./launch-template.ts";
 
 export const keyPair: Driver<"keyPair"> = {
   async observe(survey) {
     if (!(await mayExist(survey, "keyPair"))) return [];
-    const { KeyPairs = [] } = await survey.aws.call("ec2:DescribeKeyPairs", { Filters: [ownerFilter(survey.owner)] });
-    return KeyPairs.map(({ KeyPairId, KeyName: name = "", Tags }) =>
+    const { KeyPairs = [] } = await survey.aws.call("ec2:DescribeKeyPairs", {
+      Filters: await ownFilters(survey),
+      IncludePublicKey: survey.thorough,
+    });
+    return KeyPairs.map(({ KeyPairId, KeyName: name = "", PublicKey: publicKey, Tags }) =>
       found(survey, "keyPair", {
         id: must(KeyPairId, "a key's id"),
-        props: { name },
+        props: { name, publicKey },
         attrs: { name },
         tags: tagMap(Tags),
       }),

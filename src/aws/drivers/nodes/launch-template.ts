@@ -3,6 +3,7 @@ import { OWNER_TAG, ownerId } from "../../../model/ownership.ts";
 import { type Found, keyOf } from "../../../model/resource.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { whereAny } from "../network/filters.ts";
 import { readTemplate, templateData } from "./template-data.ts";
 
 type Template = Found<"launchTemplate">;
@@ -65,7 +66,14 @@ async function observe(survey: Survey): Promise<Template[]> {
   }
   for (const { id } of ours) others.delete(id);
   const read = [...others].map(([id, { version, more }]) => sight(survey, id, version, more));
-  return [...ours, ...(await Promise.all(read)).flat()];
+  const theirs = (await Promise.all(read)).flat();
+  // A version does not come with its template's tags.
+  const names = theirs.map((it) => it.props.name);
+  const listed = await whereAny("launch-template-name", names, (Filters) =>
+    survey.aws.list("ec2:DescribeLaunchTemplates", { Filters }, (page) => page.LaunchTemplates),
+  );
+  const tags = new Map(listed.map((it) => [it.LaunchTemplateId, tagMap(it.Tags)]));
+  return [...ours, ...theirs.map((it) => ({ ...it, tags: tags.get(it.id) ?? {} }))];
 }
 
 export const launchTemplate: Driver<"launchTemplate"> = {

@@ -109,6 +109,7 @@ export async function observeNodegroups(survey: Survey): Promise<Found<"nodegrou
       key: keyOf("nodegroup", props.name),
       props,
       tags: it.tags,
+      details: { diskSize: it.diskSize, keyName: it.remoteAccess?.ec2SshKey },
     });
   });
 }

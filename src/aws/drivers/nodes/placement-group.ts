@@ -1,13 +1,14 @@
 import type { PlacementStrategy } from "@aws-sdk/client-ec2";
 import { must } from "../../../core/error.ts";
 import { type Driver, found, step } from "../../driver.ts";
-import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { ownFilters } from "../cluster/taken-over.ts";
 import { mayExist } from "./launch-template.ts";
 
 export const placementGroup: Driver<"placementGroup"> = {
   async observe(survey) {
     if (!(await mayExist(survey, "placementGroup"))) return [];
-    const reply = await survey.aws.call("ec2:DescribePlacementGroups", { Filters: [ownerFilter(survey.owner)] });
+    const reply = await survey.aws.call("ec2:DescribePlacementGroups", { Filters: await ownFilters(survey) });
     return (reply.PlacementGroups ?? [])
       .filter(({ State }) => State !== "deleting" && State !== "deleted")
       .map(({ GroupId, GroupName: name = "", Strategy: strategy = "", Tags }) =>

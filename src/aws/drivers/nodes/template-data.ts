@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import type { LaunchTemplateVersion, RequestLaunchTemplateData } from "@aws-sdk/client-ec2";
 import { unique } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
@@ -61,6 +62,10 @@ export function templateData(it: LaunchTemplate): RequestLaunchTemplateData {
   return data as RequestLaunchTemplateData;
 }
 
+/** eksctl compresses the user data of some families, and cloud-init takes either form. */
+const plainText = (bytes: Buffer): string =>
+  (bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes).toString();
+
 function templateProps(version: LaunchTemplateVersion): LaunchTemplate {
   const data = version.LaunchTemplateData ?? {};
   const interfaces = data.NetworkInterfaces ?? [];
@@ -80,7 +85,7 @@ function templateProps(version: LaunchTemplateVersion): LaunchTemplate {
       device: it.DeviceIndex ?? 0,
       type: it.InterfaceType,
     })),
-    userData: data.UserData ? Buffer.from(data.UserData, "base64").toString() : undefined,
+    userData: data.UserData ? plainText(Buffer.from(data.UserData, "base64")) : undefined,
     volumes: (data.BlockDeviceMappings ?? []).map(({ DeviceName = "", Ebs = {} }) => ({
       device: DeviceName,
       size: Ebs.VolumeSize,

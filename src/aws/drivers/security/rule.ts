@@ -93,6 +93,7 @@ export const rule: Driver<"rule"> = {
         props,
         tags,
         ownership: stray ? "stray" : "foreign",
+        details: kept ? { controller: true } : undefined,
       });
     });
   },

@@ -1,6 +1,7 @@
 import type { NetworkInterface } from "@aws-sdk/client-ec2";
 import { WORLD_V4, WORLD_V6 } from "../../../core/cidr.ts";
 import { plural } from "../../../core/data.ts";
+import { clusterTag } from "../../../model/kinds/security.ts";
 import { isOwnedBy } from "../../../model/ownership.ts";
 import { own } from "../../../model/ref.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
@@ -41,14 +42,20 @@ export const securityGroup: Driver<"securityGroup"> = {
   async observe(survey) {
     const { owner } = survey;
     const [{ groups, used }, leftovers] = await Promise.all([survey.once(readGroups), survey.once(leftoverGroupIds)]);
-    const ourNames = [`${owner.name}-`, `${owner.name}_`, `keelson-${owner.name}-`].map((it) => it.toLowerCase());
+    const ourNames = [`${owner.name}-`, `${owner.name}_`, `keelson-${owner.name}-`, `eksctl-${owner.name}-`].map((it) =>
+      it.toLowerCase(),
+    );
     const mentioned = new Set([...survey.mentions].map((it) => it.toLowerCase()));
     const mayCollide = (name: string) => mentioned.has(name) || ourNames.some((start) => name.startsWith(start));
 
     const seen = [...groups.values()]
       .filter(
         (it) =>
-          isOwnedBy(owner, it.tags) || used.has(it.id) || leftovers.has(it.id) || mayCollide(it.name.toLowerCase()),
+          isOwnedBy(owner, it.tags) ||
+          used.has(it.id) ||
+          leftovers.has(it.id) ||
+          (survey.thorough && clusterTag(owner.name) in it.tags) ||
+          mayCollide(it.name.toLowerCase()),
       )
       .map(({ id, tags, ...props }) =>
         found(survey, "securityGroup", {

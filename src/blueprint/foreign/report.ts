@@ -1,0 +1,80 @@
+import type { Finding } from "../../core/diagnostic.ts";
+import type { Facts } from "../../model/facts.ts";
+import { holdsNodes, infoOf, type Kind } from "../../model/kinds.ts";
+import { refsIn } from "../../model/ref.ts";
+import { CLUSTER_KEY, type Graph, type Observed, ofKind, type Resource } from "../../model/resource.ts";
+import { settled } from "../nodes/live.ts";
+
+export const label = (it: Resource | Observed): string => `${infoOf(it.kind).noun} ${it.name}`;
+
+const ON_THE_CLUSTER: readonly Kind[] = [
+  "nodegroup",
+  "autoScalingGroup",
+  "fargateProfile",
+  "addon",
+  "podIdentity",
+  "accessEntry",
+  "identityProvider",
+];
+
+/** What hangs on the cluster although the file does not describe it. */
+export function undescribed(live: readonly Observed[]): Finding[] {
+  const others = live.filter(
+    (it) => it.ownership === "foreign" && ON_THE_CLUSTER.includes(it.kind) && !it.details?.ownerArn,
+  );
+  // The entries of node roles come and go with their groups.
+  const listed = others.filter((it) => it.kind !== "accessEntry" || it.props.type === "STANDARD");
+  if (!listed.length) return [];
+  return [
+    {
+      id: "not-in-file",
+      severity: "warning",
+      message: `The file does not describe these, so keelson leaves them alone: ${listed.map(label).join(", ")}.`,
+      fix: "To manage them, add them to the file, as `keelson import` writes them, and then adopt.",
+    },
+  ];
+}
+
+/** Nothing is ever added to a network that is only referenced. */
+export function withoutNewNetwork(graph: Graph, facts: Facts): Graph {
+  const isNew = (it: Resource) =>
+    infoOf(it.kind).area === "network" && it.kind !== "vpcEndpoint" && !facts.keyed(it.kind, it.key).length;
+  const missing = graph.resources.filter(isNew);
+  if (!missing.length) return graph;
+  const resources = graph.resources.filter((it) => !missing.includes(it));
+  const keys = new Set(missing.map((it) => it.key));
+  const needed = resources.some((it) => it.kind !== "routeTable" && refsIn(it.props).some(({ key }) => keys.has(key)));
+  const finding: Finding = {
+    id: "network-not-ours",
+    severity: needed ? "error" : "warning",
+    message: `The file describes what the cluster's VPC lacks, and keelson does not own that VPC: ${missing.map(label).join(", ")}.`,
+    fix: "Name the network with vpc.id and vpc.subnets, or run `keelson adopt --own-network`.",
+    path: ["vpc"],
+  };
+  return { ...graph, resources, findings: [...graph.findings, finding] };
+}
+
+/** Terraform's module keeps nodes off the cluster's own group, where a new managed group would be alone. */
+export function isolatedGroups({ resources }: Graph, facts: Facts): Finding[] {
+  const [cluster] = facts.keyed("cluster", CLUSTER_KEY);
+  const eksGroup = cluster?.attrs.securityGroupId ?? "";
+  const templates = ofKind(resources, "launchTemplate");
+  const groupsOf = (it: (typeof templates)[number]) =>
+    it.props.securityGroupIds.length ? settled(facts, it.props.securityGroupIds) : [eksGroup];
+  const runs = ({ name }: Resource) =>
+    resources.some((it) => holdsNodes(it.kind) && it.name === name && facts.keyed(it.kind, it.key).length);
+  const carried = new Set(templates.filter(runs).flatMap(groupsOf));
+  const admitted = new Set(
+    facts.all("rule").flatMap(({ props }) => (carried.has(props.groupId) ? props.peer.value : [])),
+  );
+  if (!carried.size || carried.has(eksGroup) || admitted.has(eksGroup)) return [];
+  return templates
+    .filter((it) => !runs(it) && !groupsOf(it).some((id) => carried.has(id)))
+    .map(({ name, path = [] }) => ({
+      id: "node-group-isolated",
+      severity: "error",
+      message: `Node group ${name} would share no security group with the nodes that run now, so pods on the two could not reach each other.`,
+      fix: `Give it securityGroups.attachIDs: [${[...carried].join(", ")}].`,
+      path,
+    }));
+}
