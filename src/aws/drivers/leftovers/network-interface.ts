@@ -3,6 +3,7 @@ import { must } from "../../../core/error.ts";
 import { type Driver, step } from "../../driver.ts";
 import { tagMap } from "../../tags.ts";
 import { filter, present } from "../network/filters.ts";
+import { reportKarpenterNodes } from "./karpenter-nodes.ts";
 import { NEVER_WANTED, stray } from "./leftover.ts";
 import { isContested, isMadeFor } from "./marks.ts";
 import { territory } from "./territory.ts";
@@ -41,6 +42,8 @@ export const networkInterface: Driver<"networkInterface"> = {
         { Filters: [inVpc, filter("tag:aws:eks:cluster-name", owner.name)] },
         (page) => page.SecurityGroups,
       ),
+      // Theirs are the interfaces that will not come loose.
+      reportKarpenterNodes(survey, vpcIds),
     ]);
     const groupIds = [...ourGroupIds, ...present(eksGroups.map((it) => it.GroupId))];
     return detached
