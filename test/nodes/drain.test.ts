@@ -90,3 +90,17 @@ test("destroy drains nothing, so no budget can hold it", async () => {
   expect(evictions(await it.callsDuring(() => it.destroy(before)))).toEqual([]);
   expect(await it.scalingGroups()).toEqual([]);
 });
+
+test("a pod whose namespace is being deleted is waited for, and not taken for a lack of access", async () => {
+  const it = await runningPods();
+  const message =
+    'pods "db-0" is forbidden: unable to create new content in namespace default because it is being terminated';
+  let refusals = 10;
+  const kubernetes = async (endpoint, request) =>
+    request.path.endsWith("/db-0/eviction") && refusals-- > 0
+      ? { status: 403, body: { reason: "Forbidden", message } }
+      : it.sandbox.kubernetes(endpoint, request);
+  await it.apply(after, { backend: { ...it.sandbox, kubernetes }, allowDestructive: true });
+  expect(refusals).toBe(-1);
+  await it.expectSettled(after);
+});

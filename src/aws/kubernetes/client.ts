@@ -41,17 +41,19 @@ async function open(aws: Aws, name: string, call: string): Promise<Exchange> {
     send(server, bearerToken(name, aws.region, await aws.credentials(), aws.clock.now()), request);
 }
 
-function natureOfStatus(status: number, reason: unknown): Nature {
+function natureOfStatus(status: number, reason: unknown, message: unknown): Nature {
   if (status === 404) return "missing";
   if (status === 409) return reason === "AlreadyExists" ? "exists" : "busy";
   if (status === 429) return "throttled";
+  // A namespace that is being deleted forbids all creation, evictions included.
+  if (status === 403 && /because it is being terminated/.test(String(message))) return "busy";
   if (status === 401 || status === 403) return "denied";
   return status >= 500 ? "uncertain" : "refused";
 }
 
 function refusal(call: string, cluster: string, { status, body }: KubeReply): CallError {
   const { reason, message = `status ${status}` } = isRecord(body) ? body : {};
-  const nature = natureOfStatus(status, reason);
+  const nature = natureOfStatus(status, reason, message);
   const fix =
     nature === "denied"
       ? "Give your IAM role or user an entry with AmazonEKSClusterAdminPolicy under accessConfig.accessEntries, or run as one that has access."

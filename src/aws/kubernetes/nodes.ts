@@ -112,7 +112,7 @@ async function evict(kube: Kube, { namespace, name }: Pod): Promise<string | und
     return undefined;
   } catch (error) {
     // A disruption budget answers 429, and two budgets over one pod answer 500.
-    if (natureOf(error) !== "throttled" && natureOf(error) !== "uncertain") throw error;
+    if (!["throttled", "uncertain", "busy"].includes(natureOf(error) ?? "")) throw error;
     return `pod ${namespace}/${name} blocks the drain. ${messageOf(error)}`;
   }
 }
