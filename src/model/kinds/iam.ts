@@ -42,6 +42,9 @@ export const withoutPath = (arn: string): string => arn.replace(/^(arn:[^/]*:(?:
 export const principalId = (arn: string): string =>
   withoutPath(arn.replace(/:sts::(\d+):assumed-role\/([^/]+)\/.*/, ":iam::$1:role/$2")).toLowerCase();
 
+/** eksctl drops the path from a node role's ARN, and so do people who copy one from aws-auth. */
+export const isSameRole = (want = "", have = ""): boolean => principalId(want) === principalId(have);
+
 const meanings = (policies: Role["inlinePolicies"]) =>
   Object.entries(policies).map(([name, policy]) => `${name} ${policyMeaning(policy)}`);
 
@@ -69,6 +72,7 @@ export const instanceProfile: KindInfo<InstanceProfile> = {
   noun: "instance profile",
   area: "iam",
   fields: { name: "ignore", path: "ignore", roleArn: "update" },
+  satisfied: { roleArn: isSameRole },
   identity: (it) => it.name.toLowerCase(),
   attrs: ["arn", "name"],
   outlives: ["autoScalingGroup"],

@@ -1,6 +1,7 @@
 import type { Dict, JsonObject } from "../../core/data.ts";
 import type { KindInfo } from "../kind-info.ts";
 import { fingerprint } from "../secrets.ts";
+import { isSameRole } from "./iam.ts";
 
 /** Kubernetes and its tools know a cluster's instances and scaling groups by this tag. */
 export const clusterTag = (cluster: string): string => `kubernetes.io/cluster/${cluster}`;
@@ -205,6 +206,7 @@ export const nodegroup: KindInfo<Nodegroup> = {
     scalingGroupTags: "update",
   },
   liveWins: ["amiType", "version", "releaseVersion", "templateVersion", "updateConfig", "repairConfig"],
+  satisfied: { roleArn: isSameRole },
   rereadFor: ["minSize", "maxSize"],
   attrs: ["arn", "name", "scalingGroupName"],
   createFirst: { nameLimit: 63 },
