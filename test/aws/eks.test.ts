@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { tagList } from "../../src/aws/tags.ts";
 import { awsError } from "../../src/sandbox/service.ts";
-import { fileAt, liveCluster } from "../cluster/support.ts";
-import { REGION, world } from "../support/world.ts";
+import { fileAt, liveCluster, rewriting, workers } from "../cluster/support.ts";
+import { NODE_ROLE, seedRole } from "../support/existing.ts";
+import { clusterFile, REGION, summary, world } from "../support/world.ts";
 
 test("a cluster lives and dies in a region where EKS has no Fargate", async () => {
   await world().lifecycle(fileAt("1.34", { metadata: { region: "us-gov-west-1" } }));
@@ -34,4 +35,49 @@ test("copying the cluster's tags to the group that EKS made does not make that g
   await it.expectSettled(fileAt("1.34"));
   await it.destroy({ name: "demo", region: REGION });
   expect(it.sandbox.inventory()).toEqual([]);
+});
+
+test("a group is not replaced for having its role's ARN without the path, as eksctl gives it", async () => {
+  const it = world();
+  const instanceRoleARN = await seedRole(it.sandbox, { ...NODE_ROLE, name: "nodes", path: "/team/" });
+  const file = fileAt("1.34", { managedNodeGroups: [{ ...workers, iam: { instanceRoleARN } }] });
+  await it.apply(file);
+  const pathless = rewriting(it, "DescribeNodegroup", ({ nodegroup }) => ({
+    nodegroup: { ...nodegroup, nodeRole: instanceRoleARN.replace("/team/", "/") },
+  }));
+  expect(summary(await it.plan(file, pathless))).toEqual([]);
+});
+
+test("a role that the file names without its path is not taken out of its profile on every apply", async () => {
+  const it = world();
+  const arn = await seedRole(it.sandbox, { ...NODE_ROLE, name: "nodes", path: "/team/" });
+  await it.lifecycle(
+    clusterFile({
+      accessConfig: { authenticationMode: "CONFIG_MAP" },
+      nodeGroups: [{ name: "own", iam: { instanceRoleARN: arn.replace("/team/", "/") } }],
+    }),
+  );
+});
+
+test("new node groups, add-ons and access entries that reads do not show yet are each made once", async () => {
+  const it = world();
+  const principalARN = await seedRole(it.sandbox, { name: "viewer" });
+  await it.apply(fileAt("1.34"));
+  const policyARN = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy";
+  const file = fileAt("1.34", {
+    managedNodeGroups: [workers, { name: "more" }],
+    addons: [{ name: "eks-pod-identity-agent" }],
+    accessConfig: {
+      accessEntries: [{ principalARN, accessPolicies: [{ policyARN, accessScope: { type: "cluster" } }] }],
+    },
+  });
+  it.sandbox.faults = { lagMs: 20_000, match: /^eks:/ };
+  const calls = (await it.callsDuring(() => it.apply(file))).filter(({ service }) => service === "eks");
+  const operations = (error) => calls.filter((call) => call.error === error).map((call) => call.operation);
+  expect(operations("ResourceNotFoundException")).toEqual(
+    expect.arrayContaining(["DescribeNodegroup", "DescribeAddon", "AssociateAccessPolicy"]),
+  );
+  const creations = calls.map((call) => call.operation).filter((name) => name.startsWith("Create"));
+  expect(creations.sort()).toEqual(["CreateAccessEntry", "CreateAddon", "CreateNodegroup"]);
+  await it.expectSettled(file);
 });

@@ -17,6 +17,7 @@ import {
   need,
   notFound,
   runningCluster,
+  seenIn,
 } from "./common.ts";
 import type { AccessEntry, Cluster } from "./state.ts";
 
@@ -82,6 +83,7 @@ async function addEntry(cluster: Cluster, principalArn: string, asked: Asked, co
     },
   };
   cluster.accessEntries[principalArn] = entry;
+  context.fresh(entry.view.accessEntryArn);
   return entry;
 }
 
@@ -142,8 +144,11 @@ const withEntries = (cluster: Cluster) =>
         "The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] to perform this operation.",
       );
 
+const seen = (clusterName: string | undefined, context: Context) =>
+  seenIn(withEntries(clusterNamed(clusterName, context)).accessEntries, (it) => it.view.accessEntryArn, context);
+
 const entryOf = ({ clusterName, principalArn }: Eks.DescribeAccessEntryRequest, context: Context) =>
-  lookUp(withEntries(clusterNamed(clusterName, context)).accessEntries, principalArn) ??
+  lookUp(seen(clusterName, context), principalArn) ??
   notFound("The specified access entry resource could not be found.");
 
 function checkIdentity({ type = "STANDARD", username, kubernetesGroups = [] }: Asked) {
@@ -202,7 +207,7 @@ export const accessOperations = {
 
   ListAccessEntries(input: Eks.ListAccessEntriesRequest, context: Context) {
     const wanted = input.associatedPolicyArn;
-    const entries = Object.values(withEntries(clusterNamed(input.clusterName, context)).accessEntries).filter(
+    const entries = Object.values(seen(input.clusterName, context)).filter(
       ({ policies }) => !wanted || policies.some((it) => it.policyArn === wanted),
     );
     return listed("accessEntries", entries.map(({ view }) => view.principalArn).sort(), input, context);

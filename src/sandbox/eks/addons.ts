@@ -20,13 +20,16 @@ import {
   passedRole,
   runningCluster,
   schedule,
+  seenIn,
 } from "./common.ts";
 import { addPodIdentity, checkPodRole, findPodIdentity } from "./pod-identities.ts";
 import type { Addon, Cluster, Transition } from "./state.ts";
 import { checkIdle, forgetUpdates, startUpdate } from "./updates.ts";
 
-const addonOf = (cluster: Cluster, name: string | undefined) =>
-  lookUp(cluster.addons, name) ?? notFound(`No addon: ${name} found in cluster: ${cluster.view.name}`);
+const addonOf = (cluster: Cluster, name: string | undefined, among = cluster.addons) =>
+  lookUp(among, name) ?? notFound(`No addon: ${name} found in cluster: ${cluster.view.name}`);
+
+const seen = ({ addons }: Cluster, context: Context) => seenIn(addons, (it) => it.addonArn, context);
 
 async function checkRequest(
   input: Eks.UpdateAddonRequest,
@@ -144,6 +147,7 @@ export const addonOperations = {
       ...originOf(offer),
     };
     cluster.addons[name] = addon;
+    context.fresh(addon.addonArn);
     if (input.resolveConflicts === "OVERWRITE") cluster.selfManaged = without(cluster.selfManaged, [name]);
     setIdentities(cluster, addon, input.podIdentityAssociations ?? [], context);
     schedule(context, 30 * SECOND, cluster, { step: "addon", name, from: "CREATING", doomed: context.doomed() });
@@ -170,7 +174,7 @@ export const addonOperations = {
 
   async DescribeAddon(input: Eks.DescribeAddonRequest, context: Context) {
     const cluster = clusterNamed(input.clusterName, context);
-    const addon = shown(cluster, addonOf(cluster, input.addonName));
+    const addon = shown(cluster, addonOf(cluster, input.addonName, seen(cluster, context)));
     if (
       addon.status === "ACTIVE" &&
       findOffer(addon.addonName)?.needsNodes &&
@@ -185,7 +189,7 @@ export const addonOperations = {
   },
 
   ListAddons: (input: Eks.ListAddonsRequest, context: Context) =>
-    listed("addons", Object.keys(clusterNamed(input.clusterName, context).addons).sort(), input, context),
+    listed("addons", Object.keys(seen(clusterNamed(input.clusterName, context), context)).sort(), input, context),
 
   DeleteAddon(input: Eks.DeleteAddonRequest, context: Context) {
     const cluster = clusterNamed(input.clusterName, context);

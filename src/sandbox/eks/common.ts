@@ -99,6 +99,10 @@ export function listed<T>(
   return { [field]: page.items, nextToken: page.next };
 }
 
+/** The part of `table` that reads show. `arnOf` gives the ARN that was marked as fresh. */
+export const seenIn = <T>(table: Readonly<Record<string, T>>, arnOf: (it: T) => string, context: Context) =>
+  Object.fromEntries(Object.entries(table).filter(([, it]) => context.visible(arnOf(it))));
+
 export async function passedRole(arn: string, context: Context): Promise<RoleFacts | undefined> {
   const parts = parseArn(arn);
   if (parts?.service !== "iam" || !parts.resource.startsWith("role/"))

@@ -20,6 +20,7 @@ import {
   passedRole,
   runningCluster,
   schedule,
+  seenIn,
   subnetsIn,
   trusts,
 } from "./common.ts";
@@ -44,8 +45,12 @@ const NOT_JOINED: Eks.Issue = {
   resourceIds: [],
 };
 
-export const groupOf = (cluster: Cluster, name: string | undefined) =>
+export const groupOf = (cluster: Pick<Cluster, "nodegroups">, name: string | undefined) =>
   lookUp(cluster.nodegroups, name) ?? notFound(`No node group found for name: ${name}.`);
+
+const seen = (clusterName: string | undefined, context: Context) => ({
+  nodegroups: seenIn(clusterNamed(clusterName, context).nodegroups, (it) => it.view.nodegroupArn, context),
+});
 
 export const specificationOf = ({ id, name, version }: TemplateFacts) => ({ id, name, version });
 
@@ -165,6 +170,7 @@ async function create(input: Eks.CreateNodegroupRequest, context: Context) {
     userDataIssue(view.amiType, template) ??
     (context.doomed() ? NOT_JOINED : undefined);
   cluster.nodegroups[name] = { view, fleet, issue };
+  context.fresh(view.nodegroupArn);
   await admitNodes(cluster, nodeRole, context);
   schedule(context, 20 * SECOND, cluster, { step: "nodegroup", name, from: "CREATING" });
   return view;
@@ -216,11 +222,11 @@ export const nodegroupOperations = {
   CreateNodegroup: idempotent("nodegroup", create),
 
   DescribeNodegroup: async (input: Eks.DescribeNodegroupRequest, context: Context) => ({
-    nodegroup: dated(await refreshed(groupOf(clusterNamed(input.clusterName, context), input.nodegroupName), context)),
+    nodegroup: dated(await refreshed(groupOf(seen(input.clusterName, context), input.nodegroupName), context)),
   }),
 
   ListNodegroups: (input: Eks.ListNodegroupsRequest, context: Context) =>
-    listed("nodegroups", Object.keys(clusterNamed(input.clusterName, context).nodegroups).sort(), input, context),
+    listed("nodegroups", Object.keys(seen(input.clusterName, context).nodegroups).sort(), input, context),
 
   DeleteNodegroup(input: Eks.DeleteNodegroupRequest, context: Context) {
     const cluster = clusterNamed(input.clusterName, context);
