@@ -57,7 +57,12 @@ const prepare = (given: unknown, type: "cluster" | "firewall", standIns: Readonl
       ...mapStrings({ props: it.props, tags: it.tags }, swap),
     }));
     const program = programOf({ ...source, resources: resources as typeof source.resources });
-    return { program, source, findings: passed(config, [...findings, ...program.findings]) };
+    return {
+      source,
+      findings: passed(config, [...findings, ...program.findings]),
+      register: (name: string, parent: pulumi.Resource, variables = {}) =>
+        deploy(program, { name, region: source.owner.region, variables, options: { parent } }),
+    };
   });
 
 abstract class Component extends pulumi.ComponentResource implements Deployed {
@@ -71,12 +76,12 @@ abstract class Component extends pulumi.ComponentResource implements Deployed {
   protected constructor(
     type: string,
     name: string,
-    { program, source, findings }: ReturnType<typeof prepare>,
-    variables: Record<string, pulumi.Input<string>>,
+    findings: readonly Finding[],
+    register: (parent: pulumi.Resource) => Deployed,
     options?: pulumi.ComponentResourceOptions,
   ) {
     super(`keelson:index:${type}`, name, {}, options);
-    const deployed = deploy(program, { name, region: source.owner.region, variables, options: { parent: this } });
+    const deployed = register(this);
     this.resources = deployed.resources;
     this.outputs = deployed.outputs;
     this.findings = findings;
@@ -95,7 +100,8 @@ export class Cluster extends Component {
   readonly eksCluster: aws.eks.Cluster;
 
   constructor(name: string, { config }: ClusterArgs, options?: pulumi.ComponentResourceOptions) {
-    super("Cluster", name, prepare(config, "cluster"), {}, options);
+    const { findings, register } = prepare(config, "cluster");
+    super("Cluster", name, findings, (parent) => register(name, parent), options);
     this.eksCluster = this.resources[CLUSTER_KEY] as aws.eks.Cluster;
   }
 }
@@ -127,10 +133,10 @@ export class Firewall extends Component {
   readonly securityGroups: Readonly<Record<string, aws.ec2.SecurityGroup>>;
 
   constructor(name: string, args: FirewallArgs, options?: pulumi.ComponentResourceOptions) {
-    const prepared = prepare(withStandIns(args), "firewall", STAND_INS);
+    const { source, findings, register } = prepare(withStandIns(args), "firewall", STAND_INS);
     const variables = { vpc: args.vpcId ?? STAND_INS.vpc, group: args.clusterSecurityGroupId ?? STAND_INS.group };
-    super("Firewall", name, prepared, variables, options);
-    const groups = ofKind(prepared.source.resources, "securityGroup");
+    super("Firewall", name, findings, (parent) => register(name, parent, variables), options);
+    const groups = ofKind(source.resources, "securityGroup");
     this.securityGroups = Object.fromEntries(
       groups.map((it) => [it.name, this.resources[it.key] as aws.ec2.SecurityGroup]),
     );
