@@ -4,8 +4,10 @@ import type { Scope } from "../aws/driver.ts";
 import { blueprint, ownerOf } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
 import { type Dict, stringsIn, unique } from "../core/data.ts";
-import type { Finding } from "../core/diagnostic.ts";
+import { type Finding, hasError } from "../core/diagnostic.ts";
+import { KeelsonError } from "../core/error.ts";
 import { factsOf } from "../model/facts.ts";
+import type { Graph } from "../model/resource.ts";
 
 export const scopeOf = (config: Config): Scope => ({
   owner: ownerOf(config),
@@ -25,6 +27,13 @@ export function readPublicKeys({ cluster }: Config): Dict {
     }
   });
   return Object.fromEntries(keys);
+}
+
+/** What a file asks for, as far as that can be told without an account. */
+export function offlineGraph(config: Config): Graph {
+  const graph = blueprint(config, factsOf());
+  if (!hasError(graph.findings)) return graph;
+  throw new KeelsonError("invalid-input", "The file has errors.", { findings: presented(config, graph.findings) });
 }
 
 const SEVERITIES = ["error", "warning", "info"];

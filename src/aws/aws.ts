@@ -8,6 +8,12 @@ export interface Credentials {
   readonly sessionToken?: string;
 }
 
+/** For a call that is not worth waiting for. */
+export interface Patience {
+  /** The most to make. It never adds any. */
+  readonly attempts: number;
+}
+
 /** One region of one account. */
 export interface Aws {
   readonly region: string;
@@ -16,7 +22,7 @@ export interface Aws {
   readonly backend?: Backend;
   credentials(): Promise<Credentials>;
   /** Paces the call, fills in its idempotency token and retries where that is safe. Throws a `CallError`. */
-  call<C extends Call>(call: C, input: Input<C>): Promise<Output<C>>;
+  call<C extends Call>(call: C, input: Input<C>, patience?: Patience): Promise<Output<C>>;
   /** Like `call`, but `undefined` when the thing does not exist. */
   find<C extends Call>(call: C, input: Input<C>): Promise<Output<C> | undefined>;
   /** The items of every page; none when the thing that holds them does not exist. */

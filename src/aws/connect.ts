@@ -1,7 +1,7 @@
 import { type Random, SECOND } from "../core/clock.ts";
 import { type Nature, natureOf } from "../engine/failure.ts";
 import type { Emit } from "../model/events.ts";
-import type { Aws } from "./aws.ts";
+import type { Aws, Patience } from "./aws.ts";
 import { type Call, type Input, isRead, type Output, type Service } from "./calls.ts";
 import { classify, codeOf, metadataOf } from "./errors.ts";
 import { type Access, createLink, type Link } from "./link.ts";
@@ -78,7 +78,7 @@ export function connect({ region, emit, link: shared, ...access }: Connection): 
     }
   }
 
-  async function call<C extends Call>(name: C, given: Input<C>): Promise<Output<C>> {
+  async function call<C extends Call>(name: C, given: Input<C>, patience?: Patience): Promise<Output<C>> {
     const tokenField = TOKEN_FIELDS.find(([calls]) => calls.test(name))?.[1];
     const input = tokenField ? { [tokenField]: newToken(random), ...(given as object) } : given;
     const repeatable = isRead(name) || tokenField !== undefined;
@@ -87,7 +87,8 @@ export function connect({ region, emit, link: shared, ...access }: Connection): 
         return (await pacer(region, name, () => once(name, input, attempt))) as Output<C>;
       } catch (error) {
         const nature = natureOf(error) ?? "refused";
-        if (attempt >= (ATTEMPTS[nature] ?? 1) || (nature === "uncertain" && !repeatable)) throw error;
+        const most = Math.min(ATTEMPTS[nature] ?? 1, patience?.attempts ?? Number.POSITIVE_INFINITY);
+        if (attempt >= most || (nature === "uncertain" && !repeatable)) throw error;
         await clock.sleep((0.5 + random() / 2) * Math.min(10 * SECOND, 50 * 2 ** attempt));
       }
     }

@@ -183,6 +183,32 @@ export const COMMANDS: readonly Definition[] = [
     load: () => import("./commands/provider-package.ts"),
   },
   {
+    usage: "permissions",
+    summary: "print the IAM policy that the file needs, offline",
+    flags: [
+      ...FILE,
+      ["--for <command>", "only for this (default: all three)", ["plan", "apply", "destroy"]],
+      JSON_OUT,
+      SANDBOX,
+    ],
+    examples: ["permissions -f cluster.yaml > policy.json", "permissions -f cluster.yaml --for plan"],
+    load: () => import("./commands/permissions.ts"),
+  },
+  {
+    usage: "diagram",
+    summary: "draw the zones, subnets, compute and allowed flows",
+    flags: [
+      ...FILE,
+      ["--format <format>", "what to write (default: svg, or mermaid for --out NAME.mmd)", ["svg", "mermaid"]],
+      ["--out <file>", "where to write it (default: standard output)"],
+      ["--live", "draw the account as it is"],
+      JSON_OUT,
+      ...ACCOUNT,
+    ],
+    examples: ["diagram -f cluster.yaml --out cluster.svg", "diagram -f cluster.yaml --format mermaid --live"],
+    load: () => import("./commands/diagram.ts"),
+  },
+  {
     usage: "completion <shell>",
     summary: "print a completion script for bash, zsh or fish",
     flags: [],

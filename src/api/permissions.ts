@@ -1,0 +1,53 @@
+import { needsFor } from "../aws/permissions/index.ts";
+import type { Command } from "../aws/permissions/need.ts";
+import { fittedPolicy, MANAGED_POLICY_LIMIT, sizeOf } from "../aws/permissions/policy.ts";
+import { ownerOf } from "../blueprint/index.ts";
+import type { Config } from "../config/spec.ts";
+import type { Finding } from "../core/diagnostic.ts";
+import type { Policy } from "../core/policy.ts";
+import { offlineGraph } from "./subject.ts";
+
+export interface PermissionsOptions {
+  /** The default is all three. */
+  readonly for?: Command;
+}
+
+export interface Permissions {
+  readonly policy: Policy;
+  /** Where the policy is wider or longer than one would expect. */
+  readonly findings: readonly Finding[];
+}
+
+/** The IAM policy that it takes to plan, apply or destroy a file. It needs no credentials. */
+export async function permissions(config: Config, options: PermissionsOptions = {}): Promise<Permissions> {
+  const graph = offlineGraph(config);
+  const commands: Command[] = options.for ? [options.for] : ["plan", "apply", "destroy"];
+  const needs = (await Promise.all(commands.map((it) => needsFor(it, graph.resources, ownerOf(config))))).flat();
+  const { policy, wildcards } = fittedPolicy(needs);
+
+  const findings: Finding[] = [];
+  if (wildcards.length) {
+    findings.push({
+      id: "policy-shortened",
+      severity: "info",
+      message: `To fit in a managed policy, some reads are written as ${wildcards.join(", ")}.`,
+    });
+  }
+  if (sizeOf(policy) > MANAGED_POLICY_LIMIT) {
+    findings.push({
+      id: "policy-too-long",
+      severity: "warning",
+      message: `The policy has ${sizeOf(policy)} characters, and a managed policy holds ${MANAGED_POLICY_LIMIT}.`,
+      fix: "Share its statements among several policies. A role's inline policies hold 10240.",
+    });
+  }
+  if (needs.some(({ action, scope }) => action === "iam:PassRole" && scope.some((it) => it.endsWith(":role/*")))) {
+    findings.push({
+      id: "policy-passes-any-role",
+      severity: "warning",
+      message: "The file does not say which role is in a supplied instance profile, so iam:PassRole names every role.",
+      fix: "Put that role's ARN in place of role/*.",
+    });
+  }
+  return { policy, findings };
+}

@@ -1,0 +1,26 @@
+import type { Owner } from "../../model/ownership.ts";
+import type { Resource } from "../../model/resource.ts";
+import { demandsOf } from "./demands.ts";
+import { leaseIntents, leftoverIntents, possibleIntents } from "./intents.ts";
+import type { Command, Intent, Need, Setting } from "./need.ts";
+import { readIntents } from "./reads.ts";
+
+async function intentsOf(command: Command, wanted: readonly Resource[], setting: Setting): Promise<Intent[]> {
+  const { owner } = setting;
+  const reads = readIntents(wanted, owner, command === "destroy");
+  if (command === "plan") return reads;
+  return [
+    ...reads,
+    { call: "iam:GetRole" },
+    { call: "iam:SimulatePrincipalPolicy" },
+    ...(await leaseIntents(owner)),
+    ...possibleIntents(command, wanted, setting),
+    ...(command === "destroy" && owner.type === "cluster" ? leftoverIntents() : []),
+  ];
+}
+
+/** All that a command can come to need for these resources, in any account. */
+export async function needsFor(command: Command, wanted: readonly Resource[], owner: Owner): Promise<Need[]> {
+  const setting = { owner, account: "*" };
+  return (await intentsOf(command, wanted, setting)).flatMap((it) => demandsOf(it, setting));
+}

@@ -1,0 +1,168 @@
+// The calls that the drivers would make. Steps are data, so they can be asked for and never sent.
+import { isRecord, same } from "../../core/data.ts";
+import { plannerOf } from "../../engine/cloud.ts";
+import { fieldsOf } from "../../engine/compare.ts";
+import type { Stage } from "../../engine/diff.ts";
+import type { Step } from "../../engine/step.ts";
+import { concrete } from "../../engine/work.ts";
+import { infoOf, type Kind, type Props } from "../../model/kinds.ts";
+import type { Owner } from "../../model/ownership.ts";
+import { type Ref, ref } from "../../model/ref.ts";
+import { type Attrs, type Observed, ofKind, type Resource } from "../../model/resource.ts";
+import type { Aws } from "../aws.ts";
+import { DRIVERS } from "../drivers/index.ts";
+import { leaseStore } from "../lease.ts";
+import type { Intent, Setting } from "./need.ts";
+import { READ_ONCE_MADE } from "./reads.ts";
+import { arnOf } from "./targets.ts";
+
+type Subject = NonNullable<Intent["subject"]>;
+
+const intentsOf = (steps: readonly Step[], subject: Subject, instanceRole?: string): Intent[] =>
+  steps.flatMap(({ call, input }) => (call ? [{ call, input, subject, instanceRole }] : []));
+
+/** Gives each resource with what is known filled in, and the role of its instances if it has any. */
+function resolver(wanted: readonly Resource[], owner: Owner, attrsOf: (key: string) => Attrs | undefined) {
+  const lookup = ({ key, attr }: Ref) => attrsOf(key)?.[attr];
+  const templates = new Map(ofKind(wanted, "launchTemplate").map((it) => [ref(it.key), it.props.profileArn]));
+  const roles = new Map(ofKind(wanted, "instanceProfile").map((it) => [ref(it.key, "arn"), it]));
+  return (source: Resource) => {
+    const want = concrete(source, owner, lookup);
+    if (source.kind !== "autoScalingGroup") return { want };
+    const profile = roles.get(templates.get(source.props.templateId ?? "") ?? "");
+    const role = profile && fieldsOf(concrete(profile, owner, lookup)).roleArn;
+    // Which role is in a supplied profile cannot be told from the file.
+    return { want, instanceRole: typeof role === "string" ? role : ref("supplied", "role") };
+  };
+}
+
+/** The writes of a plan, and the reads that will be made for the first time once those are done. */
+export function plannedIntents(stages: readonly Stage[], owner: Owner): Intent[] {
+  return stages.flatMap((stage) => {
+    const resolve = resolver(stage.wanted, owner, (key) => stage.attrs.get(key));
+    return stage.work.flatMap((work) => {
+      if (work.type === "remove") return intentsOf(work.steps, work.have);
+      const { want, instanceRole } = resolve(work.want);
+      const subject = work.have ? { ...work.have, props: { ...want.props, ...placeOf(work.have) } } : want;
+      const polls = work.steps.some((it) => it.until === "updated" && it.call?.startsWith("eks:"));
+      const reads = [...(work.have ? [] : (READ_ONCE_MADE[want.kind] ?? [])), ...(polls ? ["eks:DescribeUpdate"] : [])];
+      return [...intentsOf(work.steps, subject, instanceRole), ...reads.map((call) => ({ call, subject }))];
+    });
+  });
+}
+
+/** What was adopted, or replaced another, is not where the file would put it. */
+const placeOf = (have: Observed) => ({ name: fieldsOf(have).name, path: fieldsOf(have).path });
+
+const OTHER = "other";
+
+/** A value of the same shape that has nothing in common with this one. */
+function unlike(value: unknown): unknown {
+  if (Array.isArray(value)) return [];
+  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unlike(item)]));
+  if (typeof value === "number") return value + 1;
+  if (typeof value === "boolean") return !value;
+  return value === undefined ? undefined : OTHER;
+}
+
+/** What an earlier file, or somebody's hand, may have put on a resource, and a run must then take off. */
+const EXTRAS: { readonly [K in Kind]?: (want: Props[K]) => Partial<Props[K]> } = {
+  routeTable: ({ routes }) => ({
+    routes: [...routes, { destination: OTHER, via: "other" } as const].map((it) => ({
+      ...it,
+      target: OTHER,
+      ours: true,
+    })),
+    subnetIds: [OTHER],
+  }),
+  role: () => ({ boundary: OTHER, managedPolicies: [OTHER], inlinePolicies: { [OTHER]: {} } }),
+  accessEntry: () => ({ groups: [OTHER], policies: [{ arn: OTHER, namespaces: [] }] }),
+  nodegroup: () => ({ suspendedProcesses: [OTHER], scalingGroupTags: { [OTHER]: OTHER } }),
+  autoScalingGroup: () => ({
+    suspendedProcesses: [OTHER],
+    metrics: [OTHER],
+    targetGroupArns: [OTHER],
+    loadBalancerNames: [OTHER],
+  }),
+};
+
+function sample(want: Pick<Resource, "kind" | "key" | "name" | "tags">, props: object, details = {}): Observed {
+  return { ...want, props, details, id: ref(want.key), attrs: {}, ownership: "ours", status: "ready" } as Observed;
+}
+
+/** The resource as it might be found: as wanted, different in every field that can change, and with extras. */
+function statesOf(want: Resource): Observed[] {
+  const { fields } = infoOf(want.kind);
+  const props = fieldsOf(want);
+  const different = Object.fromEntries(
+    Object.entries(props).map(([field, value]) => [field, fields[field] === "update" ? unlike(value) : value]),
+  );
+  const extras = (EXTRAS[want.kind] as ((props: object) => object) | undefined)?.(props);
+  const associations = want.kind === "routeTable" ? want.props.subnetIds.map((id) => [id, OTHER]) : [];
+  return [
+    sample(want, props),
+    sample(want, different),
+    sample(want, { ...props, ...extras }, { associations: Object.fromEntries(associations), profiles: [OTHER] }),
+  ];
+}
+
+/** A file cannot do without these, so only `destroy` is given the right to delete them. */
+const FOUNDATIONS: readonly Kind[] = ["cluster", "vpc"];
+
+function applySteps(want: Resource): Step[] {
+  const planner = plannerOf(DRIVERS, want.kind);
+  const changes = statesOf(want).flatMap((have) => {
+    const changed = (...names: PropertyKey[]) =>
+      names.some((name) => !same(fieldsOf(want)[String(name)], fieldsOf(have)[String(name)]));
+    return [
+      ...planner.update(want, have, changed),
+      ...(infoOf(want.kind).tagging ? [] : planner.retag(have, { set: want.tags, unset: [OTHER] })),
+      ...(FOUNDATIONS.includes(want.kind) ? [] : planner.remove(have, { teardown: false })),
+    ];
+  });
+  return [...planner.create(want), ...changes];
+}
+
+const destroySteps = (have: Observed) => plannerOf(DRIVERS, have.kind).remove(have, { teardown: true });
+
+/** Every write that `apply` or `destroy` can come to make for these resources. */
+export function possibleIntents(command: "apply" | "destroy", wanted: readonly Resource[], setting: Setting): Intent[] {
+  const roleArn = ({ path, name }: Props["role"]) => arnOf(setting, "iam", `role${path}${name}`);
+  const known = new Map(wanted.map((it) => [it.key, it.kind === "role" ? { arn: roleArn(it.props) } : it.known]));
+  const resolve = resolver(wanted, setting.owner, (key) => known.get(key));
+  return [...wanted, ...STRAY_RULES].flatMap((source) => {
+    const { want, instanceRole } = resolve(source);
+    const steps = command === "apply" ? applySteps(want) : statesOf(want).flatMap(destroySteps);
+    return intentsOf(steps, want, instanceRole);
+  });
+}
+
+const bare = (kind: Kind) => ({ kind, key: `${kind}/${OTHER}`, name: OTHER, tags: {} });
+
+/** Rules of either direction can turn up in a group of ours. */
+const STRAY_RULES = (["ingress", "egress"] as const).map(
+  (direction): Resource => ({
+    ...bare("rule"),
+    kind: "rule",
+    props: { groupId: OTHER, direction, protocol: "all", peer: { type: "group", value: OTHER } },
+  }),
+);
+
+/** The writes that clear away what Kubernetes made for a cluster. */
+export const leftoverIntents = (): Intent[] =>
+  (["loadBalancer", "targetGroup", "networkInterface", "securityGroup"] as const).flatMap((kind) => {
+    const have = sample(bare(kind), { name: OTHER, holds: [] });
+    return intentsOf(destroySteps(have), have);
+  });
+
+/** The calls that take, keep and give up the lease. */
+export async function leaseIntents(owner: Owner): Promise<Intent[]> {
+  const intents: Intent[] = [];
+  const record = async (call: string, input: unknown) => {
+    intents.push({ call, input, subject: { kind: "launchTemplate", props: {} } });
+    return { LaunchTemplate: { LaunchTemplateId: OTHER } };
+  };
+  const store = leaseStore({ call: record, find: record } as unknown as Aws, owner);
+  await Promise.all([store.read(), store.create(OTHER, 0), store.renew(OTHER, 0), store.remove(OTHER)]);
+  return intents;
+}

@@ -1,0 +1,178 @@
+// Which ARN a call is judged on, and how narrowly a policy can name it. The formats are those of AWS's service
+// authorisation reference.
+import { nameInArn, partitionOf } from "../../core/arn.ts";
+import { logGroupName } from "../../model/kinds/cluster.ts";
+import type { Kind } from "../../model/kinds.ts";
+import { iamPath, OWNER_TAG, ownerId } from "../../model/ownership.ts";
+import { hasRef, resolveRefs } from "../../model/ref.ts";
+import { isRead } from "../calls.ts";
+import { ANYTHING, actionOf, type Intent, type Setting, type Target, textOf } from "./need.ts";
+
+const ZEROS = "0".repeat(17);
+const UUID = "00000000-0000-0000-0000-000000000000";
+
+export function arnOf({ owner, account }: Setting, service: string, resource: string): string {
+  const region = service === "iam" ? "" : owner.region;
+  return `arn:${partitionOf(owner.region).id}:${service}:${region}:${account}:${resource}`;
+}
+
+const known = (text: string | undefined) => (text && !hasRef(text) ? text : undefined);
+
+/** An ARN from the file or the graph. Any part that is not known matches everything. */
+export function exactly(arn: string): Target {
+  const resource = resolveRefs(arn, () => "*");
+  return { scope: [resource], resource, doubtful: hasRef(arn) };
+}
+
+export function iamTarget(setting: Setting, type: string, arn: string): Target {
+  const ours = `${type}${iamPath(setting.owner)}`;
+  const scope = arn.includes(`:${ours}`) ? `${ours}*` : arn.startsWith("arn:") ? undefined : `${type}/*`;
+  return { ...exactly(arn), ...(scope && { scope: [arnOf(setting, "iam", scope)] }) };
+}
+
+function iam({ call, subject }: Intent, setting: Setting): Target {
+  if (subject?.kind === "oidcProvider") {
+    const { region } = setting.owner;
+    const host = known(textOf(subject.props, "url"))?.replace("https://", "");
+    const issuer = host ?? `oidc.eks.${region}.${partitionOf(region).dnsSuffix}/id/${ZEROS}`;
+    return {
+      scope: [arnOf(setting, "iam", `oidc-provider/oidc*eks.${region}.*`)],
+      resource: arnOf(setting, "iam", `oidc-provider/${issuer}`),
+    };
+  }
+  const type = call.includes("InstanceProfile") ? "instance-profile" : "role";
+  // A role is taken out of whatever profile holds it, and only that profile's name is known.
+  const isOther = type === "instance-profile" && subject?.kind === "role";
+  const place = isOther
+    ? `${iamPath(setting.owner)}*`
+    : `${textOf(subject?.props, "path")}${textOf(subject?.props, "name")}`;
+  return { ...iamTarget(setting, type, arnOf(setting, "iam", `${type}${place}`)), doubtful: isOther };
+}
+
+/** The type in each kind's ARN, and the start of its ids. Those without are known by name. */
+const EC2_TYPES: Partial<Record<Kind, readonly [type: string, prefix?: string]>> = {
+  vpc: ["vpc", "vpc"],
+  subnet: ["subnet", "subnet"],
+  internetGateway: ["internet-gateway", "igw"],
+  egressOnlyGateway: ["egress-only-internet-gateway", "eigw"],
+  address: ["elastic-ip", "eipalloc"],
+  natGateway: ["natgateway", "nat"],
+  routeTable: ["route-table", "rtb"],
+  transitAttachment: ["transit-gateway-attachment", "tgw-attach"],
+  vpcEndpoint: ["vpc-endpoint", "vpce"],
+  securityGroup: ["security-group", "sg"],
+  rule: ["security-group-rule", "sgr"],
+  keyPair: ["key-pair"],
+  placementGroup: ["placement-group"],
+  launchTemplate: ["launch-template", "lt"],
+  networkInterface: ["network-interface", "eni"],
+};
+
+/** EC2's ids are random, so a policy that is written in advance can name only the region. */
+export const ec2Target = (setting: Setting, resource: string): Target => ({
+  scope: [arnOf(setting, "ec2", "*")],
+  resource: arnOf(setting, "ec2", resource),
+});
+
+function ec2({ call, subject }: Intent, setting: Setting): Target {
+  if (subject?.kind === "rule" && !call.endsWith("Tags")) {
+    return ec2Target(setting, `security-group/${known(textOf(subject.props, "groupId")) ?? `sg-${ZEROS}`}`);
+  }
+  const [type = "*", prefix] = (subject && EC2_TYPES[subject.kind]) ?? [];
+  const id = prefix ? (known(subject?.id) ?? `${prefix}-${ZEROS}`) : textOf(subject?.props, "name");
+  return ec2Target(setting, `${type}/${id}`);
+}
+
+const EKS_TYPES: Partial<Record<Kind, string>> = {
+  nodegroup: "nodegroup",
+  addon: "addon",
+  fargateProfile: "fargateprofile",
+  accessEntry: "access-entry",
+  podIdentity: "podidentityassociation",
+  identityProvider: "identityproviderconfig",
+};
+
+const ON_NOTHING = /:(Describe(ClusterVersions|AddonVersions|AddonConfiguration)|ListClusters)$/;
+const ON_THE_CLUSTER = /:(Create|AssociateIdentityProviderConfig|List(?!Associated))/;
+
+/** What follows the cluster's name in the ARN of something inside it. */
+function eksPlace({ kind, props }: NonNullable<Intent["subject"]>): string {
+  if (kind === "podIdentity") return `a-${ZEROS}`;
+  if (kind !== "accessEntry") return `${kind === "identityProvider" ? "oidc/" : ""}${textOf(props, "name")}/${UUID}`;
+  const principal = textOf(props, "principalArn") ?? "";
+  const [, account, type] = /:(\d+):(\w+)/.exec(principal) ?? [];
+  return `${type}/${account}/${nameInArn(principal)}/${UUID}`;
+}
+
+function eks({ call, subject }: Intent, setting: Setting): Target {
+  const { owner } = setting;
+  if (call === "eks:CreateCluster")
+    return { ...ANYTHING, context: { [`aws:RequestTag/${OWNER_TAG}`]: ownerId(owner) } };
+  if (ON_NOTHING.test(call)) return ANYTHING;
+  const cluster = arnOf(setting, "eks", `cluster/${owner.name}`);
+  // Type by type: `*/NAME/*` would also match a node group called NAME in another cluster.
+  const scope = [cluster, ...Object.values(EKS_TYPES).map((it) => arnOf(setting, "eks", `${it}/${owner.name}/*`))];
+  const type = subject && EKS_TYPES[subject.kind];
+  if (!subject || ON_THE_CLUSTER.test(call)) return { scope, resource: cluster };
+  if (!type) return { scope, resource: cluster, doubtful: subject.kind !== "cluster" };
+  const id = known(subject.id);
+  const resource = id?.includes(":eks:") ? id : arnOf(setting, "eks", `${type}/${owner.name}/${eksPlace(subject)}`);
+  return { scope, resource, doubtful: hasRef(resource) };
+}
+
+function autoscaling({ subject, input }: Intent, setting: Setting): Target {
+  const group = (id: string, name: string) =>
+    arnOf(setting, "autoscaling", `autoScalingGroup:${id}:autoScalingGroupName/${name}`);
+  const name = textOf(subject?.props, "name");
+  const exact = known(textOf(input, "AutoScalingGroupName"));
+  if (subject?.kind !== "nodegroup") {
+    // A cluster's name has no dots, so this is the start of the names of its groups and of no other's.
+    return { scope: [group("*", `keelson.${setting.owner.name}.*`)], resource: group(UUID, exact ?? `${name}`) };
+  }
+  return {
+    scope: [group("*", "eks-*")],
+    resource: group(UUID, exact ?? `eks-${name}-${UUID}`),
+    context: { "aws:ResourceTag/eks:cluster-name": setting.owner.name },
+  };
+}
+
+function logs({ call }: Intent, setting: Setting): Target {
+  const arn = arnOf(setting, "logs", `log-group:${logGroupName(setting.owner.name)}`);
+  // Tagging calls are judged on the bare ARN, and the others on one with a suffix.
+  return { scope: [arn, `${arn}:*`], resource: /Tag/i.test(call) ? arn : `${arn}:log-stream:` };
+}
+
+const named = (service: string, type: string) => (intent: Intent, setting: Setting) =>
+  exactly(arnOf(setting, service, `${type}${textOf(intent.subject?.props, "name") ?? "*"}`));
+
+function balancer({ subject }: Intent, setting: Setting): Target {
+  const all = arnOf(setting, "elasticloadbalancing", "*");
+  const arn = subject?.id?.startsWith("arn:") ? subject.id : undefined;
+  return { scope: [all], resource: arn ?? all, doubtful: !arn };
+}
+
+const TARGETS: Readonly<Record<string, (intent: Intent, setting: Setting) => Target>> = {
+  autoscaling,
+  ec2,
+  eks,
+  elasticloadbalancing: balancer,
+  events: named("events", "rule/"),
+  iam,
+  logs,
+  sqs: named("sqs", ""),
+  ssm: (_intent, setting) => ({
+    ...exactly(arnOf({ ...setting, account: "" }, "ssm", "parameter/aws/*")),
+    doubtful: true,
+  }),
+};
+
+/** Reads that a policy can narrow. The others take no resource, or look at things that are not ours. */
+const NARROW_READ = /^(eks|ssm|sqs):|^logs:ListTags/;
+
+export function targetOf(intent: Intent, setting: Setting): Target {
+  const action = actionOf(intent.call);
+  const target = () => TARGETS[action.slice(0, action.indexOf(":"))]?.(intent, setting) ?? ANYTHING;
+  if (!isRead(action) || NARROW_READ.test(action)) return target();
+  const takesResource = intent.subject && /^iam:|^ec2:DescribeVpcAttribute|^events:ListT/.test(action);
+  return takesResource ? { ...ANYTHING, resource: target().resource } : ANYTHING;
+}
