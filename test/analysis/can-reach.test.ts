@@ -33,7 +33,7 @@ const ask = (file, question) => {
 test.each([
   ["cluster", "control-plane edge 10250", "yes", "allows"],
   ["cluster", "jobs edge 53/udp", "yes", "control plane and managed nodes to other nodes"],
-  ["cluster", "node controlplane 443", "yes", "EKS's cluster group"],
+  ["cluster", "node controlplane 443", "yes", "eks-cluster-sg-demo"],
   ["cluster", "inner internet 443", "yes", "NAT gateway"],
   ["cluster", "inner internet 0/4", "no", "carries only TCP, UDP and ICMP"],
   ["cluster", "81.2.69.7 edge 22", "yes", "(SSH)"],

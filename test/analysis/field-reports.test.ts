@@ -103,6 +103,16 @@ describe("F3: DNS between node groups", () => {
     expect(withId(result, "pod-traffic-blocked")).not.toEqual([]);
   });
 
+  test("a flow that admits one group does not hide that its twin is still shut out", async () => {
+    const nodeGroups = ["a", "b", "c"].map((name) => nodes(name, { securityGroups: { withShared: false } }));
+    const allow = [{ from: "a", to: "c", protocol: "udp", ports: 53 }];
+    const messages = errorsOf(await checkOffline(withFirewall(clusterFile({ nodeGroups }), { allow }))).map(
+      (it) => it.message,
+    );
+    expect(messages).toContainEqual(expect.stringContaining("from b and c to c on udp 53"));
+    expect(messages).toContainEqual(expect.stringContaining("from a, b and c to b on udp 53"));
+  });
+
   test("the defaults pass", async () => {
     const result = await checkOffline(file({ nodeGroups: [nodes("one"), nodes("two")] }));
     expect(result.findings.filter((it) => it.severity !== "info")).toEqual([]);
@@ -244,7 +254,7 @@ test("F17: two attached groups with the cluster's tag are an error that names bo
   expect(errorsOf(await it.plan(attaching(tagged)))).toMatchObject([
     {
       id: "cluster-tagged-groups",
-      message: expect.stringMatching(`EKS's cluster group and tagged \\(${tagged}\\)`),
+      message: expect.stringMatching(`eks-cluster-sg-demo and tagged \\(${tagged}\\)`),
       fix: expect.stringContaining(`delete-tags --resources ${tagged}`),
     },
   ]);

@@ -1,13 +1,14 @@
 // The flows inside a cluster: control plane to compute, and compute to compute.
 import { matchesWildcard } from "../../core/authorise.ts";
 import { groupBy, isRecord } from "../../core/data.ts";
-import { showTraffic, type Traffic, trafficOf } from "../../model/kinds/security.ts";
+import { type Rule, showRule, showTraffic, type Traffic, trafficOf } from "../../model/kinds/security.ts";
 import { type Hop, type Party, type Reach, reach, type World } from "../reach/index.ts";
 import {
   type Alike,
   addonNamed,
   alike,
   type Check,
+  classesOf,
   type Fault,
   type Inspection,
   partyPath,
@@ -181,6 +182,16 @@ function pairFailures(it: Inspection, from: Alike, to: Alike): Failure[] {
   return vital.length ? vital : failing(it, from, to, [ANY_POD]);
 }
 
+/** With `undefined` for each group that has not been read. */
+const rulesOn = (world: World, { groupIds = [] }: Party) =>
+  groupIds.flatMap<Rule | undefined>((id) => world.rulesOf(id) ?? [undefined]);
+
+const wayOutOf = (world: World, party: Party) =>
+  rulesOn(world, party)
+    .filter((rule) => rule?.direction !== "ingress")
+    .map((rule) => (rule ? showRule(rule) : "unread"))
+    .join();
+
 /**
  * Every ordered pair. A security group only ever adds to what is allowed, so what passes on the groups that several
  * parties share passes for all of them, and only the rest need be tried pair by pair.
@@ -199,12 +210,16 @@ export const computeFlows: Check = (it) => {
       noteDoubt(it, result);
       return result.verdict === "no";
     });
+  const ways = new Map(compute.map((party) => [party, wayOutOf(world, party)]));
   return broad.flatMap((target) => {
-    const sources = broad
-      .filter((source) => mayBeBlocked(source, target))
-      .flatMap((source) => alike(source.members, hosts));
-    return (sources.length ? alike(target.members, hosts) : []).flatMap((to) => {
-      const failures = sources.flatMap((from) => pairFailures(it, from, to));
+    const suspects = broad.filter((source) => mayBeBlocked(source, target));
+    return (suspects.length ? alike(target.members, hosts) : []).flatMap((to) => {
+      // To this end, senders differ only in their own egress and in which of their groups its rules name.
+      const named = new Set(rulesOn(world, to.sample).map((rule) => rule?.peer.value));
+      const likeness = (party: Party) => `${ways.get(party)} ${party.groupIds?.filter((id) => named.has(id))}`;
+      const failures = suspects
+        .flatMap(({ members }) => classesOf(members, likeness))
+        .flatMap((from) => pairFailures(it, from, to));
       const byTraffic = groupBy(failures, ({ need }) => showTraffic(need.traffic));
       return [...byTraffic.values()].flatMap((same) => faultOf(it, same));
     });

@@ -49,6 +49,11 @@ export interface Alike {
   readonly members: readonly Party[];
 }
 
+export const classesOf = (parties: readonly Party[], keyOf: (party: Party) => string): Alike[] =>
+  [...groupBy(parties, keyOf).values()].flatMap((members) =>
+    members.slice(0, 1).map((sample) => ({ sample, members })),
+  );
+
 /** `trait` is whatever else must be equal. With `keeps`, a sample carries only those security groups. */
 export function alike(
   parties: readonly Party[],
@@ -63,9 +68,7 @@ export function alike(
       groups: sampleOf(party).groupIds?.join(),
       trait: trait(party),
     });
-  return [...groupBy(parties, keyOf).values()].flatMap((members) =>
-    members.slice(0, 1).map((first) => ({ sample: sampleOf(first), members })),
-  );
+  return classesOf(parties, keyOf).map(({ sample, members }) => ({ sample: sampleOf(sample), members }));
 }
 
 export const partyPath = (it: Inspection, { kind, source }: Party, ...below: string[]): Path | undefined =>

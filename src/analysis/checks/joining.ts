@@ -112,17 +112,16 @@ function noWayOut(it: Inspection, first: Miss, misses: readonly Miss[], all: rea
 
 function shutOut({ world }: Inspection, misses: readonly Miss[]): Fault {
   const members = membersOf(misses);
-  const viaNat = misses.some((it) => it.hop.text.includes("NAT gateway"));
-  const known = unique(misses.flatMap(({ hop }) => (/\d\/32 \(NAT/.test(hop.text) && hop.fix) || []));
-  const later = "Or apply without the list first, then list the NATAddresses that keelson outputs.";
+  const known = unique(misses.flatMap(({ hop }) => hop.fix ?? []));
+  const viaNat = misses.some(({ subnetId }) =>
+    routeTableOf(world, subnetId)?.props.routes.some((it) => it.via === "natGateway"),
+  );
+  const later = viaNat ? " Or apply without the list first, then list the NATAddresses that keelson outputs." : "";
   return {
     id: "api-allow-list",
     severity: "error",
     message: `The private endpoint is off and the allow-list shuts out ${showParties(members)}, so nodes cannot join or stay. ${misses[0]?.hop.text}`,
-    fix: [
-      "Set vpc.clusterEndpoints.privateAccess: true.",
-      ...(known.length ? [`Or: ${known.join(" ")}`] : viaNat ? [later] : []),
-    ].join(" "),
+    fix: `Set vpc.clusterEndpoints.privateAccess: true.${known.length ? ` Or: ${known.join(" ")}` : later}`,
     path: world.cluster?.ownership === "ours" ? ["vpc", "publicAccessCIDRs"] : undefined,
     subjects: misses.flatMap(({ nodes, subnetId }) => nodes.members.map(({ name }) => `${name} ${subnetId}`)),
   };

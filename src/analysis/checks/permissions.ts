@@ -51,12 +51,18 @@ function cniUsesNodeRole(world: World, uses: readonly RoleUse[]): boolean {
   return addonNamed(world, "vpc-cni") !== undefined && !hasOwn;
 }
 
-/** `undefined`: it has a policy of the account's own, which is not read. */
+/** Those of AWS's own policies that are known to grant none of these actions, but where a need names them. */
+const FAMILIAR =
+  /^Amazon(EKS|SSM|EBS|EFS|S3|Route53|EC2ContainerRegistry|ElasticContainerRegistry)|^(CloudWatchAgent|AWSXRay)/;
+
+/** `undefined`: it has some other managed policy, and those are not read. */
 function grants({ managedPolicies, inlinePolicies }: Role, { action, policy, also }: Need): boolean | undefined {
   const names = managedPolicies.map(nameInArn);
   if (names.some((it) => it === policy || also.test(it) || /^(Administrator|PowerUser)Access$/.test(it))) return true;
   if (authorise(Object.values(inlinePolicies), { action }).verdict !== "deny") return true;
-  return managedPolicies.every((arn) => parseArn(arn)?.account === "aws") ? false : undefined;
+  return managedPolicies.every((arn) => parseArn(arn)?.account === "aws" && FAMILIAR.test(nameInArn(arn)))
+    ? false
+    : undefined;
 }
 
 export const neededPermissions: Check = (it) => {
@@ -80,7 +86,7 @@ export const neededPermissions: Check = (it) => {
     if (!use || !role || role.details?.unread) return [];
     return needs[use.purpose].flatMap((need): Fault[] => {
       const granted = grants(role.props, need);
-      if (granted === undefined) it.unsure("what the account's own managed policies allow");
+      if (granted === undefined) it.unsure("what other managed policies allow");
       if (granted !== false) return [];
       const ours = role.ownership === "ours";
       const users = [use, ...others].map(({ who }) => who);

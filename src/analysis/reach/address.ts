@@ -8,6 +8,8 @@ export type Family = Cidr["family"];
 export interface Address {
   readonly family: Family;
   readonly label: string;
+  /** How to list it, where it is one known address. */
+  readonly cidr?: string;
   /** Whether it is in a CIDR or a prefix list. */
   isIn(block: string): Truth;
 }

@@ -10,7 +10,8 @@ import { covers, type Hop, hasPorts, hop, type Packet, type Spot } from "./packe
 import { showParty } from "./parties.ts";
 
 export function groupLabel(world: World, id: string): string {
-  if (id === world.cluster?.attrs.securityGroupId) return `EKS's cluster group${hasRef(id) ? "" : ` (${id})`}`;
+  const { cluster } = world;
+  if (id === cluster?.attrs.securityGroupId) return labelOf({ id, name: `eks-cluster-sg-${cluster.props.name}` });
   const group = world.byId("securityGroup", id);
   return group ? labelOf(group) : id;
 }

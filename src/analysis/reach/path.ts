@@ -49,7 +49,7 @@ function natAddresses(world: World, nat: Observed<"natGateway">): Address[] {
   const ips = listed?.length ? listed : [world.byId("address", nat.props.addressId)?.attrs.publicIp];
   return ips.map((ip) => {
     const block = blockOf(`${ip}/32`);
-    if (block) return somewhereIn(block, `${ip}/32 (NAT gateway ${labelOf(nat)})`);
+    if (block) return { ...somewhereIn(block, `${ip} of NAT gateway ${labelOf(nat)}`), cidr: `${ip}/32` };
     const label = `the address that AWS picks for NAT gateway ${labelOf(nat)}`;
     // Offline, the gateway may exist already, and a single address in a list may be its own.
     const mayBeListed = (prefix: number) => prefix <= WIDE || (!world.facts.online && prefix === 32);
@@ -155,7 +155,7 @@ function allowListHop({ publicCidrs }: Cluster, address: Address): Hop {
   const truth = truths.includes(true) || (truths.includes(undefined) ? undefined : false);
   const verb = truth === undefined ? "may or may not cover" : truth ? "covers" : "leaves out";
   const text = `The API's public endpoint admits ${listed.join(", ")}, which ${verb} ${address.label}.`;
-  return hop("api-endpoint", truth, text, `Add ${address.label} to vpc.publicAccessCIDRs.`);
+  return hop("api-endpoint", truth, text, address.cidr && `Add ${address.cidr} to vpc.publicAccessCIDRs.`);
 }
 
 function publicEndpoint(world: World, cluster: Cluster, packet: Packet): Hop[] {
