@@ -49,12 +49,12 @@ export async function exportConfig(
     throw new KeelsonError("invalid-input", "Only CloudFormation is exported in parts.", { fix: "Remove --only." });
   }
   const { portable, load } = FORMATS[format];
-  const [publicKeys, render] = await Promise.all([readPublicKeys(config), load()]);
+  const publicKeys = readPublicKeys(config);
   const { source, findings } = live
     ? await (await import("./export-live.ts")).liveSource(config, publicKeys, options)
     : offlineSource(config, { publicKeys, portable });
   // A graph with errors may lack parts.
   passed(config, findings);
-  const exported = render(source, only);
+  const exported = (await load())(source, only);
   return { ...exported, format, owner: source.owner, findings: passed(config, [...findings, ...exported.findings]) };
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { EC2 } from "@aws-sdk/client-ec2";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
@@ -137,6 +138,20 @@ test("any text reaches OpenTofu as it was written, beside references too", async
   }
 });
 
+/** What `tofu plan` would import, and what it would change, as `ADDRESS: ACTION ARGUMENTS`. */
+async function planOf(root) {
+  await root.run("plan", "-out=plan", "-parallelism=30");
+  const { resource_changes: planned } = JSON.parse(await root.run("show", "-json", "plan"));
+  const differing = ({ before, after }) =>
+    Object.keys({ ...before, ...after }).filter((name) => !isDeepStrictEqual(before?.[name], after?.[name]));
+  return {
+    imported: planned.filter((it) => it.change.importing).length,
+    changes: planned
+      .filter((it) => it.change.actions[0] !== "no-op")
+      .map(({ address, change }) => `${address}: ${change.actions} ${differing(change)}`),
+  };
+}
+
 describe("on moto", () => {
   let moto;
   let front;
@@ -165,7 +180,10 @@ describe("on moto", () => {
     const root = await rootOfModules(await Promise.all(files.map((file) => exported(file))), undefined, front.url);
     await root.run("apply", "-auto-approve", "-parallelism=30");
 
-    await root.run("plan", "-detailed-exitcode");
+    // moto forgets the description of a rule whose peer is a group.
+    const forgotten = (it) =>
+      /^aws_vpc_security_group_\w+\.\w+: update description$/.test(it.replace(/^module\.\w+\./, ""));
+    expect((await planOf(root)).changes.filter((it) => !forgotten(it))).toEqual([]);
     for (const file of files) {
       const report = await plan(configOf(file));
       expect([summary(report), errorsOf(report)]).toEqual([[], []]);
@@ -188,21 +206,14 @@ describe("on moto", () => {
     for (const file of files) {
       await apply(configOf(file)).catch(explained);
       const hcl = await exported(file, true);
-      const root = await tofu.root(hcl, front.url);
+      // The provider imports a queue only by a URL shaped like AWS's. It still calls the endpoint that it was given.
+      const imports = hcl["imports.tf"].replace(/http:\/\/127\.0\.0\.1:\d+/, `https://sqs.${REGION}.localhost`);
+      const root = await tofu.root({ ...hcl, "imports.tf": imports }, front.url);
       await root.run("fmt", "-check", ...Object.keys(hcl));
-      await root.run("plan", "-out=plan");
-      const { resource_changes: planned } = JSON.parse(await root.run("show", "-json", "plan"));
-
-      expect(planned).toHaveLength(
-        Object.values(hcl)
-          .join("")
-          .match(/^resource /gm).length,
-      );
-      const unlike = planned.filter(({ change }) => !change.importing || change.actions.join() !== "no-op");
-      expect(unlike.map(({ address, change }) => ({ address, ...change.after }))).toEqual(
-        unlike.map(({ address, change }) => ({ address, ...change.before })),
-      );
-      expect(unlike).toEqual([]);
+      const imported = Object.values(hcl)
+        .join("")
+        .match(/^resource /gm).length;
+      expect.soft(await planOf(root)).toEqual({ imported, changes: [] });
     }
   });
 });

@@ -65,7 +65,7 @@ const MAPPERS: { readonly [K in Kind]: Mapper<K> } = {
 
 export const snakeCase = (name: string): string =>
   name
-    .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "_")
+    .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, "_")
     .replace(/[^A-Za-z\d]+/g, "_")
     .replace(/^_|_$/g, "")
     .toLowerCase();
@@ -76,7 +76,7 @@ function nameIn({ kind, key }: Resource): string {
   if (kind !== "rule") return name.replace(/^\d{12}:/, "");
   return name
     .replace(/\/(in|e)gress\//, "/")
-    .replace(/\/(\d+)\/\1\//, "/$1/")
+    .replace(/\/(\d+)-\1\//, "/$1/")
     .replace(/0\.0\.0\.0\/0$/, "world")
     .replace(/::\/0$/, "world_ipv6");
 }

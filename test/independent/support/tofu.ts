@@ -57,6 +57,8 @@ export async function startTofu() {
       TF_CLI_CONFIG_FILE: join(home, "tofurc"),
       TF_IN_AUTOMATION: "1",
       TF_INPUT: "0",
+      TF_CLI_ARGS_plan: "-no-color",
+      TF_CLI_ARGS_apply: "-no-color",
       CHECKPOINT_DISABLE: "1",
       AWS_EC2_METADATA_DISABLED: "true",
       // For any service that the provider block does not name.
