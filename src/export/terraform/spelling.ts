@@ -41,8 +41,9 @@ export const typeName = (type: Type): string =>
 
 export const argumentName = (name: string): string => SINGULARS[name] ?? snakeCase(name);
 
-/** An Auto Scaling group's tags are a list of blocks. */
-export const blockName = (name: string): string => (name === "tags" ? "tag" : argumentName(name));
+/** Singular only where they are lists of blocks: an Auto Scaling group's tags, and the scheduler's resources. */
+export const blockName = (name: string): string =>
+  ["tags", "resources"].includes(name) ? name.slice(0, -1) : argumentName(name);
 
 /** A single block is a list of one. */
 export const pathName = (path: string): string =>
