@@ -11,11 +11,12 @@ export async function confirm({ err, flags }: Invocation, question: string): Pro
   }
   const reader = createInterface({ input: process.stdin, output: err.stream });
   // Ctrl-C and Ctrl-D close the reader, and mean no.
-  const closed = new Promise<string>((answer) => reader.once("close", () => answer("")));
-  const asked = reader.question(`\n${err.paint(question, "bold")} Type yes to go ahead: `).catch(() => "");
+  const closed = new Promise<undefined>((answer) => reader.once("close", () => answer(undefined)));
+  const asked = reader.question(`${err.paint(question, "bold")} Type yes to go ahead: `).catch(() => undefined);
   const answer = await Promise.race([asked, closed]);
   reader.close();
-  return /^y(es)?$/i.test(answer.trim());
+  if (answer === undefined) err.print("");
+  return /^y(es)?$/i.test(answer?.trim() ?? "");
 }
 
 /** One question for several runs, put once each has either asked or dropped out. */

@@ -24,7 +24,7 @@ export const MARKS: Record<Change["action"], readonly [string, Style]> = {
   delete: ["-", "red"],
 };
 
-const WIDTH = 110;
+const WIDTH = 94;
 /** A new resource's name, its heading or its place in the plan says these already. */
 const EVIDENT = new Set(["cluster", "name", "vpcId", "path", "description", "templateId", "templateVersion"]);
 
