@@ -1,6 +1,7 @@
 import { clusterShape } from "../../src/config/schema/cluster.ts";
 import { firewallShape } from "../../src/config/schema/firewall.ts";
 import { NO_EFFECT, REFUSED } from "../../src/config/support.ts";
+import { IN_BUILDING, IN_READING } from "./differences.ts";
 
 interface Schema {
   readonly description?: string;
@@ -115,6 +116,11 @@ function rowsOf(schema: Schema, path: string): string[] {
 
 function fieldsPage(cluster: Schema, firewall: Schema): string {
   const fields = (rows: string[]) => table(["Field", "Type", "Default", "Meaning"], rows);
+  const differences = (rows: typeof IN_READING) =>
+    table(
+      ["Subject", "eksctl", "keelson"],
+      rows.map((it) => row(...it)),
+    );
   const [managed = [], selfManaged = []] = ["managedNodeGroups", "nodeGroups"].map((name) =>
     rowsOf(cluster.properties?.[name]?.items ?? {}, ""),
   );
@@ -122,7 +128,8 @@ function fieldsPage(cluster: Schema, firewall: Schema): string {
     `<!-- ${NOTICE} -->`,
     "# Fields",
     "Every field of eksctl's `ClusterConfig` is here, as supported, [without effect](#without-effect) or " +
-      "[refused](#refused). [The cluster file](file.md) says how a file is read and where keelson differs from eksctl.",
+      "[refused](#refused). The last section says [where keelson differs](#where-keelson-differs-from-eksctl). " +
+      "[The cluster file](file.md) says how a file is read.",
     "## ClusterConfig",
     fields(rowsOf(cluster, "").filter((it) => !/^\| `(managedNodeGroups|nodeGroups)\[/.test(it))),
     "## Node groups",
@@ -135,7 +142,8 @@ function fieldsPage(cluster: Schema, firewall: Schema): string {
     "## ClusterFirewall",
     fields(rowsOf(firewall, "")),
     "## Without effect",
-    "These are accepted so that existing files load. `NG` is either kind of node group.",
+    "These are accepted so that existing files load. `NG` is either kind of node group. Any other field that has " +
+      "no effect where it stands, such as `vpc.nat` with an existing VPC, gets the warning `no-effect`.",
     table(
       ["Field", "Why"],
       NO_EFFECT.map(({ field, why }) => row(`\`${field}\``, why)),
@@ -146,6 +154,11 @@ function fieldsPage(cluster: Schema, firewall: Schema): string {
       ["Field", "Why", "Instead"],
       REFUSED.map(({ field, why, fix }) => row(`\`${field}\``, why, fix)),
     ),
+    "## Where keelson differs from eksctl",
+    "### In reading a file",
+    differences(IN_READING),
+    "### In what it builds",
+    differences(IN_BUILDING),
   ];
   return `${parts.join("\n\n")}\n`;
 }

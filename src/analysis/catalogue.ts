@@ -37,7 +37,7 @@ const OTHER_WARNINGS = `
   addon-service-account-unknown aws-auth-off aws-auth-row-ends cidr-host-bits deprecated-field egress-not-limited
   eksctl-differs endpoint-opened endpoint-service-unavailable foreign-rule-open-to-world ipv6-block-kept karpenter-chart
   karpenter-group-untagged kubernetes-private-endpoint kubernetes-unreachable lockout-admin lockout-unknown
-  mapping-repeated network-setting-unused no-effect node-tags-pending nodes-held-back not-ours-differs
+  mapping-repeated no-effect node-tags-pending nodes-held-back not-ours-differs
   pod-identity-agent-missing rules-left-out security-group-keeps-name size-ignored ssh-vpc-only unhealthy
   unresolved-variable upgrade-foreign-addon upgrade-insight upgrade-node-skew vpc-dns-off
   addon-pod-identity-namespace network-not-ours not-in-file

@@ -225,14 +225,14 @@ export interface ClusterConfigInput {
         /** For pushing images to ECR. */
         readonly imageBuilder?: boolean;
       };
+      /** Tags for the association and its role. */
+      readonly tags?: Readonly<Record<string, string>>;
       /** A role, often in another account, that the first role goes on to assume. */
       readonly targetRoleARN?: string;
       /** Leave out the session tags that EKS adds. */
       readonly disableSessionTags?: boolean;
       /** A session policy that narrows the role, as JSON text. */
       readonly policy?: string;
-      /** Tags for the association. */
-      readonly tags?: Readonly<Record<string, string>>;
     }>;
   };
   /** Who may use the Kubernetes API. */
@@ -332,7 +332,7 @@ export interface ClusterConfigInput {
     readonly minSize?: number;
     /** The most nodes. desiredCapacity if unset, or else minSize. */
     readonly maxSize?: number;
-    /** How many nodes. The live size if unset, and minSize for a new group. */
+    /** How many nodes a new group starts with. minSize if unset. */
     readonly desiredCapacity?: number;
     /** Use private subnets. */
     readonly privateNetworking?: boolean;
@@ -357,8 +357,6 @@ export interface ClusterConfigInput {
     readonly propagateASGTags?: boolean;
     /** The nodes' role. */
     readonly iam?: {
-      /** An existing instance profile, for a self-managed group. */
-      readonly instanceProfileARN?: string;
       /** An existing role. */
       readonly instanceRoleARN?: string;
       /** A fixed name for the role. */
@@ -411,7 +409,7 @@ export interface ClusterConfigInput {
       readonly publicKey?: string;
       /** A file with a public key to import. */
       readonly publicKeyPath?: string;
-      /** Admit only these groups, not the VPC or the internet. */
+      /** Admit only these groups, not the whole VPC. */
       readonly sourceSecurityGroupIds?: ReadonlyArray<string>;
     };
     /** The nodes' security groups. */
@@ -585,7 +583,7 @@ export interface ClusterConfigInput {
     readonly minSize?: number;
     /** The most nodes. desiredCapacity if unset, or else minSize. */
     readonly maxSize?: number;
-    /** How many nodes. The live size if unset, and minSize for a new group. */
+    /** How many nodes a new group starts with. minSize if unset. */
     readonly desiredCapacity?: number;
     /** Use private subnets. */
     readonly privateNetworking?: boolean;
@@ -610,8 +608,6 @@ export interface ClusterConfigInput {
     readonly propagateASGTags?: boolean;
     /** The nodes' role. */
     readonly iam?: {
-      /** An existing instance profile, for a self-managed group. */
-      readonly instanceProfileARN?: string;
       /** An existing role. */
       readonly instanceRoleARN?: string;
       /** A fixed name for the role. */
@@ -651,6 +647,8 @@ export interface ClusterConfigInput {
         /** For the X-Ray daemon. */
         readonly xRay?: boolean;
       };
+      /** An existing instance profile. */
+      readonly instanceProfileARN?: string;
     };
     /** SSH to the nodes. */
     readonly ssh?: {
@@ -664,7 +662,7 @@ export interface ClusterConfigInput {
       readonly publicKey?: string;
       /** A file with a public key to import. */
       readonly publicKeyPath?: string;
-      /** Admit only these groups, not the VPC or the internet. */
+      /** Admit only these groups, not the whole VPC. */
       readonly sourceSecurityGroupIds?: ReadonlyArray<string>;
     };
     /** The nodes' security groups. */
@@ -841,9 +839,9 @@ export interface ClusterConfigInput {
   readonly karpenter?: {
     /** The chart's version. */
     readonly version: string;
-    /** Make Karpenter's service account too. */
+    /** Leave the service account for the chart to make, as in eksctl. */
     readonly createServiceAccount?: boolean;
-    /** An existing instance profile for Karpenter's nodes. */
+    /** A name for the instance profile that is made for Karpenter's nodes. */
     readonly defaultInstanceProfile?: string;
     /** Make the interruption queue and its event rules. */
     readonly withSpotInterruptionQueue?: boolean;
@@ -891,11 +889,11 @@ export interface ClusterConfigInput {
     readonly permissionsBoundary?: string;
     /** Roles for the add-on by EKS Pod Identity. */
     readonly podIdentityAssociations?: ReadonlyArray<{
-      /** The service account's namespace. */
+      /** No effect. EKS uses the add-on's own. Another gets a warning. */
       readonly namespace: string;
       /** The service account's name. */
       readonly serviceAccountName: string;
-      /** Make the service account too. */
+      /** No effect. The add-on makes its own service accounts. */
       readonly createServiceAccount?: boolean;
       /** An existing role, in place of a new one. */
       readonly roleARN?: string;
@@ -926,13 +924,7 @@ export interface ClusterConfigInput {
         /** For pushing images to ECR. */
         readonly imageBuilder?: boolean;
       };
-      /** A role, often in another account, that the first role goes on to assume. */
-      readonly targetRoleARN?: string;
-      /** Leave out the session tags that EKS adds. */
-      readonly disableSessionTags?: boolean;
-      /** A session policy that narrows the role, as JSON text. */
-      readonly policy?: string;
-      /** Tags for the association. */
+      /** Tags for the association and its role. */
       readonly tags?: Readonly<Record<string, string>>;
     }>;
     /** Use the pod identity that EKS recommends for the add-on. */

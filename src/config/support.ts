@@ -61,6 +61,16 @@ export const REFUSED: readonly Refusal[] = [
     "access for Amazon EMR needs Kubernetes roles that keelson does not manage",
     "Remove this mapping. EMR on EKS makes its own access entry when authenticationMode allows the API.",
   ),
+  ...refuse(
+    ["managedNodeGroups.iam.instanceProfileARN"],
+    "EKS makes the instance profile of a managed group",
+    "Name the profile's role in instanceRoleARN.",
+  ),
+  ...refuse(
+    ["targetRoleARN", "disableSessionTags", "policy"].map((name) => `addons.podIdentityAssociations.${name}`),
+    "EKS takes only a role for a pod identity that an add-on owns",
+    "Move the association to iam.podIdentityAssociations.",
+  ),
 ];
 
 /** Accepted, so that real files load, but changing nothing. */
@@ -69,6 +79,8 @@ export const NO_EFFECT: readonly { readonly field: string; readonly why: string 
   { field: "addons.owners", why: "A filter for eksctl's add-on search." },
   { field: "addons.publishers", why: "A filter for eksctl's add-on search." },
   { field: "addons.types", why: "A filter for eksctl's add-on search." },
+  { field: "addons.podIdentityAssociations.createServiceAccount", why: "The add-on makes its own service accounts." },
+  { field: "addons.podIdentityAssociations.namespace", why: "EKS uses the add-on's own. Another gets a warning." },
   { field: "fargateProfiles.status", why: "Output of eksctl, not a setting." },
   { field: "iam.serviceAccounts.status", why: "Output of eksctl, not a setting." },
   { field: "iamIdentityMappings.noDuplicateARNs", why: "keelson never writes a mapping twice." },

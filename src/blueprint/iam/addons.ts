@@ -1,11 +1,12 @@
 import type { AddonSpec } from "../../config/spec.ts";
 import type { Path } from "../../core/diagnostic.ts";
+import { must } from "../../core/error.ts";
 import { keyOf, type Part } from "../../model/resource.ts";
 import { type Context, isAdopted } from "../context.ts";
 import { knownAddon } from "./addon-accounts.ts";
 import { askedFor, type Permissions } from "./policies.ts";
 import type { RolePart } from "./role.ts";
-import { podIdentityRole, podRole, serviceAccountRole } from "./workloads.ts";
+import { irsa, podIdentityRole, podRole, serviceAccountRole } from "./workloads.ts";
 
 interface AddonIdentity extends Part {
   readonly roleArn?: string;
@@ -31,6 +32,17 @@ const runsPodIdentity = ({ spec }: Context) =>
 const wantsDefaults = ({ spec }: Context, addon: AddonSpec | undefined) =>
   spec.addonsConfig.autoApplyPodIdentityAssociations || addon?.useDefaultPodIdentityAssociations === true;
 
+/** The add-on's service account, if the file gives it a role. With a role of its own, the add-on would overwrite that. */
+function declaredAccount({ spec }: Context, name: string) {
+  const known = knownAddon(name);
+  const index = spec.iam.serviceAccounts.findIndex(
+    ({ metadata, roleOnly }) =>
+      !roleOnly && metadata.namespace === known?.namespace && metadata.name === known.names[0],
+  );
+  const account = spec.iam.serviceAccounts[index];
+  return known?.automatic && account && { account, path: ["iam", "serviceAccounts", index] };
+}
+
 /** Where an add-on's AWS credentials come from: the first that applies, in eksctl's order. */
 function sourceOf(ctx: Context, name: string, addon: AddonSpec | undefined) {
   if (addon?.podIdentityAssociations.length) return "listed pod identities";
@@ -39,6 +51,7 @@ function sourceOf(ctx: Context, name: string, addon: AddonSpec | undefined) {
   if (wantsDefaults(ctx, addon) && runsPodIdentity(ctx)) return "default pod identities";
   const live = ctx.facts.all("addon").find((it) => it.props.name === name);
   if (isAdopted(ctx) && (live ? !live.props.roleArn : !addon)) return "node";
+  if (declaredAccount(ctx, name)) return "declared account";
   return ctx.spec.iam.withOIDC && knownAddon(name)?.automatic ? "default policies" : "node";
 }
 
@@ -124,16 +137,6 @@ function withListedPodIdentities(ctx: Context, { addon, path }: Target): AddonId
   return asPodIdentities(
     addon.podIdentityAssociations.map((it, index) => {
       const at = [...path, "podIdentityAssociations", index];
-      for (const field of ["targetRoleARN", "disableSessionTags", "policy"] as const) {
-        if (!it[field]) continue;
-        ctx.report({
-          id: "addon-pod-identity-field",
-          severity: "error",
-          message: `EKS takes no ${field} for a pod identity that an add-on owns.`,
-          fix: "Move the association to iam.podIdentityAssociations.",
-          path: [...at, field],
-        });
-      }
       const namespace = namespaceOf(ctx, addon) ?? it.namespace;
       if (namespace !== it.namespace) {
         ctx.report({
@@ -179,6 +182,10 @@ export function addonIdentity(ctx: Context, addon: AddonSpec, version: string | 
     }
     case "default pod identities":
       return withDefaultPodIdentities(ctx, target);
+    case "declared account": {
+      const declared = must(declaredAccount(ctx, addon.name), "the add-on's service account");
+      return { ...NONE, roleArn: irsa(ctx, declared.account, declared.path).roleArn };
+    }
     case "default policies":
       return withIrsa(ctx, target, knownAddon(addon.name)?.needs?.(ctx) ?? {});
     case "node":

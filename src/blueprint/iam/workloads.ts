@@ -76,7 +76,7 @@ interface Workload extends Part {
   readonly roleArn: string;
 }
 
-function irsa(ctx: Context, it: ServiceAccountSpec, path: Path): Workload {
+export function irsa(ctx: Context, it: ServiceAccountSpec, path: Path): Workload {
   const { namespace, name } = it.metadata;
   const asked = { arns: it.attachPolicyARNs, policy: it.attachPolicy, flags: it.wellKnownPolicies };
   const request = {

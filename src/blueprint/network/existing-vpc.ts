@@ -8,15 +8,6 @@ import { type Layout, refuse } from "./layout.ts";
 
 const SUBNETS = ["vpc", "subnets"];
 
-function checkSettings(ctx: Context): void {
-  const { autoAllocateIPv6, nat } = ctx.spec.vpc;
-  for (const [field, isSet] of Object.entries({ autoAllocateIPv6, nat: nat.gateway === "HighlyAvailable" })) {
-    if (!isSet) continue;
-    const message = `vpc.${field} has no effect: keelson does not change an existing VPC.`;
-    ctx.report({ id: "network-setting-unused", severity: "warning", path: ["vpc", field], message, fix: "Remove it." });
-  }
-}
-
 function checkVpc(ctx: Context, { id, props, ownership }: Observed<"vpc">): void {
   const { vpc, privateCluster } = ctx.spec;
   if (ownership === "ours") {
@@ -49,7 +40,6 @@ function checkIpv6(ctx: Context, entry: Entry, { id, props }: Observed<"subnet">
 /** A VPC that the file supplies. It yields no resources, so nothing in it is ever written. */
 export function existingVpc(ctx: Context): Layout {
   const { facts, spec } = ctx;
-  checkSettings(ctx);
   const listed = entriesOf(ctx);
   const anchor = listed.find((it) => it.id);
   const entries = listed.filter((it) => isFindable(ctx, it, Boolean(spec.vpc.id ?? anchor)));

@@ -124,6 +124,22 @@ const isEksOwnRule = ({ groupId, protocol, direction, peer }: Rule) =>
   protocol === "all" &&
   (peer.value === groupId || (direction === "egress" && isWorld(peer.value)));
 
+/** No group can be in a VPC that does not exist yet, or in one that is peered with it. */
+function checkNewVpc({ facts, report }: Context, network: Network, named: readonly Supplied[]): void {
+  if (!network.resources.some(({ kind, key }) => kind === "vpc" && !facts.keyed(kind, key).length)) return;
+  for (const { id, path } of named) {
+    const have = facts.byId("securityGroup", id);
+    if (!have) continue;
+    report({
+      id: "security-group-not-found",
+      severity: "error",
+      message: `Security group ${id} is in ${have.props.vpcId}, but the file asks for a new VPC.`,
+      fix: "To use that VPC, set vpc.id and vpc.subnets. Otherwise remove the group.",
+      path,
+    });
+  }
+}
+
 /** The security groups of a `ClusterConfig`, with the flows of the `ClusterFirewall` that follows it. */
 export function security(ctx: Context, network: Network): Security {
   const { sharedNodeSecurityGroup } = ctx.spec.vpc;
@@ -154,6 +170,10 @@ export function security(ctx: Context, network: Network): Security {
   const drafted = compile(flows).filter((it) => !isEksOwnRule(it.props));
   const { rules, findings } = review({ groups, rules: drafted, supplied, quota }, ctx.facts);
   for (const finding of findings) ctx.report(finding);
+  const sshSources = nodeGroups.flatMap(({ spec: { ssh }, path }) =>
+    listedAt(ssh.allow ? ssh.sourceSecurityGroupIds : [], [...path, "ssh", "sourceSecurityGroupIds"]),
+  );
+  checkNewVpc(ctx, network, [...supplied, ...sshSources]);
 
   const ids = new Map(nodeGroups.map((it) => [it.spec.name, it.ids]));
   return {

@@ -20,6 +20,12 @@ export function ignored(field: Field, values: object, reason: string): void {
   for (const name of inUse(values)) fieldAt(field, name).warn("no-effect", `has no effect ${reason}`, "Remove it.");
 }
 
+/** Of two fields for one setting, the one that loses is named. */
+export function overruled(place: Field, isSet: boolean, by: object): void {
+  const [winner] = inUse(by);
+  if (isSet && winner) place.warn("no-effect", `has no effect with ${winner}`, "Keep one of the two.");
+}
+
 export function atMostOne(field: Field, values: object): void {
   const [first, ...others] = inUse(values);
   for (const name of others) fieldAt(field, name).conflict(`cannot be set with ${first}`, "Keep one of the two.");

@@ -12,9 +12,13 @@ function checkServiceAccounts({ iam }: ClusterSpec, field: Field): void {
   for (const [account, place] of accounts) {
     const { attachPolicy, attachPolicyARNs, wellKnownPolicies, roleName, permissionsBoundary, subjectPattern } =
       account;
+    const { tags, metadata } = account;
     const policies = { attachPolicy, attachPolicyARNs, wellKnownPolicies };
+    if (account.roleOnly) {
+      ignored(place.at("metadata"), { labels: metadata.labels, annotations: metadata.annotations }, "with roleOnly");
+    }
     if (account.attachRoleARN) {
-      ignored(place, { ...policies, roleName, permissionsBoundary, subjectPattern }, "with attachRoleARN");
+      ignored(place, { ...policies, roleName, permissionsBoundary, subjectPattern, tags }, "with attachRoleARN");
     } else if (!isUsed(policies)) {
       place.conflict("has no permissions", "Set attachPolicyARNs, attachPolicy, wellKnownPolicies or attachRoleARN.");
     }
@@ -47,6 +51,12 @@ function checkAddonRole(addon: AddonSpec, place: Field): void {
     podIdentityAssociations,
     useDefaultPodIdentityAssociations,
   });
+  if (serviceAccountRoleARN) {
+    ignored(place, { permissionsBoundary: addon.permissionsBoundary }, "with serviceAccountRoleARN");
+  }
+  for (const [{ roleARN, tags }, item] of placed(podIdentityAssociations, place.at("podIdentityAssociations"))) {
+    if (roleARN) ignored(item, { tags }, "with roleARN");
+  }
   if (addon.name === AGENT) forbid(place, { podIdentityAssociations }, "for the agent itself", "Remove it.");
 }
 
@@ -137,12 +147,24 @@ function checkAccess(cluster: ClusterSpec, field: Field): void {
   }
 }
 
-export function checkIdentity(cluster: ClusterSpec, field: Field): void {
-  const { serviceRoleARN, serviceRolePermissionsBoundary, fargatePodExecutionRolePermissionsBoundary } = cluster.iam;
-  if (serviceRoleARN) ignored(field.at("iam"), { serviceRolePermissionsBoundary }, "with serviceRoleARN");
-  if (cluster.iam.fargatePodExecutionRoleARN) {
-    ignored(field.at("iam"), { fargatePodExecutionRolePermissionsBoundary }, "with fargatePodExecutionRoleARN");
+function checkServiceRoles({ iam, karpenter, fargateProfiles }: ClusterSpec, place: Field): void {
+  const { fargatePodExecutionRoleARN, fargatePodExecutionRolePermissionsBoundary } = iam;
+  if (iam.serviceRoleARN) {
+    // Karpenter's roles take the cluster role's boundary.
+    const serviceRolePermissionsBoundary = !karpenter && iam.serviceRolePermissionsBoundary;
+    const vpcResourceControllerPolicy = !iam.vpcResourceControllerPolicy;
+    ignored(place, { serviceRolePermissionsBoundary, vpcResourceControllerPolicy }, "with serviceRoleARN");
   }
+  if (fargateProfiles.every((it) => it.podExecutionRoleARN)) {
+    const fargate = { fargatePodExecutionRoleARN, fargatePodExecutionRolePermissionsBoundary };
+    ignored(place, fargate, "while no Fargate profile needs the role");
+  } else if (fargatePodExecutionRoleARN) {
+    ignored(place, { fargatePodExecutionRolePermissionsBoundary }, "with fargatePodExecutionRoleARN");
+  }
+}
+
+export function checkIdentity(cluster: ClusterSpec, field: Field): void {
+  checkServiceRoles(cluster, field.at("iam"));
   checkServiceAccounts(cluster, field);
   checkPodRoles(cluster, field);
   checkAccess(cluster, field);

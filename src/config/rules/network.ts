@@ -10,6 +10,9 @@ export type PlacedGroups = readonly (readonly [NodeGroupSpec, Field])[];
 const subnetKeys = ({ vpc }: ClusterSpec) => [...Object.keys(vpc.subnets.public), ...Object.keys(vpc.subnets.private)];
 const usesExistingVpc = (cluster: ClusterSpec) => cluster.vpc.id !== undefined || subnetKeys(cluster).length > 0;
 
+const asksForNat = ({ vpc }: ClusterSpec, field: Field) =>
+  field.at("vpc", "nat", "gateway").given && vpc.nat.gateway !== "Disable";
+
 function checkPrefix(text: string | undefined, field: Field, shortest: number, longest: number): void {
   const prefix = parseCidr(text ?? "")?.prefix;
   if (prefix !== undefined && (prefix < shortest || prefix > longest)) {
@@ -35,6 +38,9 @@ function checkVpc(cluster: ClusterSpec, field: Field): void {
   if (!vpc.clusterEndpoints.publicAccess && !vpc.clusterEndpoints.privateAccess && !cluster.privateCluster.enabled) {
     place.at("clusterEndpoints").conflict("leaves no way to reach the API", "Set privateAccess: true.");
   }
+  if (!vpc.clusterEndpoints.publicAccess) {
+    ignored(place, { publicAccessCIDRs: vpc.publicAccessCIDRs }, "while publicAccess is off");
+  }
   if (!usesExistingVpc(cluster)) {
     if (!place.at("subnets").doubtful && !place.at("id").doubtful) checkPrefix(vpc.cidr, place.at("cidr"), 16, 24);
     if (availabilityZones.length === 1)
@@ -49,6 +55,7 @@ function checkVpc(cluster: ClusterSpec, field: Field): void {
     "remoteNetworkConfig.vpcGatewayID": cluster.remoteNetworkConfig?.vpcGatewayID,
   };
   forbid(field, forNewVpc, "with an existing VPC", "Remove it: keelson does not change your VPC.");
+  ignored(place, { nat: asksForNat(cluster, field), autoAllocateIPv6: vpc.autoAllocateIPv6 }, "with an existing VPC");
 }
 
 function checkZones(cluster: ClusterSpec, groups: PlacedGroups, field: Field): void {
@@ -93,7 +100,7 @@ function checkPrivateCluster(cluster: ClusterSpec, groups: PlacedGroups, field: 
   if (endpoints.at("publicAccess").given || endpoints.at("privateAccess").given) {
     endpoints.conflict("cannot be set in a fully private cluster", "Remove it: the endpoint is private only.");
   }
-  const nat = field.at("vpc", "nat", "gateway").given && vpc.nat.gateway !== "Disable";
+  const nat = asksForNat(cluster, field) && !usesExistingVpc(cluster);
   ignored(field.at("vpc"), { nat, publicAccessCIDRs: vpc.publicAccessCIDRs }, "in a fully private cluster");
   if (Object.keys(vpc.subnets.public).length && !Object.keys(vpc.subnets.private).length) {
     field.at("vpc", "subnets", "private").conflict("is required in a fully private cluster", "List private subnets.");

@@ -1,7 +1,7 @@
 import { isRecord } from "../../core/data.ts";
 import type { Field } from "../read/field.ts";
 import type { ManagedNodeGroupSpec, NodeGroupSpec, SelfManagedNodeGroupSpec, VolumeSpec } from "../spec.ts";
-import { atMostOne, distinct, forbid, ignored, isUsed, placed } from "./common.ts";
+import { atMostOne, distinct, forbid, ignored, isUsed, overruled, placed } from "./common.ts";
 
 const isFamily = (group: NodeGroupSpec, start: string) => (group.amiFamily ?? "AmazonLinux2023").startsWith(start);
 
@@ -40,7 +40,32 @@ function checkIam({ iam, disablePodIMDS }: NodeGroupSpec, field: Field): void {
   }
 }
 
-const SET_BY_GROUP = { "node-labels": "labels", "node-taints": "taints", "max-pods": "maxPodsPerNode" };
+const SET_BY_GROUP = { "node-labels": "labels", "node-taints": "taints" };
+const SET_BY_CLUSTER = ["cluster-name", "api-server", "cluster-certificate"];
+
+function checkBottlerocket(group: NodeGroupSpec & Partial<SelfManagedNodeGroupSpec>, field: Field): void {
+  const { maxPodsPerNode, clusterDNS, bottlerocket } = group;
+  const { kubernetes = {}, "host-containers": containers } = bottlerocket.settings;
+  const admin = isRecord(containers) && isRecord(containers.admin) ? containers.admin.enabled : undefined;
+  overruled(field.at("bottlerocket", "enableAdminContainer"), bottlerocket.enableAdminContainer !== undefined, {
+    "settings.host-containers.admin.enabled": admin !== undefined,
+  });
+  const place = field.at("bottlerocket", "settings", "kubernetes");
+  if (!isRecord(kubernetes)) {
+    if (kubernetes !== null) place.conflict("must be a map", "Write the settings below it.");
+    return;
+  }
+  for (const [setting, instead] of Object.entries(SET_BY_GROUP)) {
+    if (setting in kubernetes) place.at(setting).conflict("cannot be set", `Use the group's ${instead}.`);
+  }
+  for (const setting of SET_BY_CLUSTER.filter((it) => it in kubernetes)) {
+    const [at, fix] = [place.at(setting), "Remove it: it comes from the cluster."];
+    if (field.path[0] === "managedNodeGroups") at.conflict("cannot be set in a managed group", fix);
+    else at.warn("no-effect", "has no effect", fix);
+  }
+  overruled(place.at("max-pods"), "max-pods" in kubernetes, { maxPodsPerNode });
+  overruled(place.at("cluster-dns-ip"), "cluster-dns-ip" in kubernetes, { clusterDNS });
+}
 
 function checkImage(group: NodeGroupSpec, field: Field): void {
   const { ami, amiFamily, bottlerocket, preBootstrapCommands, overrideBootstrapCommand } = group;
@@ -58,13 +83,7 @@ function checkImage(group: NodeGroupSpec, field: Field): void {
   }
   const scripts = { preBootstrapCommands, overrideBootstrapCommand };
   forbid(field, scripts, "on Bottlerocket, which has no shell", "Use bottlerocket.settings.");
-  const kubernetes = bottlerocket.settings.kubernetes ?? {};
-  const place = field.at("bottlerocket", "settings", "kubernetes");
-  if (!isRecord(kubernetes)) place.conflict("must be a map", "Write the settings below it.");
-  for (const [setting, instead] of Object.entries(SET_BY_GROUP)) {
-    if (isRecord(kubernetes) && setting in kubernetes)
-      place.at(setting).conflict("cannot be set", `Use the group's ${instead}.`);
-  }
+  checkBottlerocket(group, field);
 }
 
 // The kubelet refuses to start with any other label in Kubernetes' own domains.
@@ -90,8 +109,10 @@ function checkGroup(group: NodeGroupSpec, field: Field): void {
   }
   atMostOne(field, { subnets, availabilityZones });
   const { publicKeyName, publicKeyPath, publicKey, sourceSecurityGroupIds } = ssh;
-  if (ssh.allow) atMostOne(field.at("ssh"), { publicKeyName, publicKeyPath, publicKey });
-  else ignored(field.at("ssh"), { sourceSecurityGroupIds }, "while SSH is off");
+  const keys = { publicKeyName, publicKeyPath, publicKey };
+  if (ssh.allow) atMostOne(field.at("ssh"), keys);
+  else ignored(field.at("ssh"), { ...keys, sourceSecurityGroupIds }, "while SSH is off");
+  overruled(field.at("disableIMDSv1"), !group.disableIMDSv1, { disablePodIMDS: group.disablePodIMDS });
   if (group.efaEnabled && Math.max(subnets.length, availabilityZones.length) > 1) {
     field.at("efaEnabled").conflict("needs the group in one zone", "List one zone or one subnet.");
   }
@@ -140,8 +161,13 @@ export function checkManagedGroup(group: ManagedNodeGroupSpec, field: Field): vo
   checkGroup(group, field);
   atMostOne(field, { instanceType, instanceTypes });
   atMostOne(field, { instanceType, instanceSelector });
+  overruled(field.at("instanceSelector"), isUsed(instanceSelector), { instanceTypes });
+  if (group.instanceMarketOptions.marketType) {
+    forbid(field, { spot: group.spot }, "in a capacity block", "Keep one of the two.");
+    if (instanceTypes.length > 1)
+      field.at("instanceTypes").conflict("lists several types", "A capacity block holds one type. Name that one.");
+  }
   const selfManagedOnly = {
-    "iam.instanceProfileARN": group.iam.instanceProfileARN,
     "securityGroups.withLocal": group.securityGroups.withLocal && field.at("securityGroups", "withLocal").given,
     "securityGroups.withShared": group.securityGroups.withShared && field.at("securityGroups", "withShared").given,
   };
@@ -179,13 +205,36 @@ const KUBELET_NEEDS = [
   "serverTLSBootstrap",
 ];
 
+function checkKubelet(group: SelfManagedNodeGroupSpec, field: Field): void {
+  const { kubeletExtraConfig, overrideBootstrapCommand: script, maxPodsPerNode, clusterDNS } = group;
+  const place = field.at("kubeletExtraConfig");
+  if (isFamily(group, "Windows") || isFamily(group, "Bottlerocket")) {
+    forbid(field, { kubeletExtraConfig }, `on ${group.amiFamily}`, "Remove it.");
+  } else if (
+    script &&
+    !isFamily(group, "AmazonLinux2023") &&
+    !/KUBELET_EXTRA_CONFIG|kubelet-extra\.json/.test(script)
+  ) {
+    ignored(field, { kubeletExtraConfig }, "with an overrideBootstrapCommand that does not read $KUBELET_EXTRA_CONFIG");
+  }
+  const has = (key: string) => Object.hasOwn(kubeletExtraConfig, key);
+  for (const key of KUBELET_NEEDS.filter(has)) {
+    place.at(key).conflict("cannot be set: nodes need it as it is to join", "Remove it.");
+  }
+  overruled(place.at("maxPods"), has("maxPods"), { maxPodsPerNode });
+  if (isFamily(group, "AmazonLinux2023")) overruled(place.at("clusterDNS"), has("clusterDNS"), { clusterDNS });
+}
+
 export function checkSelfManagedGroup(group: SelfManagedNodeGroupSpec, field: Field): void {
-  const { instanceType, instanceSelector, instancesDistribution: mix, kubeletExtraConfig, updateConfig } = group;
+  const { instanceType, instanceSelector, instancesDistribution: mix, updateConfig } = group;
   checkGroup(group, field);
   atMostOne(field, { instancesDistribution: mix !== undefined, instanceType });
   atMostOne(field, { instanceSelector, instanceType });
   ignored(field, { updateConfig }, "in a self-managed group");
   const mixField = field.at("instancesDistribution");
+  overruled(field.at("instanceSelector"), isUsed(instanceSelector), {
+    "instancesDistribution.instanceTypes": mix?.instanceTypes,
+  });
   if (mix && !mix.instanceTypes.length && !isUsed(instanceSelector)) {
     mixField.at("instanceTypes").conflict("is required", "List the types.", mixField, field.at("instanceSelector"));
   }
@@ -198,10 +247,5 @@ export function checkSelfManagedGroup(group: SelfManagedNodeGroupSpec, field: Fi
     const { cpuCredits } = group;
     forbid(field, { cpuCredits }, "without a burstable type", "Use a type such as t3.large.", field.at("instanceType"));
   }
-  if (isFamily(group, "Windows") || isFamily(group, "Bottlerocket")) {
-    forbid(field, { kubeletExtraConfig }, `on ${group.amiFamily}`, "Remove it.");
-  }
-  for (const key of KUBELET_NEEDS.filter((name) => Object.hasOwn(kubeletExtraConfig, name))) {
-    field.at("kubeletExtraConfig", key).conflict("cannot be set: nodes need it as it is to join", "Remove it.");
-  }
+  checkKubelet(group, field);
 }

@@ -9,7 +9,7 @@ import { refineSet, type Shape, withSchema, wrongType } from "../read/shape.ts";
 import { checkCharacters, isEmpty } from "../read/tree.ts";
 import type { AddonSpec, ClusterSpec } from "../spec.ts";
 import { anything, arn, namespace, tags, word } from "./common.ts";
-import { boundary, inlinePolicy, podIdentity, policyArns, wellKnownPolicies } from "./identity.ts";
+import { addonPodIdentity, boundary, inlinePolicy, policyArns, wellKnownPolicies } from "./identity.ts";
 
 const LONGEST_VALUES = 65_536;
 
@@ -61,7 +61,7 @@ export const addon = section<AddonSpec>(
     attachPolicy: inlinePolicy,
     wellKnownPolicies,
     permissionsBoundary: boundary,
-    podIdentityAssociations: list("Roles for the add-on by EKS Pod Identity.", podIdentity),
+    podIdentityAssociations: list("Roles for the add-on by EKS Pod Identity.", addonPodIdentity),
     useDefaultPodIdentityAssociations: flag("Use the pod identity that EKS recommends for the add-on."),
     namespaceConfig: section<AddonSpec["namespaceConfig"]>("Where the add-on is installed.", {
       namespace: namespace("A namespace other than the add-on's own."),

@@ -70,8 +70,8 @@ const karpenter = section<NonNullable<ClusterSpec["karpenter"]>>("The AWS side o
       fix: 'Write one such as "1.5.0".',
     }),
   ),
-  createServiceAccount: flag("Make Karpenter's service account too."),
-  defaultInstanceProfile: word("An existing instance profile for Karpenter's nodes."),
+  createServiceAccount: flag("Leave the service account for the chart to make, as in eksctl."),
+  defaultInstanceProfile: word("A name for the instance profile that is made for Karpenter's nodes."),
   withSpotInterruptionQueue: flag("Make the interruption queue and its event rules."),
 });
 

@@ -1,8 +1,8 @@
 import { isRecord } from "../../core/data.ts";
 import { list } from "../read/collections.ts";
 import { choice, conform, flag, formatted, invalid, requiredText, text } from "../read/scalars.ts";
-import { section } from "../read/section.ts";
-import { refineSet, required, withDefault } from "../read/shape.ts";
+import { type Fields, section } from "../read/section.ts";
+import { refine, refineSet, required, withDefault } from "../read/shape.ts";
 import type {
   AccessEntrySpec,
   ClusterIamSpec,
@@ -74,7 +74,7 @@ const sessionPolicy = refineSet(text("A session policy that narrows the role, as
   return invalid(field, value, "a JSON object", "Write the policy as JSON.");
 });
 
-export const podIdentity = section<PodIdentitySpec>("", {
+const podRoleFields: Fields<Omit<PodIdentitySpec, "targetRoleARN" | "disableSessionTags" | "policy">> = {
   namespace: requiredText(namespace("The service account's namespace.")),
   serviceAccountName: requiredText(objectName("The service account's name.")),
   createServiceAccount: flag("Make the service account too."),
@@ -85,10 +85,19 @@ export const podIdentity = section<PodIdentitySpec>("", {
   permissionPolicy: inlinePolicy,
   permissionPolicyName: word("A name for the inline policy."),
   wellKnownPolicies,
+  tags: tags("Tags for the association and its role."),
+};
+
+export const addonPodIdentity = refine(
+  section("", podRoleFields),
+  (it): PodIdentitySpec => ({ ...it, disableSessionTags: false }),
+);
+
+const podIdentity = section<PodIdentitySpec>("", {
+  ...podRoleFields,
   targetRoleARN: arn("A role, often in another account, that the first role goes on to assume."),
   disableSessionTags: flag("Leave out the session tags that EKS adds."),
   policy: sessionPolicy,
-  tags: tags("Tags for the association."),
 });
 
 export const iam = section<ClusterIamSpec>("Roles for the cluster and its pods.", {

@@ -60,8 +60,7 @@ const SCALING_PROCESSES = [
   "ScheduledActions",
 ];
 
-const iam = section<NodeIamSpec>("The nodes' role.", {
-  instanceProfileARN: arn("An existing instance profile, for a self-managed group."),
+const roleFields: Fields<Omit<NodeIamSpec, "instanceProfileARN">> = {
   instanceRoleARN: arn("An existing role."),
   instanceRoleName: roleName("A fixed name for the role."),
   instanceRolePermissionsBoundary: boundary,
@@ -84,7 +83,7 @@ const iam = section<NodeIamSpec>("The nodes' role.", {
     imageBuilder: flag("For pushing images to ECR."),
     xRay: flag("For the X-Ray daemon."),
   }),
-});
+};
 
 const ssh = refine(
   section<Omit<SshSpec, "allow"> & { allow?: boolean }>(
@@ -94,7 +93,7 @@ const ssh = refine(
       publicKeyName: text("An existing EC2 key pair."),
       publicKey: text("A public key to import.", "prose"),
       publicKeyPath: text("A file with a public key to import."),
-      sourceSecurityGroupIds: setOf("Admit only these groups, not the VPC or the internet.", awsId("sg")),
+      sourceSecurityGroupIds: setOf("Admit only these groups, not the whole VPC.", awsId("sg")),
     },
     {
       enableSsm: refineSet(boolean(""), (on, field) =>
@@ -137,7 +136,7 @@ const common: Fields<Written<NodeGroupSpec>> = {
   instanceSelector,
   minSize: integer("The fewest nodes. desiredCapacity if unset, or else 2."),
   maxSize: integer("The most nodes. desiredCapacity if unset, or else minSize."),
-  desiredCapacity: integer("How many nodes. The live size if unset, and minSize for a new group."),
+  desiredCapacity: integer("How many nodes a new group starts with. minSize if unset."),
   privateNetworking: flag("Use private subnets."),
   availabilityZones: setOf("Use only these of the cluster's zones.", zone()),
   subnets: setOf("Use only these subnets: ids, or keys of vpc.subnets.", text("")),
@@ -145,7 +144,7 @@ const common: Fields<Written<NodeGroupSpec>> = {
   taints,
   tags: tags("Tags for the group and its instances."),
   propagateASGTags: flag("Copy labels and taints to the scaling group's tags, for Cluster Autoscaler."),
-  iam,
+  iam: section("The nodes' role.", roleFields),
   ssh,
   securityGroups: section("The nodes' security groups.", {
     attachIDs: setOf("Existing groups to add.", awsId("sg")),
@@ -240,6 +239,10 @@ export const selfManagedNodeGroup = checked<SelfManagedNodeGroupSpec>(
       {
         ...common,
         tags: ec2Tags("Tags for the group and its instances."),
+        iam: section<NodeIamSpec>("The nodes' role.", {
+          ...roleFields,
+          instanceProfileARN: arn("An existing instance profile."),
+        }),
         instancesDistribution,
         kubeletExtraConfig: freeForm("Fields of the kubelet's configuration.", "prose"),
         clusterDNS: word("The address that pods use for DNS."),
