@@ -35,11 +35,11 @@ function describe(family: Family, [size, vcpus, memory, interfaces, addresses, c
   return {
     InstanceType: `${name}.${size}` as _InstanceType,
     CurrentGeneration: !PREVIOUS_GENERATION.includes(name),
-    BareMetal: false,
+    BareMetal: size === "metal",
     BurstablePerformanceSupported: burstable,
     Hypervisor: XEN.includes(name) ? "xen" : "nitro",
     InstanceStorageSupported: count > 0 ? !/^(p3|g5g|inf\d)$/.test(name) : /^(i\d|c3)|\d[a-z]*d/.test(name),
-    SupportedUsageClasses: /^(p4|p5|trn)/.test(name) ? ["capacity-block", "on-demand", "spot"] : ["on-demand", "spot"],
+    SupportedUsageClasses: /^(p[456]|trn)/.test(name) ? ["capacity-block", "on-demand", "spot"] : ["on-demand", "spot"],
     SupportedRootDeviceTypes: ["ebs"],
     SupportedVirtualizationTypes: ["hvm"],
     ProcessorInfo: {

@@ -23,6 +23,13 @@ const OFFERS: Readonly<Record<string, Offer>> = {
   "eks-pod-identity-agent": { type: "security", first: [1, 2] },
   "eks-node-monitoring-agent": { type: "observability", first: [1, 0] },
   "aws-guardduty-agent": { type: "security", first: [1, 8], namespace: "amazon-guardduty" },
+  "aws-network-flow-monitoring-agent": {
+    type: "observability",
+    first: [1, 0],
+    namespace: "amazon-network-flow-monitor",
+    identity: ["aws-network-flow-monitor-agent-service-account", "CloudWatchNetworkFlowMonitorAgentPublishPolicy"],
+  },
+  "aws-secrets-store-csi-driver-provider": { type: "security", first: [2, 1], namespace: "aws-secrets-manager" },
   "metrics-server": { type: "observability", first: [0, 7], needsNodes: true, community: true },
   "snapshot-controller": { type: "storage", first: [8, 0], needsNodes: true },
   "aws-ebs-csi-driver": {
