@@ -44,6 +44,8 @@ const REPAIRS = {
     xml
       .replaceAll("<connectivityType>None<", "<connectivityType>public<")
       .replaceAll("</natGatewayId>", "</natGatewayId><availabilityMode>zonal</availabilityMode>"),
+  // An IPv6 block's state comes as a Python dictionary.
+  DescribeSubnets: (xml) => xml.replace(/<state>\{[^<]*associated[^<]*</g, "<state>associated<"),
   // The template's own tags are no part of its data.
   DescribeLaunchTemplateVersions: (xml) =>
     xml.replace(/<item><resourceType>launch-template<.*?<\/tagSet><\/item>/g, ""),
