@@ -48,7 +48,7 @@ function nextPage(page: Record<string, unknown>): object | undefined {
 }
 
 export function connect({ region, emit, link: shared, ...access }: Connection): Aws {
-  const { clock, random, backend, pacer, inRegion } = shared ?? createLink(access);
+  const { clock, random, backend, pacer, share, inRegion } = shared ?? createLink(access);
   const { credentials, send: sendToAws } = inRegion(region);
   let kubernetes: Promise<(operation: string, input: unknown) => Promise<unknown>> | undefined;
 
@@ -78,7 +78,7 @@ export function connect({ region, emit, link: shared, ...access }: Connection): 
     }
   }
 
-  async function call<C extends Call>(name: C, given: Input<C>, patience?: Patience): Promise<Output<C>> {
+  async function persistently<C extends Call>(name: C, given: Input<C>, patience?: Patience): Promise<Output<C>> {
     const tokenField = TOKEN_FIELDS.find(([calls]) => calls.test(name))?.[1];
     const input = tokenField ? { [tokenField]: newToken(random), ...(given as object) } : given;
     const repeatable = isRead(name) || tokenField !== undefined;
@@ -93,6 +93,8 @@ export function connect({ region, emit, link: shared, ...access }: Connection): 
       }
     }
   }
+
+  const call: Aws["call"] = (name, input) => share(region, name, input, () => persistently(name, input));
 
   const find: Aws["find"] = (name, input) =>
     call(name, input).catch((error) => (natureOf(error) === "missing" ? undefined : Promise.reject(error)));

@@ -4,6 +4,7 @@ import type { Credentials } from "./aws.ts";
 import { credentialSource } from "./credentials.ts";
 import { createPacer, type Pacer } from "./pacing.ts";
 import { sdkSender } from "./sdk.ts";
+import { createReadSharer, type ReadSharer } from "./shared-reads.ts";
 
 export interface Access {
   readonly profile?: string;
@@ -16,12 +17,13 @@ interface Regional {
   readonly send: ReturnType<typeof sdkSender>;
 }
 
-/** What all work in one account shares: credentials, clients and rate limits. */
+/** What all work in one account shares: credentials, clients, rate limits and reads that are under way. */
 export interface Link {
   readonly clock: Clock;
   readonly random: Random;
   readonly backend?: Backend;
   readonly pacer: Pacer;
+  readonly share: ReadSharer;
   inRegion(region: string): Regional;
 }
 
@@ -36,6 +38,7 @@ export function createLink({ profile, backend, ...given }: Access): Link {
     random: backend?.random ?? Math.random,
     backend,
     pacer: createPacer(clock),
+    share: createReadSharer(),
     inRegion(region) {
       credentials ??= credentialSource(region, profile);
       const regional = regions.get(region) ?? {
