@@ -1,9 +1,11 @@
+import type { ClusterSpec } from "../../config/spec.ts";
 import { nameInArn } from "../../core/arn.ts";
+import { groupBy, memoised, unique } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import { iamPath } from "../../model/ownership.ts";
 import { hasRef, ref } from "../../model/ref.ts";
-import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
+import { keyOf, type Observed, type Part, type Resource, resource } from "../../model/resource.ts";
 import { type Context, clusterRef } from "../context.ts";
 import { accessKey, modeOf } from "./principals.ts";
 import { generatedName, type RolePart } from "./role.ts";
@@ -30,6 +32,23 @@ function matcher({ account, partition }: Context, role: RolePart): (arn: string)
     : (arn) => principalId(arn) === principalId(own);
 }
 
+/** Finds the items that name a role without reading them all, since every node group asks. */
+function finder<T>(arnOf: (item: T) => string) {
+  const nameOf = (arn: string) => nameInArn(principalId(arn));
+  const indexOf = memoised((items: readonly T[]) => groupBy(items, (it) => nameOf(arnOf(it))));
+  return (ctx: Context, role: RolePart, items: readonly T[]): T[] => {
+    const [isRole, index] = [matcher(ctx, role), indexOf(items)];
+    const namesakes = unique([role.name, role.arn].map(nameOf)).flatMap((name) => index.get(name) ?? []);
+    return namesakes.filter((it) => isRole(arnOf(it)));
+  };
+}
+
+const declaredRows = finder((it: ClusterSpec["iamIdentityMappings"][number]) => it.arn ?? "");
+const declaredEntries = finder((it: ClusterSpec["accessConfig"]["accessEntries"][number]) => it.principalARN);
+const liveRows = finder((it: Observed<"authMapping">) => it.props.principal);
+const liveEntries = finder((it: Observed<"accessEntry">) => it.props.principalArn);
+const liveGroups = finder((it: Observed<"nodegroup">) => it.props.roleArn);
+
 const keyFor = (kind: "accessEntry" | "authMapping", role: RolePart) =>
   role.key ? keyOf(kind, role.key) : accessKey(kind, role.arn);
 
@@ -51,13 +70,13 @@ function row(role: RolePart, { type, path }: Nodes): Resource {
   return resource("authMapping", `nodes of ${role.name}`, props, { key, path });
 }
 
-function declaredKey(ctx: Context, isRole: (arn: string) => boolean): string | undefined {
+function declaredKey(ctx: Context, role: RolePart): string | undefined {
   if (modeOf(ctx) === "CONFIG_MAP") {
-    const arn = ctx.spec.iamIdentityMappings.find((it) => it.arn && isRole(it.arn))?.arn;
+    const arn = declaredRows(ctx, role, ctx.spec.iamIdentityMappings)[0]?.arn;
     return arn && accessKey("authMapping", arn);
   }
   const entries = ctx.spec.accessConfig.accessEntries;
-  const declared = entries.find((it) => isRole(it.principalARN));
+  const [declared] = declaredEntries(ctx, role, entries);
   if (declared?.type === "STANDARD") {
     ctx.report({
       id: "lockout-nodes",
@@ -74,30 +93,27 @@ function declaredKey(ctx: Context, isRole: (arn: string) => boolean): string | u
  * Asking for a managed group's access would race with EKS. So we only keep what we once made for other nodes of the
  * same role, and bring back an entry that a running group has lost.
  */
-function managedAccess(ctx: Context, role: RolePart, nodes: Nodes, isRole: (arn: string) => boolean): Resource[] {
+function managedAccess(ctx: Context, role: RolePart, nodes: Nodes): Resource[] {
   const { facts } = ctx;
   const mode = modeOf(ctx);
-  const liveEntry = facts.all("accessEntry").find((it) => isRole(it.props.principalArn));
+  const [liveEntry] = liveEntries(ctx, role, facts.all("accessEntry"));
   if (liveEntry)
     return liveEntry.ownership === "ours" || liveEntry.status === "failed" ? [entry(ctx, role, nodes)] : [];
   if (mode !== "API") {
-    const ourRow = facts.all("authMapping").some((it) => it.ownership === "ours" && isRole(it.props.principal));
+    const ourRow = liveRows(ctx, role, facts.all("authMapping")).some((it) => it.ownership === "ours");
     return ourRow ? [row(role, nodes)] : [];
   }
   // A group that is only forecast has a reference for an id.
-  const running = facts
-    .all("nodegroup")
-    .some((it) => it.status === "ready" && !hasRef(it.id) && isRole(it.props.roleArn));
+  const running = liveGroups(ctx, role, facts.all("nodegroup")).some((it) => it.status === "ready" && !hasRef(it.id));
   return running ? [entry(ctx, role, nodes)] : [];
 }
 
 /** The access entry or, on a cluster that has none, the aws-auth row that lets a role's nodes join. */
 export function nodeAccess(ctx: Context, role: RolePart, nodes: Nodes): Access {
-  const isRole = matcher(ctx, role);
-  const declared = declaredKey(ctx, isRole);
+  const declared = declaredKey(ctx, role);
   if (declared) return { resources: [], keys: [declared] };
   const resources = nodes.managed
-    ? managedAccess(ctx, role, nodes, isRole)
+    ? managedAccess(ctx, role, nodes)
     : [modeOf(ctx) === "CONFIG_MAP" ? row(role, nodes) : entry(ctx, role, nodes)];
   return { resources, keys: resources.map((it) => it.key) };
 }

@@ -1,5 +1,5 @@
-import type { InstanceSelectorSpec } from "../../config/spec.ts";
-import { same, sortBy, unique, without } from "../../core/data.ts";
+import type { ClusterSpec, InstanceSelectorSpec } from "../../config/spec.ts";
+import { memoised, same, sortBy, unique, without } from "../../core/data.ts";
 import { type InstanceType, selectionRef } from "../../model/facts.ts";
 import { hasRef } from "../../model/ref.ts";
 import type { Context, NetworkSubnet } from "../context.ts";
@@ -14,9 +14,13 @@ function namedTypes(spec: GroupSpec): readonly string[] {
   return list.length ? list : spec.instanceType ? [spec.instanceType] : [];
 }
 
+const typesInFile = memoised((spec: ClusterSpec) =>
+  unique([...spec.managedNodeGroups, ...spec.nodeGroups].flatMap(namedTypes)),
+);
+
 /** The types to ask about: all those of the file where that will do, so that one call serves every group. */
 function question({ spec }: Context, types: readonly string[]): string[] {
-  const inFile = unique([...spec.managedNodeGroups, ...spec.nodeGroups].flatMap(namedTypes));
+  const inFile = typesInFile(spec);
   return (without(types, inFile).length ? types : inFile).toSorted();
 }
 

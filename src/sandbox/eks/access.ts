@@ -147,9 +147,12 @@ const withEntries = (cluster: Cluster) =>
 const seen = (clusterName: string | undefined, context: Context) =>
   seenIn(withEntries(clusterNamed(clusterName, context)).accessEntries, (it) => it.view.accessEntryArn, context);
 
-const entryOf = ({ clusterName, principalArn }: Eks.DescribeAccessEntryRequest, context: Context) =>
-  lookUp(seen(clusterName, context), principalArn) ??
-  notFound("The specified access entry resource could not be found.");
+function entryOf({ clusterName, principalArn }: Eks.DescribeAccessEntryRequest, context: Context) {
+  const entry = lookUp(withEntries(clusterNamed(clusterName, context)).accessEntries, principalArn);
+  return entry && context.visible(entry.view.accessEntryArn)
+    ? entry
+    : notFound("The specified access entry resource could not be found.");
+}
 
 function checkIdentity({ type = "STANDARD", username, kubernetesGroups = [] }: Asked) {
   if (type !== "STANDARD" && (username || kubernetesGroups.length))
