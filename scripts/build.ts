@@ -1,7 +1,7 @@
 // Bundles keelson into dist/, or the folder given: code, type declarations, and the licences of the packages that the bundle holds.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { build } from "tsdown";
 
 const outDir = process.argv[2] ?? "dist";
@@ -30,8 +30,13 @@ async function bundleCode() {
     dts: false,
     // The components must use the one copy of Pulumi that the user's program has.
     deps: { onlyBundle: false, neverBundle: [/^@pulumi\//] },
-    // The SDK's ES modules shake down to the calls that keelson makes. Its CommonJS build does not.
-    inputOptions: { resolve: { mainFields: ["module", "main"] } },
+    // ES modules shake down to what keelson uses, and CommonJS builds do not. That of yaml also reads the
+    // environment for every token.
+    inputOptions: {
+      resolve: { mainFields: ["module", "main"], alias: { yaml: resolve("node_modules/yaml/browser/index.js") } },
+    },
+    // Names stay, for the stack traces of --debug.
+    minify: { mangle: false },
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
     plugins: [
       {

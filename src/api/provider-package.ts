@@ -16,7 +16,7 @@ type Files = Record<string, Uint8Array>;
 
 const TYPE_NAME = /^[A-Za-z0-9]{2,64}(::[A-Za-z0-9]{2,64}){2}$/;
 const RESERVED = /^(Alexa|AMZN|Amazon|ASK|AWS|Custom|Dev)::/i;
-const IMPORT = /(?:from |import ?\(?)"(\.\.?\/[^"]+\.js)"/g;
+const IMPORT = /(?:from|import) ?\(?["`](\.\.?\/[^"`]+\.js)["`]/g;
 
 const json = (value: unknown) => Buffer.from(`${JSON.stringify(value, null, 2)}\n`);
 

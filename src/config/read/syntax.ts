@@ -92,21 +92,23 @@ function reportSyntax(report: Report, text: string, errors: readonly YAMLError[]
   }
 }
 
+function newComposer(): Pick<Composer, "compose"> {
+  // Keys are compared later: the library's own check is quadratic, and refuses a repeated `<<`.
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, merge: false, resolveKnownTags: false });
+  // It makes an Error for every stray mark, which would take seconds, and has no option to stop.
+  const { onError } = composer as unknown as { onError(place: unknown, code: string, message: string): void };
+  let errors = 0;
+  return Object.assign(composer, {
+    onError(place: unknown, code: string, message: string, isWarning?: boolean) {
+      if (!isWarning && ++errors <= LIMITS.errors) onError(place, code, message);
+    },
+  });
+}
+
 /** The documents of a file, with every scalar left as text. Throws if the file is not YAML. */
 export function parseDocuments(report: Report, text: string): Document.Parsed[] {
   checkRawText(report, text);
-  // Keys are compared later: the library's own check is quadratic, and refuses a repeated `<<`.
-  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, merge: false, resolveKnownTags: false });
-  const tokens = [...tokensOf(report, hideVariables(text))];
-  // The library makes an Error for every stray mark, and their stack traces would take seconds.
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
-  let documents: Document.Parsed[];
-  try {
-    documents = [...composer.compose(tokens, true)];
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-  }
+  const documents = [...newComposer().compose([...tokensOf(report, hideVariables(text))], true)];
   const errors = documents.flatMap((document) => document.errors);
   if (!errors.length) return documents;
   reportSyntax(report, text, errors);
