@@ -1,3 +1,4 @@
+import "../test/support/loopback.ts";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -16,6 +17,9 @@ export interface Bench extends EndpointSettings {
 /** Gives Markdown. */
 export type Suite = (bench: Bench) => Promise<string>;
 
+/** Settings such as NODE_OPTIONS and NODE_EXTRA_CA_CERTS slow the start of any Node program. */
+const PLAIN_ENV = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("NODE_")));
+
 /** A new folder with these files, and the way to run keelson in it. */
 export async function workspace({ dist, scratch }: Bench, files: Readonly<Record<string, string>>) {
   const cwd = mkdtempSync(join(scratch, "work-"));
@@ -23,7 +27,7 @@ export async function workspace({ dist, scratch }: Bench, files: Readonly<Record
   const keelson = (line: string, exit?: number): Command => ({
     argv: [process.execPath, join(dist, "keelson.js"), ...line.split(" ")],
     cwd,
-    env: { ...process.env, HOME: cwd },
+    env: { ...PLAIN_ENV, HOME: cwd },
     exit,
   });
   return { cwd, keelson };

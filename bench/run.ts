@@ -1,5 +1,4 @@
 // Runs the suites of the benchmark and prints their tables. docs/benchmarks.md gives the method.
-import "../test/support/loopback.ts";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir, totalmem, type } from "node:os";

@@ -65,7 +65,7 @@ export const cdk: Suite = async (bench) => {
   const synth = (more: object) => ({
     argv: [process.execPath, "app.cjs"],
     cwd,
-    env: { ...process.env, HOME: cwd, NODE_PATH: modules, JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION: "1", ...more },
+    env: { ...keelson("").env, NODE_PATH: modules, JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION: "1", ...more },
   });
   const ours = await typical(() => measure(keelson("export -f cluster.yaml --format cloudformation --out templates")));
   const all = {

@@ -36,7 +36,13 @@ async function toolsFor(bench: Bench, tofu: Tofu, endpoint: Endpoint, file: stri
   };
 }
 
-type Tool = Awaited<ReturnType<typeof toolsFor>>["keelson"];
+type ToolName = "keelson" | "opentofu";
+
+/** One tool on reference.yaml, under a name of its own: moto keeps the tags of a deleted log group. */
+const alone = async (bench: Bench, tofu: Tofu, endpoint: Endpoint, name: ToolName) =>
+  (await toolsFor(bench, tofu, endpoint, REFERENCE.replace("name: ref,", `name: ${name},`)))[name];
+
+type Tool = Awaited<ReturnType<typeof alone>>;
 
 async function withTofu<T>(work: (tofu: Tofu) => Promise<T>): Promise<T> {
   const tofu = await startTofu();
@@ -73,9 +79,9 @@ const compared = (rows: readonly (readonly [work: string, ours: Sample, theirs: 
 export const reference: Suite = (bench) =>
   withTofu((tofu) =>
     withEndpoint(bench, async (endpoint) => {
-      const { keelson, opentofu } = await toolsFor(bench, tofu, endpoint, REFERENCE);
-      const ours = await lifecycle(keelson, endpoint, bench.timeScale);
-      const theirs = await lifecycle(opentofu, endpoint, bench.timeScale);
+      const run = async (name: ToolName) =>
+        lifecycle(await alone(bench, tofu, endpoint, name), endpoint, bench.timeScale);
+      const [ours, theirs] = [await run("keelson"), await run("opentofu")];
       return compared(Object.keys(ours).map((work) => [work, ours[work], theirs[work]]));
     }),
   );
@@ -99,10 +105,9 @@ export const large: Suite = (bench) =>
 /** The tools mostly wait here, so they run at once, each on an emulator of its own. */
 export const realTime: Suite = (bench) =>
   withTofu(async (tofu) => {
-    const run = (name: "keelson" | "opentofu") =>
+    const run = (name: ToolName) =>
       withEndpoint({ ...bench, timeScale: 1 }, async (endpoint) => {
-        const file = REFERENCE.replace("name: ref,", `name: ${name},`);
-        const tool = (await toolsFor(bench, tofu, endpoint, file))[name];
+        const tool = await alone(bench, tofu, endpoint, name);
         return { apply: await tool.apply(), destroy: await tool.destroy() };
       });
     const both = await Promise.all([run("keelson"), run("opentofu")]);
