@@ -36,7 +36,7 @@ function waitsFor({ Resources }, id, found = new Set()) {
 }
 
 test("every template is closed, has no cycle, and holds nothing of keelson's own or of an account", async () => {
-  for (const { template, text } of await allTemplates()) {
+  for (const { template, text, owner } of await allTemplates()) {
     const { Resources, Parameters = {}, Outputs = {} } = template;
     const used = new Set([...Object.values(Resources), Outputs].flatMap(namesIn));
     expect([...used].filter((id) => !(id in Resources) && !(id in Parameters))).toEqual([]);
@@ -45,6 +45,7 @@ test("every template is closed, has no cycle, and holds nothing of keelson's own
       expect(waitsFor(template, id).has(id)).toBe(false);
       expect(DependsOn.filter((it) => namesIn(Properties).includes(it))).toEqual([]);
     }
+    expect(text).not.toContain(`"${owner.region}"`);
     expect(text).not.toMatch(/\\ufdd[01]|keelson:|\/keelson\/|123456789012|arn:aws:(iam|eks)::aws:|-[0-9a-f]{10}"/);
   }
 });

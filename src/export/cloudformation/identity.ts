@@ -1,9 +1,11 @@
 import { nameInArn } from "../../core/arn.ts";
-import { isRecord } from "../../core/data.ts";
+import { isRecord, mapStrings } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
 import type { Policy } from "../../core/policy.ts";
+import type { Role } from "../../model/kinds/iam.ts";
 import { hasRef, ref, refsIn } from "../../model/ref.ts";
-import { inAnyPartition, jsonText, type Mapping, pairs, some, when } from "./piece.ts";
+import { keyOf } from "../../model/resource.ts";
+import { inAnyPartition, jsonText, type Mapping, pairs, REGION_REF, some, when } from "./piece.ts";
 
 const hasOpenKey = (value: unknown): boolean =>
   (isRecord(value) || Array.isArray(value)) && Object.entries(value).some(([key, it]) => hasRef(key) || hasOpenKey(it));
@@ -11,8 +13,14 @@ const hasOpenKey = (value: unknown): boolean =>
 /** No function can stand in a key, where IRSA has the issuer. CloudFormation takes the document as text too. */
 const document = (policy: Policy) => (hasOpenKey(policy) ? jsonText(policy) : policy);
 
+/** Karpenter's policy, which is all keelson's text, confines it to the cluster's region. */
+const inlineOf = (key: string, { inlinePolicies }: Role, region: string) =>
+  key === keyOf("role", "karpenter")
+    ? mapStrings(inlinePolicies, (it) => (it === region ? REGION_REF : it))
+    : inlinePolicies;
+
 export const role: Mapping<"role"> = {
-  pieces: ({ props, tags }) => [
+  pieces: ({ key, props, tags }, { region }) => [
     {
       type: "IAM::Role",
       properties: {
@@ -22,7 +30,7 @@ export const role: Mapping<"role"> = {
         PermissionsBoundary: props.boundary && inAnyPartition(props.boundary),
         ManagedPolicyArns: some([...new Set(props.managedPolicies.map(inAnyPartition))]),
         Policies: some(
-          Object.entries(props.inlinePolicies).map(([PolicyName, it]) => ({
+          Object.entries(inlineOf(key, props, region)).map(([PolicyName, it]) => ({
             PolicyName,
             PolicyDocument: document(it),
           })),
