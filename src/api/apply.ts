@@ -57,12 +57,12 @@ const outputsOf = ({ stages }: Planning) => stages[0]?.outputs ?? {};
 export async function apply(config: Config, options: ApplyOptions = {}): Promise<ApplyResult> {
   const session = openSession(scopeOf(config), options);
   const publicKeys = readPublicKeys(config);
-  const replan = async () => {
-    const planning = await planFile(session, config, publicKeys);
+  const replan = async (asking?: "apply") => {
+    const planning = await planFile(session, config, publicKeys, asking);
     if (planning.recognition?.readOnly) throw notOurs(session.scope.owner);
     return planning;
   };
-  const first = await replan();
+  const first = await replan("apply");
   const plan = await summarise(session, first);
 
   const held = options.savedPlan ? heldBy(options.savedPlan, plan, config) : () => true;

@@ -1,6 +1,7 @@
 import type { Scope } from "../aws/driver.ts";
 import { DRIVERS } from "../aws/drivers/index.ts";
 import { keptVolumes } from "../aws/drivers/leftovers/volumes.ts";
+import { preflight } from "../aws/permissions/preflight.ts";
 import { observe } from "../aws/survey.ts";
 import { foreignGroups } from "../blueprint/foreign/index.ts";
 import type { Config } from "../config/spec.ts";
@@ -97,8 +98,11 @@ export async function destroy(target: Config | Named, options: DestroyOptions = 
   const [first] = await Promise.all([replan(), session.facts.ask("identity", null)]);
   if ("file" in target && !first.live.some(isRemovable) && foreignGroups(target, first.live).length)
     throw notOurs(scope.owner);
-  const keeps = first.stages.some((it) => it.changes.length) ? await kept(session, first.live) : [];
-  const plan = await summarise(session, { ...first, findings: [...first.findings, ...keeps] });
+  const [denials, keeps] = await Promise.all([
+    preflight(session, "destroy", first.stages),
+    first.stages.some((it) => it.changes.length) ? kept(session, first.live) : [],
+  ]);
+  const plan = await summarise(session, { ...first, findings: [...denials, ...first.findings, ...keeps] });
 
   await seekApproval(plan, options);
   if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [] };

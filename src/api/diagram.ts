@@ -19,8 +19,10 @@ export interface DiagramOptions extends CheckOptions {
 }
 
 function zonesInFile({ cluster }: Config): Map<string, string> {
-  const subnets = Object.values(cluster?.vpc.subnets ?? {}).flatMap((byName) => Object.values(byName));
-  return new Map(subnets.flatMap(({ id, az }) => (id && az ? [[id, az]] : [])));
+  const subnets = Object.values(cluster?.vpc.subnets ?? {}).flatMap((byName) => Object.entries(byName));
+  // The key is the zone, unless it is a name of the user's own.
+  const zoneIn = (key: string) => (cluster && key.startsWith(cluster.metadata.region) ? key : undefined);
+  return new Map(subnets.flatMap(([key, { id, az = zoneIn(key) }]) => (id && az ? [[id, az]] : [])));
 }
 
 /** A picture of the zones, subnets, compute and allowed flows. It only reads. */

@@ -22,7 +22,8 @@ export interface Permissions {
 export async function permissions(config: Config, options: PermissionsOptions = {}): Promise<Permissions> {
   const graph = offlineGraph(config);
   const commands: Command[] = options.for ? [options.for] : ["plan", "apply", "destroy"];
-  const needs = (await Promise.all(commands.map((it) => needsFor(it, graph.resources, ownerOf(config))))).flat();
+  const setting = { owner: ownerOf(config), account: "*" };
+  const needs = (await Promise.all(commands.map((it) => needsFor(it, graph.resources, setting)))).flat();
   const { policy, wildcards } = fittedPolicy(needs);
 
   const findings: Finding[] = [];

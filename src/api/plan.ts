@@ -11,7 +11,7 @@ import { readPublicKeys, scopeOf } from "./subject.ts";
 /** What `apply` would do. It only reads. */
 export async function plan(config: Config, options: Options = {}): Promise<Plan> {
   const session = openSession(scopeOf(config), options);
-  return summarise(session, await planFile(session, config, readPublicKeys(config)));
+  return summarise(session, await planFile(session, config, readPublicKeys(config), "plan"));
 }
 
 /** The ids and ARNs of what the file describes. It only reads. */

@@ -1,6 +1,8 @@
 import { checkPlan } from "../analysis/index.ts";
 import { suppress } from "../analysis/suppress.ts";
 import { DRIVERS } from "../aws/drivers/index.ts";
+import type { Command } from "../aws/permissions/need.ts";
+import { preflight, withOtherDenials } from "../aws/permissions/preflight.ts";
 import { type Observation, observe } from "../aws/survey.ts";
 import { type Recognition, type RecognitionOptions, recognise } from "../blueprint/foreign/index.ts";
 import { blueprint } from "../blueprint/index.ts";
@@ -8,8 +10,10 @@ import type { Config } from "../config/spec.ts";
 import type { Dict } from "../core/data.ts";
 import { type Finding, hasError } from "../core/diagnostic.ts";
 import type { Diff, Stage } from "../engine/diff.ts";
+import { CallError } from "../engine/failure.ts";
 import { estimateSeconds, schedule } from "../engine/schedule.ts";
 import { planStages } from "../engine/stages.ts";
+import { factsOf } from "../model/facts.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Graph, Observed } from "../model/resource.ts";
 import type { Session } from "./session.ts";
@@ -55,17 +59,29 @@ export async function draftFile(session: Session, config: Config, publicKeys: Di
   return draftAgainst(session, config, observation, { publicKeys });
 }
 
-/** The draft, with what the checks say of the account as it would leave it, less what the file suppresses. */
-export async function planFile(session: Session, config: Config, publicKeys: Dict): Promise<Planning> {
+/**
+ * The draft, with what the checks say of the account as it would leave it, less what the file suppresses. With
+ * `asking`, IAM is asked meanwhile whether the caller may make the changes.
+ */
+export async function planFile(
+  session: Session,
+  config: Config,
+  publicKeys: Dict,
+  asking?: Command,
+): Promise<Planning> {
   const { aws, facts } = session;
-  const draft = await draftFile(session, config, publicKeys);
+  const draft = await draftFile(session, config, publicKeys).catch(async (error) => {
+    if (!asking || !(error instanceof CallError) || error.nature !== "denied") throw error;
+    throw await withOtherDenials(error, session, asking, blueprint(config, factsOf()).resources);
+  });
   const { wanted = [], after = [] } = draft.stages.at(-1) ?? {};
   const subject = { wanted, region: aws.region, now: aws.clock.now() };
-  // A file with errors is not drawn, and then there is nothing to judge.
-  const checked = wanted.length
-    ? await facts.settleLeniently(draft.live, (known) => checkPlan({ ...subject, facts: known }, after))
-    : [];
-  const { findings } = suppress([...draft.findings, ...checked], config.firewall?.suppress);
+  const [denials, checked] = await Promise.all([
+    asking && !draft.recognition?.readOnly ? preflight(session, asking, draft.stages) : [],
+    // A file with errors is not drawn, and then there is nothing to judge.
+    wanted.length ? facts.settleLeniently(draft.live, (known) => checkPlan({ ...subject, facts: known }, after)) : [],
+  ]);
+  const { findings } = suppress([...draft.findings, ...checked, ...denials], config.firewall?.suppress);
   return { ...draft, findings: presented(config, findings) };
 }
 

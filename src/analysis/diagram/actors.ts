@@ -108,12 +108,18 @@ function strangersOf(world: World, inside: readonly Party[]): Draft[] {
   const byPeer = groupBy(mentions, (it) => it.value);
   const peers = [...byPeer].flatMap(([value, uses]) => {
     const type = uses[0]?.type;
-    if (carried.has(value) || own.has(value) || isWorld(value) || (type !== "group" && hasRef(value))) return [];
+    if (carried.has(value) || isWorld(value)) return [];
     const group = world.byId("securityGroup", value);
     // One of ours that nothing carries yet, such as the one that is kept for nodes from elsewhere.
     if (group?.ownership === "ours") return [];
+    // A range that is not known offline is that of the VPC.
+    if (own.has(value) || (type !== "group" && hasRef(value))) {
+      const party: Party = { kind: "address", name: "The whole VPC", groupIds: [value], subnetIds: [] };
+      return { party, noun: "address range", key: value };
+    }
     const name = group ? labelOf(group) : showRefs(value);
-    const party: Party = addressParty(value) ?? { kind: "role", name, groupIds: [value], subnetIds: [] };
+    const kind = type === "group" ? "role" : "address";
+    const party: Party = addressParty(value) ?? { kind, name, groupIds: [value], subnetIds: [] };
     const noun = type === "group" ? "security group" : type === "prefixList" ? "prefix list" : "address range";
     return { party, noun, key: canonical({ type, uses: uses.map((it) => it.use) }) };
   });

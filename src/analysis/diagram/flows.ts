@@ -6,7 +6,8 @@ import { covers } from "../reach/packet.ts";
 import { type Cast, rulesOf } from "./actors.ts";
 import type { Flow } from "./picture.ts";
 
-const isPrefixList = (party: Party) => party.groupIds?.[0]?.startsWith("pl-") ?? false;
+/** A prefix list, or all of the VPC: a rule's peer that is no one place. */
+const isScattered = ({ kind, cidr }: Party) => kind === "address" && !cidr;
 
 function verdictOf(world: World, from: Party, to: Party, traffic: Traffic): Verdict {
   if (traffic.protocol === "all") {
@@ -26,8 +27,8 @@ function allowed(world: World, from: Party, to: Party): { traffic: Traffic; verd
   const going = (party: Party, direction: Rule["direction"]) =>
     rulesOf(world, party).filter((it) => it.direction === direction);
   const rules = [...going(to, "ingress"), ...going(from, "egress")];
-  // What a prefix list holds is not read, so only the rules that name it can speak for it.
-  const list = [from, to].find(isPrefixList)?.groupIds?.[0];
+  // Only the rules that name such a peer can speak for it.
+  const list = [from, to].find(isScattered)?.groupIds?.[0];
   if (list) return rules.filter((it) => it.peer.value === list).map((traffic) => ({ traffic, verdict: "unknown" }));
   const candidates = [...rules, ...(to.kind === "control-plane" ? [HTTPS] : [])];
   return [...new Map(candidates.map((it) => [showTraffic(it), it])).values()]

@@ -1,4 +1,3 @@
-import type { Owner } from "../../model/ownership.ts";
 import type { Resource } from "../../model/resource.ts";
 import { demandsOf } from "./demands.ts";
 import { leaseIntents, leftoverIntents, possibleIntents } from "./intents.ts";
@@ -19,8 +18,7 @@ async function intentsOf(command: Command, wanted: readonly Resource[], setting:
   ];
 }
 
-/** All that a command can come to need for these resources, in any account. */
-export async function needsFor(command: Command, wanted: readonly Resource[], owner: Owner): Promise<Need[]> {
-  const setting = { owner, account: "*" };
+/** All that a command can come to need for these resources. */
+export async function needsFor(command: Command, wanted: readonly Resource[], setting: Setting): Promise<Need[]> {
   return (await intentsOf(command, wanted, setting)).flatMap((it) => demandsOf(it, setting));
 }

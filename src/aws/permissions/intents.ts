@@ -5,10 +5,11 @@ import { fieldsOf } from "../../engine/compare.ts";
 import type { Stage } from "../../engine/diff.ts";
 import type { Step } from "../../engine/step.ts";
 import { concrete } from "../../engine/work.ts";
+import { KARPENTER_NODE_ROLE } from "../../model/kinds/messaging.ts";
 import { infoOf, type Kind, type Props } from "../../model/kinds.ts";
 import type { Owner } from "../../model/ownership.ts";
 import { type Ref, ref } from "../../model/ref.ts";
-import { type Attrs, type Observed, ofKind, type Resource } from "../../model/resource.ts";
+import { type Attrs, keyOf, type Observed, ofKind, type Resource } from "../../model/resource.ts";
 import type { Aws } from "../aws.ts";
 import { DRIVERS } from "../drivers/index.ts";
 import { leaseStore } from "../lease.ts";
@@ -98,12 +99,15 @@ function statesOf(want: Resource): Observed[] {
     Object.entries(props).map(([field, value]) => [field, fields[field] === "update" ? unlike(value) : value]),
   );
   const extras = (EXTRAS[want.kind] as ((props: object) => object) | undefined)?.(props);
-  const associations = want.kind === "routeTable" ? want.props.subnetIds.map((id) => [id, OTHER]) : [];
-  return [
-    sample(want, props),
-    sample(want, different),
-    sample(want, { ...props, ...extras }, { associations: Object.fromEntries(associations), profiles: [OTHER] }),
-  ];
+  return [sample(want, props), sample(want, different), sample(want, { ...props, ...extras }, detailsOf(want))];
+}
+
+/** What a driver may learn beyond the props, and take steps for. */
+function detailsOf({ kind, key, props }: Resource): object {
+  if (kind === "routeTable") return { associations: Object.fromEntries(props.subnetIds.map((id) => [id, OTHER])) };
+  if (kind === "eventRule") return { targetIds: [OTHER] };
+  // Karpenter makes instance profiles of its own for this role.
+  return key === keyOf("role", KARPENTER_NODE_ROLE) ? { profiles: [OTHER] } : {};
 }
 
 /** A file cannot do without these, so only `destroy` is given the right to delete them. */

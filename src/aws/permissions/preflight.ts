@@ -1,16 +1,26 @@
 import { plural, unique } from "../../core/data.ts";
 import type { Finding } from "../../core/diagnostic.ts";
+import { KeelsonError } from "../../core/error.ts";
 import type { Stage } from "../../engine/diff.ts";
+import type { CallError } from "../../engine/failure.ts";
 import type { Owner } from "../../model/ownership.ts";
+import type { Resource } from "../../model/resource.ts";
 import type { Aws } from "../aws.ts";
 import { isRead } from "../calls.ts";
 import type { FactSource } from "../facts.ts";
 import { demandsOf } from "./demands.ts";
+import { needsFor } from "./index.ts";
 import { leaseIntents, plannedIntents } from "./intents.ts";
-import type { Command, Need } from "./need.ts";
+import { actionOf, type Command, type Need } from "./need.ts";
 import { type Answer, simulate } from "./simulate.ts";
 
 const PRINT = "`keelson permissions -f FILE` prints a policy that is enough.";
+
+interface Caller {
+  readonly aws: Aws;
+  readonly scope: { readonly owner: Owner };
+  readonly facts: FactSource;
+}
 
 /** One need stands for all that a policy would grant with it, such as those of every role under our path. */
 function representatives(needs: readonly Need[]): Need[] {
@@ -23,50 +33,52 @@ function representatives(needs: readonly Need[]): Need[] {
   return [...chosen.values()];
 }
 
-async function plannedNeeds(stages: readonly Stage[], owner: Owner, account: string): Promise<Need[]> {
-  const intents = [...plannedIntents(stages, owner), ...(await leaseIntents(owner))];
-  return representatives(intents.flatMap((it) => demandsOf(it, { owner, account })));
-}
+const actionsWith = (answers: ReadonlyMap<Need, Answer>, answer: Answer) =>
+  unique([...answers].flatMap(([need, given]) => (given === answer ? need.action : []))).sort();
 
 const unknown = (message: string): Finding => ({ id: "permissions-unknown", severity: "info", message, fix: PRINT });
 
-interface Caller {
-  readonly aws: Aws;
-  readonly scope: { readonly owner: Owner };
-  readonly facts: FactSource;
-}
+const denial = (principal: string, denied: readonly string[], what: string): Finding => ({
+  id: "permissions-denied",
+  severity: "error",
+  message: `${principal} is denied ${plural(denied.length, "action")} that ${what}: ${denied.join(", ")}.`,
+  fix: `Allow ${denied.length === 1 ? "it" : "them"}, or run as somebody else. ${PRINT}`,
+});
 
 /** What the caller's policy denies of these stages, and what cannot be told. With no changes, nothing is asked. */
-export async function preflight(
-  { aws, scope, facts }: Caller,
-  command: Command,
-  stages: readonly Stage[],
-): Promise<Finding[]> {
+export async function preflight(caller: Caller, command: Command, stages: readonly Stage[]): Promise<Finding[]> {
   if (!stages.some((it) => it.changes.length)) return [];
-  const identity = await facts.ask("identity", null);
-  const needs = await plannedNeeds(stages, scope.owner, identity.account);
-  const simulation = await simulate(aws, identity.arn, needs);
+  const { owner } = caller.scope;
+  const { arn, account } = await caller.facts.ask("identity", null);
+  const intents = [...plannedIntents(stages, owner), ...(await leaseIntents(owner))];
+  const needs = representatives(intents.flatMap((it) => demandsOf(it, { owner, account })));
+  const simulation = await simulate(caller.aws, arn, needs);
   if ("obstacle" in simulation) {
     return [unknown(`It is unknown whether the caller may make these changes: ${simulation.obstacle}.`)];
   }
 
   const { principal, answers } = simulation;
-  const actions = (answer: Answer) =>
-    unique(needs.filter((it) => answers.get(it) === answer).map((it) => it.action)).sort();
-  const denied = actions("denied");
-  const open = actions("unknown").filter((it) => !denied.includes(it));
+  const denied = actionsWith(answers, "denied");
+  const open = actionsWith(answers, "unknown").filter((it) => !denied.includes(it));
   // Plans are often made by a role that is meant to have no right to write.
-  const onlyReads = command === "plan" && actions("allowed").every(isRead);
-  const denial: Finding = {
-    id: "permissions-denied",
-    severity: onlyReads ? "warning" : "error",
-    message: `${principal} is denied ${plural(denied.length, "action")} that this plan needs: ${denied.join(", ")}.`,
-    fix: `Allow ${denied.length === 1 ? "it" : "them"}, or apply as somebody else. ${PRINT}`,
-  };
+  const severity = command === "plan" && actionsWith(answers, "allowed").every(isRead) ? "warning" : "error";
   return [
-    ...(denied.length ? [denial] : []),
-    ...(open.length
-      ? [unknown(`It is unknown whether ${principal} has, or needs, the right to ${open.join(", ")}.`)]
-      : []),
+    ...(denied.length ? [{ ...denial(principal, denied, "this plan needs"), severity } as const] : []),
+    ...(open.length ? [unknown(`It is unknown whether ${principal} is allowed ${open.join(", ")}.`)] : []),
   ];
+}
+
+/** A denied read leaves no plan to judge. This adds all else that is denied of what the file can need. */
+export async function withOtherDenials(
+  error: CallError,
+  { aws, scope: { owner }, facts }: Caller,
+  command: Command,
+  wanted: readonly Resource[],
+): Promise<KeelsonError> {
+  const { arn, account } = await facts.ask("identity", null);
+  const simulation = await simulate(aws, arn, representatives(await needsFor(command, wanted, { owner, account })));
+  if ("obstacle" in simulation) return error;
+  const denied = unique([actionOf(error.call), ...actionsWith(simulation.answers, "denied")]).sort();
+  const findings = [denial(simulation.principal, denied, `${command} can need for this file`)];
+  return new KeelsonError(error.code, error.message, { findings, cause: error });
 }

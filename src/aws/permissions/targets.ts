@@ -25,9 +25,9 @@ export function exactly(arn: string): Target {
 }
 
 export function iamTarget(setting: Setting, type: string, arn: string): Target {
+  if (!arn.startsWith("arn:")) return { ...exactly(arnOf(setting, "iam", `${type}/*`)), doubtful: true };
   const ours = `${type}${iamPath(setting.owner)}`;
-  const scope = arn.includes(`:${ours}`) ? `${ours}*` : arn.startsWith("arn:") ? undefined : `${type}/*`;
-  return { ...exactly(arn), ...(scope && { scope: [arnOf(setting, "iam", scope)] }) };
+  return { ...exactly(arn), ...(arn.includes(`:${ours}`) && { scope: [arnOf(setting, "iam", `${ours}*`)] }) };
 }
 
 function iam({ call, subject }: Intent, setting: Setting): Target {
@@ -41,12 +41,13 @@ function iam({ call, subject }: Intent, setting: Setting): Target {
     };
   }
   const type = call.includes("InstanceProfile") ? "instance-profile" : "role";
-  // A role is taken out of whatever profile holds it, and only that profile's name is known.
-  const isOther = type === "instance-profile" && subject?.kind === "role";
-  const place = isOther
-    ? `${iamPath(setting.owner)}*`
-    : `${textOf(subject?.props, "path")}${textOf(subject?.props, "name")}`;
-  return { ...iamTarget(setting, type, arnOf(setting, "iam", `${type}${place}`)), doubtful: isOther };
+  if (type === "instance-profile" && subject?.kind === "role") {
+    // The role is being taken out of somebody else's profile, of which only the name is known.
+    const any = arnOf(setting, "iam", "instance-profile/*");
+    return { scope: [any], resource: any, doubtful: true };
+  }
+  const place = `${textOf(subject?.props, "path")}${textOf(subject?.props, "name")}`;
+  return iamTarget(setting, type, arnOf(setting, "iam", `${type}${place}`));
 }
 
 /** The type in each kind's ARN, and the start of its ids. Those without are known by name. */
@@ -93,7 +94,7 @@ const EKS_TYPES: Partial<Record<Kind, string>> = {
 };
 
 const ON_NOTHING = /:(Describe(ClusterVersions|AddonVersions|AddonConfiguration)|ListClusters)$/;
-const ON_THE_CLUSTER = /:(Create|AssociateIdentityProviderConfig|List(?!Associated))/;
+const ON_THE_CLUSTER = /:(Create|DescribeCluster|AssociateIdentityProviderConfig|List(?!Associated))/;
 
 /** What follows the cluster's name in the ARN of something inside it. */
 function eksPlace({ kind, props }: NonNullable<Intent["subject"]>): string {
@@ -113,8 +114,8 @@ function eks({ call, subject }: Intent, setting: Setting): Target {
   // Type by type: `*/NAME/*` would also match a node group called NAME in another cluster.
   const scope = [cluster, ...Object.values(EKS_TYPES).map((it) => arnOf(setting, "eks", `${it}/${owner.name}/*`))];
   const type = subject && EKS_TYPES[subject.kind];
-  if (!subject || ON_THE_CLUSTER.test(call)) return { scope, resource: cluster };
-  if (!type) return { scope, resource: cluster, doubtful: subject.kind !== "cluster" };
+  if (ON_THE_CLUSTER.test(call) || subject?.kind === "cluster") return { scope, resource: cluster };
+  if (!subject || !type) return { scope, resource: cluster, doubtful: true };
   const id = known(subject.id);
   const resource = id?.includes(":eks:") ? id : arnOf(setting, "eks", `${type}/${owner.name}/${eksPlace(subject)}`);
   return { scope, resource, doubtful: hasRef(resource) };
@@ -173,6 +174,10 @@ export function targetOf(intent: Intent, setting: Setting): Target {
   const action = actionOf(intent.call);
   const target = () => TARGETS[action.slice(0, action.indexOf(":"))]?.(intent, setting) ?? ANYTHING;
   if (!isRead(action) || NARROW_READ.test(action)) return target();
-  const takesResource = intent.subject && /^iam:|^ec2:DescribeVpcAttribute|^events:ListT/.test(action);
-  return takesResource ? { ...ANYTHING, resource: target().resource } : ANYTHING;
+  const takesResource =
+    /^(iam:(Get|Simulate|List.*Role(Policies)?$)|ec2:DescribeVpcAttribute|events:ListT|kms:|servicequotas:)/.test(
+      action,
+    );
+  if (!takesResource) return ANYTHING;
+  return intent.subject ? { ...ANYTHING, resource: target().resource } : { ...ANYTHING, doubtful: true };
 }

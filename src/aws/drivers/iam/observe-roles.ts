@@ -2,7 +2,7 @@ import type { Role as ListedRole } from "@aws-sdk/client-iam";
 import { must } from "../../../core/error.ts";
 import { type Policy, statementsOf } from "../../../core/policy.ts";
 import { principalId, type Role } from "../../../model/kinds/iam.ts";
-import { ADOPTED_TAG, isOwnedBy } from "../../../model/ownership.ts";
+import { ADOPTED_TAG, iamPath, isOwnedBy } from "../../../model/ownership.ts";
 import type { Found } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import { found, type Survey } from "../../driver.ts";
@@ -12,7 +12,7 @@ import { eksNodeRoles, listedProfiles, listedRoles, looksOurs, mentionedPrincipa
 export type RoleDetails = {
   /** Only the listing was read: its tags, boundary and policies are unknown, not empty. */
   readonly unread?: true;
-  /** The names of the instance profiles that hold it. */
+  /** The names of other people's instance profiles that hold it. */
   readonly profiles?: readonly string[];
   /** The access entry that EKS made for its nodes. */
   readonly nodeEntry?: { readonly clusterName: string; readonly principalArn: string };
@@ -67,7 +67,10 @@ async function holdersOf(survey: Survey, arn: string | undefined): Promise<RoleD
     (it) => it.props.principalArn === arn && it.ownership === "claimable" && it.props.type !== "STANDARD",
   )?.props;
   return {
-    profiles: profiles.flatMap((it) => (it.Roles?.some((role) => role.Arn === arn) && it.InstanceProfileName) || []),
+    // Ours go before their role. IAM judges a call on one that has gone without its path, and a scoped policy denies it.
+    profiles: profiles
+      .filter((it) => it.Path !== iamPath(survey.owner) && it.Roles?.some((role) => role.Arn === arn))
+      .flatMap((it) => it.InstanceProfileName ?? []),
     nodeEntry:
       entry && !survey.destroying ? { clusterName: entry.cluster, principalArn: entry.principalArn } : undefined,
   };

@@ -1,0 +1,7 @@
+import { fileURLToPath } from "node:url";
+import { diagram } from "../../src/api/diagram.ts";
+import { readConfig } from "../../src/config/index.ts";
+
+/** The README's picture. */
+export const examplePicture = async (): Promise<string> =>
+  diagram(await readConfig(fileURLToPath(new URL("../../examples/cluster.yaml", import.meta.url))));
