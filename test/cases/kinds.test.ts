@@ -1,7 +1,7 @@
 // Shapes that real files have and the case files do not.
 import { expect, test } from "vitest";
 import { seedSecurityGroup, seedVpc } from "../support/existing.ts";
-import { clusterFile, errorsOf, REGION, world } from "../support/world.ts";
+import { clusterFile, configOf, errorsOf, REGION, world } from "../support/world.ts";
 
 const workers = { name: "workers", minSize: 1, maxSize: 2 };
 
@@ -73,4 +73,49 @@ test("a node group beside Auto Mode needs the core add-ons, and then runs", asyn
   const file = clusterFile({ autoModeConfig: { enabled: true }, managedNodeGroups: [workers] });
   await expect(async () => world().plan(file)).rejects.toMatchObject({ findings: [{ path: ["managedNodeGroups"] }] });
   await world().lifecycle({ ...file, addons: [{ name: "vpc-cni" }] });
+});
+
+test("managed nodes in a new cluster with no CNI are refused, as in eksctl", async () => {
+  const bare = clusterFile({ addonsConfig: { disableDefaultAddons: true } });
+  const withNodes = { ...bare, managedNodeGroups: [workers] };
+  const it = world();
+  expect(errorsOf(await it.plan(withNodes))).toMatchObject([{ id: "no-pod-network" }]);
+  await it.apply(bare);
+  expect(errorsOf(await it.plan(withNodes))).toEqual([]);
+});
+
+const EBS_ACCOUNT = { namespace: "kube-system", name: "ebs-csi-controller-sa" };
+const wellKnownPolicies = { ebsCSIController: true };
+
+test("an association in the file takes the place of an add-on's default one", async () => {
+  const association = { namespace: EBS_ACCOUNT.namespace, serviceAccountName: EBS_ACCOUNT.name, wellKnownPolicies };
+  await world().lifecycle(
+    clusterFile({
+      addonsConfig: { autoApplyPodIdentityAssociations: true },
+      addons: [{ name: "eks-pod-identity-agent" }, { name: "aws-ebs-csi-driver" }],
+      iam: { podIdentityAssociations: [association] },
+    }),
+  );
+});
+
+test("an add-on may name by its ARN a role that the same file makes", async () => {
+  const it = world();
+  const account = { metadata: EBS_ACCOUNT, wellKnownPolicies, roleOnly: true, roleName: "ebs" };
+  const serviceAccountRoleARN = `arn:aws:iam::${it.sandbox.state.account}:role/ebs`;
+  await it.lifecycle(
+    clusterFile({
+      iam: { withOIDC: true, serviceAccounts: [account] },
+      addons: [{ name: "aws-ebs-csi-driver", serviceAccountRoleARN }],
+    }),
+  );
+});
+
+test("tags that IAM would take for one are refused before anything is made", () => {
+  const account = { metadata: EBS_ACCOUNT, wellKnownPolicies, tags: { team: "storage" } };
+  const file = clusterFile({
+    metadata: { tags: { Team: "web" } },
+    iam: { withOIDC: true, serviceAccounts: [account] },
+  });
+  const findings = [expect.objectContaining({ path: ["iam", "serviceAccounts", 0, "tags", "team"] })];
+  expect(() => configOf(file)).toThrow(expect.objectContaining({ findings }));
 });

@@ -106,9 +106,24 @@ function isChanging(ctx: Context, name: string, version: string | undefined): bo
   return have?.status === "ready" && have.props.version !== version;
 }
 
+/** EKS fails a managed group whose nodes never become ready, and another CNI can be installed only once there is a cluster. */
+function checkPodNetwork({ spec, facts, liveCluster, report }: Context): void {
+  const hasCni = !spec.addonsConfig.disableDefaultAddons || spec.addons.some(({ name }) => name === "vpc-cni");
+  const index = spec.managedNodeGroups.findIndex((group) => (group.desiredCapacity ?? group.minSize) > 0);
+  if (hasCni || liveCluster || !facts.online || index < 0) return;
+  report({
+    id: "no-pod-network",
+    severity: "error",
+    message: "A new cluster without vpc-cni has no pod network, so its managed nodes would never become ready.",
+    fix: "List vpc-cni under addons. Or apply without the groups, install your own CNI, and then add them.",
+    path: ["managedNodeGroups", index],
+  });
+}
+
 /** `compute` is the node groups and Fargate profiles. */
 export function addons(ctx: Context, compute: readonly Resource[]): Part {
   const { spec } = ctx;
+  checkPodNetwork(ctx);
   const resources = wantedAddons(ctx).flatMap(({ addon, path }) => {
     const { name } = addon;
     const version = addonVersion(ctx, addon, liveAddon(ctx, name)?.props.version, path);

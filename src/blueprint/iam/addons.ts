@@ -125,11 +125,17 @@ function withDefaultPodIdentities(ctx: Context, target: Target): AddonIdentity {
       : reportedAccounts(ctx, target)?.map(({ name, policies }) => ({ name, permissions: { managed: policies } }));
   if (!accounts) return ctx.facts.online ? NONE : unknownAccount(ctx, target);
   const shared = { boundary: addon.permissionsBoundary, tags: addon.tags, path };
+  // A service account can have one association, and the file's own comes first.
+  const namespace = namespaceOf(ctx, addon);
+  const isDeclared = (name: string) =>
+    ctx.spec.iam.podIdentityAssociations.some((it) => it.serviceAccountName === name && it.namespace === namespace);
   return asPodIdentities(
-    accounts.map(({ name, permissions }) => [
-      name,
-      podRole(ctx, { ...shared, purpose: `addon/${addon.name}/${name}`, permissions }),
-    ]),
+    accounts
+      .filter(({ name }) => !isDeclared(name))
+      .map(({ name, permissions }) => [
+        name,
+        podRole(ctx, { ...shared, purpose: `addon/${addon.name}/${name}`, permissions }),
+      ]),
   );
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/data.ts";
 import type { Field } from "../read/field.ts";
 import { quote } from "../read/report.ts";
 import type { AccessEntrySpec, AddonSpec, ClusterSpec, PodIdentitySpec } from "../spec.ts";
@@ -163,7 +164,27 @@ function checkServiceRoles({ iam, karpenter, fargateProfiles }: ClusterSpec, pla
   }
 }
 
+/** IAM refuses two tags whose keys differ only in letter case, and every role gets `metadata.tags`. */
+function checkRoleTags({ metadata, iam, addons }: ClusterSpec, field: Field): void {
+  const holders = [
+    [metadata, field.at("metadata")] as const,
+    ...placed(iam.serviceAccounts, field.at("iam", "serviceAccounts")),
+    ...placed(iam.podIdentityAssociations, field.at("iam", "podIdentityAssociations")),
+    ...placed(addons, field.at("addons")),
+  ];
+  for (const [{ tags }, place] of holders) {
+    const keys = Object.keys({ ...metadata.tags, ...tags });
+    for (const [first, ...others] of groupBy(keys, (key) => key.toLowerCase()).values()) {
+      for (const key of others.filter((it) => Object.hasOwn(tags, it))) {
+        const fix = "Spell the two alike, or rename one: IAM takes them for one tag.";
+        place.at("tags", key).conflict(`differs from the tag ${first} only in letter case`, fix);
+      }
+    }
+  }
+}
+
 export function checkIdentity(cluster: ClusterSpec, field: Field): void {
+  checkRoleTags(cluster, field);
   checkServiceRoles(cluster, field.at("iam"));
   checkServiceAccounts(cluster, field);
   checkPodRoles(cluster, field);

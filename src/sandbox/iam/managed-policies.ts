@@ -57,6 +57,7 @@ export const MANAGED: Readonly<Record<string, string>> = {
   AmazonS3FullAccess: "s3:*",
   AmazonS3ReadOnlyAccess: "s3:Get* s3:List*",
   AmazonSageMakerFullAccess: "sagemaker:*",
+  AmazonSageMakerReadOnly: "sagemaker:Describe* sagemaker:List*",
   AmazonSESFullAccess: "ses:*",
   AmazonSNSFullAccess: "sns:*",
   AmazonSQSFullAccess: "sqs:*",
