@@ -1,4 +1,5 @@
 // The bundled command line, each run in a process of its own.
+import { parse } from "yaml";
 import { type Suite, workspace } from "../bench.ts";
 import { withEndpoint } from "../endpoint.ts";
 import { fleetFiles, hostileFiles, SIZES } from "../files.ts";
@@ -23,12 +24,21 @@ const OFFLINE = [
   "check",
   "can-reach control-plane ng0 10250",
   "export --format terraform --out hcl",
-  "export --format cloudformation --out templates",
+  "export --format cloudformation --only security-groups --out templates",
+  "permissions",
+  "diagram",
   "token",
 ];
-const WITHOUT_FILE = ["--help", "init -f -", "completion bash", "token --name ref --region us-west-2"];
+const WITHOUT_FILE = [
+  "--help",
+  "init -f -",
+  "completion bash",
+  "token --name ref --region us-west-2",
+  "provider-package --type-name Acme::EKS::Cluster --out provider",
+];
 
-const nameOf = (line: string) => `\`${line.replace(/ (--out|--yes|--detailed|--region|control-plane|ng0).*/, "")}\``;
+const nameOf = (line: string) =>
+  `\`${line.replace(/ (--out|--yes|--detailed|--name|--type-name|control-plane|ng0).*/, "")}\``;
 
 export const offline: Suite = async (bench) => {
   const bySize: Record<string, Sample>[] = [];
@@ -51,6 +61,7 @@ const READS = [
   "check --live",
   "can-reach --live control-plane ng0 10250",
   "export --live --format terraform --out hcl",
+  "diagram --live",
   "outputs",
   "kubeconfig",
 ];
@@ -60,10 +71,15 @@ export const online: Suite = async (bench) => {
   for (const file of Object.values(SIZES)) {
     const { keelson } = await workspace(bench, { "cluster.yaml": file });
     await withEndpoint(bench, async (endpoint) => {
-      const run = (line: string) => endpoint.measure(keelson(`${line} -f cluster.yaml`));
+      const run = (line: string, target = "-f cluster.yaml") => endpoint.measure(keelson(`${line} ${target}`));
+      const twice = (line: string, target?: string) => run(line, target).then(() => run(line, target));
+      const { name, region } = parse(file).metadata;
       const samples = { "`plan`, cold": await typical(() => run("plan")), "`apply`": await run("apply --yes") };
       endpoint.replay = true;
-      for (const line of READS) samples[nameOf(line)] = await run(line).then(() => run(line));
+      for (const line of READS) samples[nameOf(line)] = await twice(line);
+      samples["`import`"] = await twice("import", `--name ${name} --region ${region}`);
+      samples["`list`"] = await twice("list", `--region ${region}`);
+      samples["`adopt`, nothing to do"] = await twice("adopt --yes");
       endpoint.replay = false;
       bySize.push({ ...samples, "`scale`": await run("scale ng0 3"), "`destroy`": await run("destroy --yes") });
     });

@@ -24,6 +24,8 @@ export const library: Suite = async (bench) => {
       "`check`": await seconds(() => keelson.check(config)),
       "`canReach`": await seconds(() => keelson.canReach(config, { from: "control-plane", to: "ng0", port: 10250 })),
       "`exportConfig`": await seconds(() => keelson.exportConfig(config, { format: "terraform" })),
+      "`permissions`": await seconds(() => keelson.permissions(config)),
+      "`diagram`": await seconds(() => keelson.diagram(config)),
       "`savePlan`, `parseSavedPlan`": await seconds(() =>
         keelson.parseSavedPlan(JSON.stringify(keelson.savePlan(plan, config))),
       ),
@@ -31,6 +33,8 @@ export const library: Suite = async (bench) => {
       "`apply`": await once(() => keelson.apply(config, options)),
       "`plan`": await seconds(() => keelson.plan(config, options)),
       "`outputs`": await seconds(() => keelson.outputs(config, options)),
+      "`importFile`": await seconds(() => keelson.importFile(config.cluster.metadata, options)),
+      "`adopt`, nothing to do": await seconds(() => keelson.adopt(config, options)),
       "`scale`": await once(() => keelson.scale(config, { nodeGroup: "ng0", nodes: 3 }, options)),
       "`destroy`": await once(() => keelson.destroy(config, options)),
     });
