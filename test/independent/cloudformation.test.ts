@@ -18,10 +18,22 @@ test("cfn-lint has no error or warning for any template", async () => {
   onTestFinished(() => rm(cwd, { recursive: true }));
   const files = (await allTemplates()).map(({ owner, text }, index) => [`${index}-${owner.name}.json`, text]);
   files.push(["role.json", JSON.stringify(executionRole("Acme::EKS::Cluster"))]);
+  // One bad template shows that the linter really ran.
+  files.push([
+    "control.json",
+    JSON.stringify({ Resources: { Vpc: { Type: "AWS::EC2::VPC", Properties: { Cdir: "x" } } } }),
+  ]);
   for (const [name, text] of files) await writeFile(join(cwd, name), text);
-  const command = ["cfn-lint", "--format", "parseable", "--regions", REGION, "--", ...files.map(([name]) => name)];
-  const { code, stdout, stderr } = await launch(command, { cwd }).ended;
-  expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: "" });
+  // conda-forge's launcher imports a module that cfn-lint no longer has. This is the entry point that it declares.
+  const cfnLint = [
+    join(process.env.KEELSON_TOOLS, "checks/bin/python"),
+    "-c",
+    "from cfnlint.runner import main; main()",
+  ];
+  const command = [...cfnLint, "--format", "parseable", "--regions", REGION, "--", ...files.map(([name]) => name)];
+  const { stdout, stderr } = await launch(command, { cwd }).ended;
+  expect(stdout, stderr).toMatch(/^control\.json:.*Cdir/m);
+  expect(stdout.split("\n").filter((line) => line && !line.startsWith("control.json:"))).toEqual([]);
 });
 
 describe("on moto's CloudFormation", () => {
