@@ -39,6 +39,15 @@ test("twenty alike node groups are one box", async () => {
   expect(svg).toContain("20 managed node groups · 20–60 nodes");
 });
 
+test("what holds for all of many unlike groups is listed once", async () => {
+  const groups = Array.from({ length: 14 }, (_, index) => ({ name: `g${index}` }));
+  const flows = groups.map(({ name }, index) => ({ from: "203.0.113.0/24", to: name, ports: 8000 + index }));
+  const svg = await draw(withFlows(clusterFile({ managedNodeGroups: groups }), ...flows));
+  expect(svg).toContain("tcp 8013");
+  expect(svg).toContain("All compute");
+  expect(svg.match(/class="rule"/g).length).toBeLessThan(25);
+});
+
 test("a group that the world can reach is marked, and is not merged with those that it cannot", async () => {
   const groups = [{ name: "edge" }, { name: "quiet" }, { name: "inner", privateNetworking: true }];
   const file = withFlows(clusterFile({ managedNodeGroups: groups }), {

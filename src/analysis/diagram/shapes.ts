@@ -1,5 +1,26 @@
 // The few pieces of SVG that a diagram is made of.
-import { printable } from "./picture.ts";
+import { type Flow, printable } from "./picture.ts";
+
+export const MARGIN = 24;
+export const GAP = 10;
+export const LINE = 18;
+
+export interface Drawn {
+  readonly parts: readonly string[];
+  readonly bottom: number;
+}
+
+/** Draws each below the one before. */
+export function stack<T>(items: readonly T[], top: number, gap: number, draw: (item: T, y: number) => Drawn): Drawn {
+  const parts: string[] = [];
+  let y = top;
+  for (const item of items) {
+    const drawn = draw(item, y);
+    parts.push(...drawn.parts);
+    y = drawn.bottom + gap;
+  }
+  return { parts, bottom: items.length ? y - gap : top };
+}
 
 export interface Frame {
   readonly x: number;
@@ -37,6 +58,10 @@ export function wrapped(words: string, room: number): string[] {
   }
   return lines;
 }
+
+export const toneOf = (flows: readonly Flow[]) => (flows.some((it) => it.exposed) ? "exposed" : "");
+export const lineStyle = (flows: readonly Flow[]) =>
+  `line ${toneOf(flows)} ${flows.every((it) => it.unsure) ? "unsure" : ""}`.trim();
 
 /** An arrowhead with its tip at a point. `way` is 1 for rightwards, and -1 for leftwards. */
 export const arrowhead = (x: number, y: number, way: 1 | -1, style: string): string =>

@@ -3,12 +3,27 @@
 import { groupBy, unique } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
 import type { Actor, Flow, Picture, Tier } from "./picture.ts";
-import { arrowhead, badge, escaped, type Frame, rect, STYLE, text, widthOf, wrapped } from "./shapes.ts";
+import {
+  arrowhead,
+  badge,
+  type Drawn,
+  escaped,
+  type Frame,
+  GAP,
+  LINE,
+  lineStyle,
+  MARGIN,
+  rect,
+  STYLE,
+  stack,
+  text,
+  toneOf,
+  widthOf,
+  wrapped,
+} from "./shapes.ts";
+import { drawTable } from "./table.ts";
 
-const MARGIN = 24;
 const PAD = 14;
-const GAP = 10;
-const LINE = 18;
 const GRID_WIDTH = 640;
 const ZONE_WIDTH = 170;
 const LANE_WIDTH = 24;
@@ -29,23 +44,6 @@ interface Sheet {
   readonly lanes: readonly Lane[];
   readonly gridWidth: number;
   readonly bars: Map<Actor, Frame>;
-}
-
-interface Drawn {
-  readonly parts: readonly string[];
-  readonly bottom: number;
-}
-
-/** Draws each below the one before. */
-function stack<T>(items: readonly T[], top: number, gap: number, draw: (item: T, y: number) => Drawn): Drawn {
-  const parts: string[] = [];
-  let y = top;
-  for (const item of items) {
-    const drawn = draw(item, y);
-    parts.push(...drawn.parts);
-    y = drawn.bottom + gap;
-  }
-  return { parts, bottom: items.length ? y - gap : top };
 }
 
 function lanesOf({ flows }: Picture): Lane[] {
@@ -139,10 +137,6 @@ function drawVpc(sheet: Sheet, top: number): Drawn {
   };
 }
 
-const toneOf = (flows: readonly Flow[]) => (flows.some((it) => it.exposed) ? "exposed" : "");
-const lineStyle = (flows: readonly Flow[]) =>
-  `line ${toneOf(flows)} ${flows.every((it) => it.unsure) ? "unsure" : ""}`.trim();
-
 function drawLanes(sheet: Sheet): string[] {
   const frameOf = (actor: Actor) => must(sheet.bars.get(actor), "an actor's bar");
   const spanOf = ({ ends: [a, b] }: Lane) => Math.abs(frameOf(a).y - frameOf(b).y);
@@ -170,40 +164,6 @@ function drawLanes(sheet: Sheet): string[] {
   return [...drawn.map((it) => it.line), ...drawn.map((it) => it.badge)];
 }
 
-function drawTable({ picture, lanes }: Sheet, top: number, width: number): Drawn {
-  const numbers = new Map(lanes.flatMap((lane) => lane.flows.map((it) => [it, lane.number])));
-  const rows = picture.flows.toSorted(
-    (a, b) => (numbers.get(a) ?? MOST_LANES + 1) - (numbers.get(b) ?? MOST_LANES + 1),
-  );
-  const room = Math.min(200, Math.max(0, ...rows.flatMap((it) => [widthOf(it.from.title), widthOf(it.to.title)])));
-  const fromX = MARGIN + 28;
-  const arrowX = fromX + room + GAP;
-  const toX = arrowX + 44;
-  const trafficX = toX + room + 2 * GAP;
-  const table = stack(rows, top + 26, 0, (flow, y) => {
-    const tone = toneOf([flow]);
-    const number = numbers.get(flow);
-    const notes = [flow.traffic, flow.exposed && "open to the internet", flow.unsure && "perhaps"].filter(Boolean);
-    const lines = wrapped(notes.join(" · "), width - MARGIN - trafficX);
-    return {
-      parts: [
-        `<path class="rule" d="M${MARGIN} ${y}H${width - MARGIN}"/>`,
-        number ? badge(MARGIN + 9, y + 13, number, tone) : "",
-        text(fromX, y + 17, flow.from.title, tone, room),
-        `<path class="${lineStyle([flow])}" d="M${arrowX} ${y + 13}h26"/>${arrowhead(arrowX + 32, y + 13, 1, tone)}`,
-        text(toX, y + 17, flow.to === flow.from ? "one another" : flow.to.title, tone, room),
-        ...lines.map((line, index) => text(trafficX, y + 17 + LINE * index, line, tone || "soft")),
-      ],
-      bottom: y + 8 + LINE * lines.length,
-    };
-  });
-  const key = rows.some((it) => it.unsure)
-    ? "Dashed: the rules allow it, but the rest of the way is unknown or partly blocked"
-    : "";
-  const heading = [text(MARGIN, top + 14, rows.length ? "Allowed flows" : "No flow is allowed", "bold")];
-  return { ...table, parts: [...heading, key && text(width - MARGIN, top + 14, key, "soft end"), ...table.parts] };
-}
-
 export function renderSvg(picture: Picture): string {
   const lanes = lanesOf(picture);
   const gridWidth = Math.max(GRID_WIDTH, picture.zones.length * ZONE_WIDTH);
@@ -214,7 +174,8 @@ export function renderSvg(picture: Picture): string {
     bar(sheet, actor, MARGIN + inset, y, gridWidth - 2 * inset),
   );
   const vpc = drawVpc(sheet, outside.bottom + LINE);
-  const table = drawTable(sheet, vpc.bottom + LINE, width);
+  const numbers = new Map(lanes.flatMap((lane) => lane.flows.map((it) => [it, lane.number])));
+  const table = drawTable(picture, numbers, vpc.bottom + LINE, width);
   const height = table.bottom + PAD;
   const lines = [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img">`,
