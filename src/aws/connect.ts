@@ -94,7 +94,8 @@ export function connect({ region, emit, link: shared, ...access }: Connection): 
     }
   }
 
-  const call: Aws["call"] = (name, input) => share(region, name, input, () => persistently(name, input));
+  const call: Aws["call"] = (name, input, patience) =>
+    share(region, name, input, () => persistently(name, input, patience));
 
   const find: Aws["find"] = (name, input) =>
     call(name, input).catch((error) => (natureOf(error) === "missing" ? undefined : Promise.reject(error)));
