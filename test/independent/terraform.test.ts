@@ -213,7 +213,10 @@ describe("on moto", () => {
       const imported = Object.values(hcl)
         .join("")
         .match(/^resource /gm).length;
-      expect.soft(await planOf(root)).toEqual({ imported, changes: [] });
+      const planned = await planOf(root);
+      // moto reports no capacity reservation setting for an Auto Scaling group, so the provider has none to read.
+      const changes = planned.changes.filter((it) => !it.endsWith(": update capacity_reservation_specification"));
+      expect.soft({ ...planned, changes }).toEqual({ imported, changes: [] });
     }
   });
 });
