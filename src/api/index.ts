@@ -14,7 +14,9 @@ export { type ExportFormat, type ExportOptions, type ExportResult, exportConfig 
 export { type Written, writeExport } from "./export-folder.ts";
 export * from "./firewall.ts";
 export { type FleetResult, fleet } from "./fleet.ts";
+export { type ImportResult, type ImportTarget, importFile } from "./import.ts";
 export { type Kubeconfig, type KubeconfigOptions, writeKubeconfig } from "./kubeconfig.ts";
+export { type ListedCluster, listClusters } from "./list.ts";
 export type { Options } from "./options.ts";
 export { type Permissions, type PermissionsOptions, permissions } from "./permissions.ts";
 export { outputs, plan } from "./plan.ts";

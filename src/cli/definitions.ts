@@ -116,6 +116,43 @@ export const COMMANDS: readonly Definition[] = [
     load: () => import("./commands/destroy.ts"),
   },
   {
+    usage: "list",
+    summary: "show a region's clusters: version, end of support and owner",
+    flags: [["--region <region>", "the region (default: that of your AWS profile)"], JSON_OUT, ...ACCOUNT],
+    examples: ["list --region eu-west-1"],
+    load: () => import("./commands/list.ts"),
+  },
+  {
+    usage: "import",
+    summary: "print the file for a cluster that exists; it only reads",
+    flags: [
+      ...NAMED,
+      ["--vpc <id>", "print a ClusterFirewall for its security groups in this VPC"],
+      JSON_OUT,
+      ...ACCOUNT,
+    ],
+    examples: [
+      "import --name prod --region eu-west-1 > cluster.yaml",
+      "import --name lab --vpc vpc-0123456789abcdef0 > firewall.yaml",
+    ],
+    load: () => import("./commands/import.ts"),
+  },
+  {
+    usage: "adopt",
+    summary: "take over a cluster or firewall that another tool made; it writes only tags",
+    flags: [
+      ...FILE,
+      ["--own-network", "own the VPC and security groups too, so that destroy deletes them"],
+      ["--own-roles", "own the IAM roles too, so that destroy deletes them"],
+      ["--undo", "remove keelson's tags from everything"],
+      YES,
+      JSON_OUT,
+      ...ACCOUNT,
+    ],
+    examples: ["adopt -f cluster.yaml", "adopt -f cluster.yaml --own-roles", "adopt -f cluster.yaml --undo"],
+    load: () => import("./commands/adopt.ts"),
+  },
+  {
     usage: "outputs",
     summary: "print the ids and ARNs of what the file describes",
     flags: [...FILE, JSON_OUT, ...ACCOUNT],

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { adopt, disown } from "../../src/api/adopt.ts";
+import { importFile } from "../../src/api/import.ts";
 import { CASE_ACCOUNT, seedCase } from "../support/existing.ts";
 import { caseText, configOf, world } from "../support/world.ts";
 import { expectEmpty, expectOnlyTags } from "./support.ts";
@@ -33,15 +34,26 @@ describe.each(FILES)("%s, applied and then stripped of our tags", (name) => {
     const before = w.sandbox.inventory();
     const config = withKey(configOf(caseText(name)));
     await w.apply(config);
+    const { name: cluster, region } = config.cluster.metadata;
     await expectOnlyTags(w, () => disown(config, w.options()));
 
     const report = await w.plan(config);
     expect(report.readOnly).toBe(true);
     expectEmpty(report);
+    const { text } = await importFile({ name: cluster, region }, w.options());
+    expectEmpty(await w.plan(text));
 
     await expectOnlyTags(w, () => adopt(config, w.options({ ownNetwork: true, ownRoles: true })));
     expectEmpty(await w.plan(config));
     await w.destroy(config);
     expect(w.sandbox.inventory()).toEqual(before);
   }, 120_000);
+});
+
+it("a cluster that is ours imports to a file whose plan is empty", async () => {
+  const w = world();
+  await w.apply(caseText("reference.yaml"));
+  const { text, notes } = await importFile({ name: "ref", region: "us-west-2" }, w.options());
+  expect(notes).toEqual([]);
+  await w.expectSettled(text);
 });

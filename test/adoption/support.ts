@@ -17,7 +17,8 @@ export async function expectOnlyTags(w, action) {
 export const differencesIn = ({ changes, findings }) =>
   [
     ...changes.map(
-      (it) => `${it.action} ${it.kind} ${it.name} ${JSON.stringify(it.action === "create" ? [] : it.fields)}`,
+      (it) =>
+        `${it.action} ${it.kind} ${it.name} ${JSON.stringify(it.action === "create" ? [] : it.fields)} ${it.reason ?? ""}`,
     ),
     ...findings.filter((it) => it.severity === "error" || it.id === "not-ours-differs").map((it) => it.message),
   ].join("\n");

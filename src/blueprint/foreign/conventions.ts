@@ -24,11 +24,23 @@ export function makerOf(tags: Dict, roleArn = ""): Maker {
   return signs.some((it) => TERRAFORM.test(it)) || TERRAFORM_SUFFIX.test(roleArn) ? "Terraform" : "unknown";
 }
 
-/** CloudFormation does not tag every type of resource, but eksctl's `Name` is `STACK/LOGICAL-ID`. */
+/** Whether a role was made for this cluster, rather than for an account's clusters in general. */
+export const isMadeFor = (cluster: Observed<"cluster">, { props, tags }: Observed<"role">): boolean =>
+  TERRAFORM_SUFFIX.test(props.name) ||
+  tags["alpha.eksctl.io/cluster-name"] === cluster.name ||
+  props.name.includes(`${cluster.name}-`) ||
+  Boolean(props.description?.endsWith(`/${cluster.name}`)) ||
+  JSON.stringify(props.trust).includes(`${cluster.attrs.issuerHost}:sub`);
+
+/** CloudFormation does not tag every type of resource, but eksctl's own tags tell too. Its `Name` is `STACK/LOGICAL-ID`. */
+function stackOf({ tags }: Observed): string | undefined {
+  const { "alpha.eksctl.io/cluster-name": cluster, "alpha.eksctl.io/nodegroup-name": group } = tags;
+  const ofGroup = cluster && group ? `eksctl-${cluster}-nodegroup-${group}` : undefined;
+  return tags[STACK_TAG] ?? /^(eksctl-[^/]+)\//.exec(tags.Name ?? "")?.[1] ?? ofGroup;
+}
+
 export const stacksOf = (resources: readonly Observed[]): string[] =>
-  unique(
-    resources.flatMap(({ tags }) => tags[STACK_TAG] ?? /^(eksctl-[^/]+)\//.exec(tags.Name ?? "")?.[1] ?? []),
-  ).sort();
+  unique(resources.flatMap((it) => stackOf(it) ?? [])).sort();
 
 /** Of tags or labels, those that a person chose. */
 export const chosen = (all: Dict): Dict =>

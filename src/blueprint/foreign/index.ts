@@ -14,7 +14,7 @@ import { asOurs, bind, type Keys, keysOf, type MayBind } from "./bind.ts";
 import { allowancesFor, seenOnceOurs } from "./equivalents.ts";
 import { fit } from "./fit.ts";
 import { candidates } from "./parts.ts";
-import { isolatedGroups, undescribed, withoutNewNetwork } from "./report.ts";
+import { undescribed, withoutNewNetwork } from "./report.ts";
 
 type Documents = Pick<Config, "cluster" | "firewall">;
 
@@ -154,8 +154,7 @@ export function recognise(
       known.get,
     );
     const graph = blueprint(config, view, { ...options, fit: (resources) => fit(resources, view) });
-    const checked = { ...graph, findings: [...graph.findings, ...isolatedGroups(graph, view)] };
-    return networkIsTheirs ? withoutNewNetwork(checked, view) : checked;
+    return networkIsTheirs ? withoutNewNetwork(graph, view) : graph;
   }
 
   const bindings = [...stamped].map(([have, { key, tags }]) => ({

@@ -9,6 +9,9 @@ export type Candidate = readonly [have: Observed | undefined, name: string];
 export const isPublic = (facts: Facts, { id, props }: Observed<"subnet">): boolean =>
   tableOf(facts.all("routeTable"), id, props.vpcId)?.props.routes.some((it) => it.via === "internetGateway") ?? false;
 
+/** Such as `ecr.api`. */
+export const endpointName = ({ props }: Observed<"vpcEndpoint">): string => props.service.replace(/^.*?-\d+\./, "");
+
 /** The ids of the subnets that the control plane, nodes and Fargate pods are in. */
 export const usedSubnetIds = (facts: Facts): Set<string> =>
   new Set(
@@ -53,6 +56,6 @@ export function networkParts(facts: Facts, vpcId: string): Candidate[] {
     // A VPC's main table cannot be deleted, so it never stands for one of ours.
     ...tables.filter(([table]) => table?.kind === "routeTable" && !table.props.main),
     ...gateways,
-    ...inVpc(facts.all("vpcEndpoint")).map((it): Candidate => [it, it.props.service.replace(/^.*?-\d+\./, "")]),
+    ...inVpc(facts.all("vpcEndpoint")).map((it): Candidate => [it, endpointName(it)]),
   ];
 }

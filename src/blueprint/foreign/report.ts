@@ -1,9 +1,8 @@
 import type { Finding } from "../../core/diagnostic.ts";
 import type { Facts } from "../../model/facts.ts";
-import { holdsNodes, infoOf, type Kind } from "../../model/kinds.ts";
+import { infoOf, type Kind } from "../../model/kinds.ts";
 import { refsIn } from "../../model/ref.ts";
-import { CLUSTER_KEY, type Graph, type Observed, ofKind, type Resource } from "../../model/resource.ts";
-import { settled } from "../nodes/live.ts";
+import type { Graph, Observed, Resource } from "../../model/resource.ts";
 
 export const label = (it: Resource | Observed): string => `${infoOf(it.kind).noun} ${it.name}`;
 
@@ -52,29 +51,4 @@ export function withoutNewNetwork(graph: Graph, facts: Facts): Graph {
     path: ["vpc"],
   };
   return { ...graph, resources, findings: [...graph.findings, finding] };
-}
-
-/** Terraform's module keeps nodes off the cluster's own group, where a new managed group would be alone. */
-export function isolatedGroups({ resources }: Graph, facts: Facts): Finding[] {
-  const [cluster] = facts.keyed("cluster", CLUSTER_KEY);
-  const eksGroup = cluster?.attrs.securityGroupId ?? "";
-  const templates = ofKind(resources, "launchTemplate");
-  const groupsOf = (it: (typeof templates)[number]) =>
-    it.props.securityGroupIds.length ? settled(facts, it.props.securityGroupIds) : [eksGroup];
-  const runs = ({ name }: Resource) =>
-    resources.some((it) => holdsNodes(it.kind) && it.name === name && facts.keyed(it.kind, it.key).length);
-  const carried = new Set(templates.filter(runs).flatMap(groupsOf));
-  const admitted = new Set(
-    facts.all("rule").flatMap(({ props }) => (carried.has(props.groupId) ? props.peer.value : [])),
-  );
-  if (!carried.size || carried.has(eksGroup) || admitted.has(eksGroup)) return [];
-  return templates
-    .filter((it) => !runs(it) && !groupsOf(it).some((id) => carried.has(id)))
-    .map(({ name, path = [] }) => ({
-      id: "node-group-isolated",
-      severity: "error",
-      message: `Node group ${name} would share no security group with the nodes that run now, so pods on the two could not reach each other.`,
-      fix: `Give it securityGroups.attachIDs: [${[...carried].join(", ")}].`,
-      path,
-    }));
 }

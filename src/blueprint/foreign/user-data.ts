@@ -12,6 +12,8 @@ export interface Essence {
   readonly maxPods?: number;
   /** The shell scripts of a MIME message, but for those that only make the node join. */
   readonly scripts: readonly string[];
+  /** The script that makes the node join, where it takes one. */
+  readonly joining?: string;
   /** The kubelet's part of a NodeConfig. */
   readonly kubelet: JsonObject;
   /** Bottlerocket's, but for those that the other fields and the cluster decide. */
@@ -80,6 +82,7 @@ export function essenceOf(text = ""): Essence {
       scripts: parts
         .filter((it) => it.head.includes("x-shellscript") && !ONLY_JOINS.test(it.body))
         .map((it) => it.body.replace(/^#!\/bin\/bash\n/, "")),
+      joining: parts.findLast((it) => ONLY_JOINS.test(it.body))?.body ?? /\/etc\/eks\/bootstrap\.sh.*/.exec(text)?.[0],
       kubelet,
       settings: {},
     }

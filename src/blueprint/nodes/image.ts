@@ -34,7 +34,7 @@ export const describeImage = ({ family, architecture, variant, version, custom }
 const DESCRIPTION = /^(\w+) (x86_64|arm64) (standard|nvidia|neuron) for Kubernetes (1\.\d+)(, custom)?$/;
 
 /** What a live group boots from, as far as that can be told. */
-function runningImage(facts: Facts, { have, template }: Running): Partial<Image> {
+export function runningImage(facts: Facts, { have, template }: Running): Partial<Image> {
   const { amiType = "", version: reported } = have.kind === "nodegroup" ? have.props : {};
   const id = template?.imageId;
   if (!id) return { ...seriesNamed(amiType), version: reported };

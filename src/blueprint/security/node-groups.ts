@@ -3,7 +3,7 @@ import { unique } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import { clusterTag } from "../../model/kinds/security.ts";
 import { keyOf } from "../../model/resource.ts";
-import type { Context, Network } from "../context.ts";
+import { type Context, isAdopted, type Network } from "../context.ts";
 import { clusterGroup, EKS_GROUP } from "./cluster-groups.ts";
 import { ALL, cidrEnd, type End, type Flow, type OwnGroup, peerGroup, tcp, trafficIn } from "./flow.ts";
 import { flowsOf, PROFILES } from "./profiles.ts";
@@ -58,6 +58,7 @@ export function guardNodeGroups(ctx: Context, vpcId: string, shared: End): Guard
       tags: tagged ? { [tag]: "owned" } : {},
       path,
     });
+  const isTagged = (id: string) => facts.byId("securityGroup", id)?.tags[tag] !== undefined;
   const idsOf = (group: NodeGroupSpec, ...ends: (End | undefined)[]) => [
     ...ends.flatMap((it) => it?.peer.value ?? []),
     ...group.securityGroups.attachIDs,
@@ -70,7 +71,9 @@ export function guardNodeGroups(ctx: Context, vpcId: string, shared: End): Guard
     const needed = group.ssh.allow || group.efaEnabled || singled.has(group.name) || exists;
     const local = needed && !group.launchTemplate ? localGroup(group, path, false) : undefined;
     // EKS leaves its own group off as soon as a launch template names any.
-    const ids = idsOf(group, local).length ? idsOf(group, EKS_GROUP, local) : [];
+    // Terraform's module gives nodes a tagged group in its place, and load balancers need exactly one with the tag.
+    const displaced = isAdopted(ctx) && group.securityGroups.attachIDs.some(isTagged);
+    const ids = idsOf(group, local).length ? idsOf(group, displaced ? undefined : EKS_GROUP, local) : [];
     return { spec: group, managed: true, path, local, common: EKS_GROUP, ids };
   });
 
@@ -78,7 +81,7 @@ export function guardNodeGroups(ctx: Context, vpcId: string, shared: End): Guard
     const path = ["nodeGroups", index];
     const { withLocal, withShared } = group.securityGroups;
     const carried = idsOf(group, withShared ? shared : undefined);
-    const tagged = carried.some((id) => facts.byId("securityGroup", id)?.tags[tag] !== undefined);
+    const tagged = carried.some(isTagged);
     const local = withLocal ? localGroup(group, path, !tagged) : undefined;
     const common = withShared && spec.vpc.manageSharedNodeSecurityGroupRules ? shared : undefined;
     return {

@@ -1,5 +1,5 @@
 import { must } from "../../../core/error.ts";
-import { OWNER_TAG, ownerId } from "../../../model/ownership.ts";
+import { isOwnedBy, OWNER_TAG, ownerId } from "../../../model/ownership.ts";
 import { type Found, keyOf } from "../../../model/resource.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
@@ -65,15 +65,16 @@ async function observe(survey: Survey): Promise<Template[]> {
     others.set(id, { version: others.get(id)?.version ?? "$Default", more: { ownership: "referenced" } });
   }
   for (const { id } of ours) others.delete(id);
-  const read = [...others].map(([id, { version, more }]) => sight(survey, id, version, more));
-  const theirs = (await Promise.all(read)).flat();
   // A version does not come with its template's tags.
-  const names = theirs.map((it) => it.props.name);
-  const listed = await whereAny("launch-template-name", names, (Filters) =>
-    survey.aws.list("ec2:DescribeLaunchTemplates", { Filters }, (page) => page.LaunchTemplates),
+  const listed = await whereAny("resource-id", [...others.keys()], (Filters) =>
+    survey.aws.list("ec2:DescribeTags", { Filters }, (page) => page.Tags),
   );
-  const tags = new Map(listed.map((it) => [it.LaunchTemplateId, tagMap(it.Tags)]));
-  return [...ours, ...theirs.map((it) => ({ ...it, tags: tags.get(it.id) ?? {} }))];
+  const read = [...others].map(([id, { version, more }]) => {
+    const tags = tagMap(listed.filter((it) => it.ResourceId === id));
+    // One that was adopted a moment ago may not have been among those found by our tag.
+    return sight(survey, id, isOwnedBy(survey.owner, tags) ? "$Latest" : version, { ...more, tags });
+  });
+  return [...ours, ...(await Promise.all(read)).flat()];
 }
 
 export const launchTemplate: Driver<"launchTemplate"> = {
