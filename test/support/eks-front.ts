@@ -70,7 +70,8 @@ export async function startEksFront(options: FrontOptions) {
   const random = seededRandom(seed);
   const sandbox = createSandbox({
     seed,
-    clock: fastClock(1 / timeScale),
+    // moto dates its roles by the real clock, and an access entry must not seem older than its role.
+    clock: fastClock(1 / timeScale, Date.now()),
     callerArn: "arn:aws:iam::123456789012:user/moto",
     surroundings: motoSurroundings(moto),
   });
