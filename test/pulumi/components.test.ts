@@ -90,14 +90,15 @@ describe("a node group's security group", () => {
 });
 
 describe("a cluster", () => {
-  test("every case file registers its resources with every value filled in", async () => {
-    for (const name of CASES.filter((it) => !it.includes("ssh-default-key"))) {
+  test.each(CASES.filter((it) => !it.includes("ssh-default-key")))(
+    "%s registers its resources with every value filled in",
+    async (name) => {
       const { result, resources } = await run(() => new Cluster("c", { config: configOf(caseText(name)) }));
-      expect(only(resources, "Cluster"), name).toHaveLength(1);
+      expect(only(resources, "Cluster")).toHaveLength(1);
       const text = JSON.stringify([resources.map((it) => it.inputs), await settled(result.outputs)]);
-      expect(text, name).not.toMatch(/[\uFDD0\uFDD1]|undefined|\[object|Calling \[to/);
-    }
-  });
+      expect(text).not.toMatch(/[\uFDD0\uFDD1]|undefined|\[object|Calling \[to/);
+    },
+  );
 
   test("what only the running cluster knows reaches user data and trust policies", async () => {
     const iam = {
