@@ -1,0 +1,69 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import * as library from "../../src/api/index.ts";
+import { COMMANDS } from "../../src/cli/definitions.ts";
+
+const read = (file) => readFileSync(file, "utf8");
+const filesIn = (folder, ending) =>
+  readdirSync(folder, { recursive: true })
+    .filter((name) => name.endsWith(ending))
+    .map((name) => join(folder, name));
+const PAGES = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...filesIn("docs", ".md")];
+
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test.each(PAGES)("every link in %s leads somewhere", (page) => {
+  const links = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)];
+  const broken = links.filter(([, path, anchor]) => {
+    const target = path ? join(dirname(page), path) : page;
+    return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test("every command line in the docs, the workflows and the help uses real flags", () => {
+  const texts = [...PAGES, ...filesIn("examples", ".yml")].map(read);
+  const lines = [
+    ...texts.flatMap((text) =>
+      [...text.matchAll(/(?:^|`|--no-install )keelson ([a-z-]+ -[^`#|>\n]*)/gm)].map((it) => it[1]),
+    ),
+    ...COMMANDS.flatMap((it) => it.examples),
+  ];
+  expect(lines.length).toBeGreaterThan(50);
+  const wrong = lines.filter((line) => {
+    const [name, ...words] = line.split(/\s+/);
+    const known = COMMANDS.find((it) => it.usage.split(" ")[0] === name)?.flags.flatMap(([spelling]) =>
+      spelling.split(/,? /),
+    );
+    return !known || words.some((word) => /^--?[a-z]/.test(word) && !known.includes(word));
+  });
+  expect(wrong).toEqual([]);
+});
+
+test("every finding is documented", () => {
+  const source = filesIn("src", ".ts")
+    .filter((file) => !file.includes("sandbox"))
+    .map(read)
+    .join("\n");
+  const ids = [...source.matchAll(/\bid: "([a-z0-9-]+)",\s*severity/g)].map((it) => it[1]);
+  expect(ids.length).toBeGreaterThan(50);
+  const pages = read("docs/findings.md") + read("docs/checks.md");
+  expect(ids.filter((id) => !pages.includes(`| \`${id}\` |`))).toEqual([]);
+});
+
+test("every command and every export of the library is documented", () => {
+  const [commands, functions] = [read("docs/commands.md"), read("docs/library.md")];
+  expect(
+    COMMANDS.map((it) => it.usage.split(" ")[0]).filter(
+      (name) => !new RegExp(`\`(keelson )?${name}\\b`).test(commands),
+    ),
+  ).toEqual([]);
+  expect(Object.keys(library).filter((name) => !functions.includes(`\`${name}`))).toEqual([]);
+});
