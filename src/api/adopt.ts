@@ -134,6 +134,10 @@ export async function adopt(config: Config, options: AdoptOptions = {}): Promise
   return retagAll(session, () => planAdoption(session, config, publicKeys, options), options);
 }
 
+/** Drivers hold back a tag that records a route or a gateway of ours, until that has gone. These are to stay. */
+const released = (have: Observed): Observed =>
+  have.kind === "routeTable" ? { ...have, props: { ...have.props, routes: [] } } : { ...have, tags: {} };
+
 /** The way back: removes keelson's tags from all that has them, and changes nothing else. */
 export function disown(target: Config | Named, options: Options & Approval = {}): Promise<Result> {
   const session = openSession(
@@ -145,7 +149,11 @@ export function disown(target: Config | Named, options: Options & Approval = {})
     const all = live
       .filter((it) => it.ownership === "ours")
       .flatMap((have) =>
-        retagging(have, { set: {}, unset: Object.keys(have.tags).filter(isOwnershipTag) }, "keelson will let go of it"),
+        retagging(
+          released(have),
+          { set: {}, unset: Object.keys(have.tags).filter(isOwnershipTag) },
+          "keelson will let go of it",
+        ),
       );
     // The cluster goes first, so that apply refuses from then on. What leads to other things goes last.
     const waveOf = ({ have: { kind } }: Retagging) =>

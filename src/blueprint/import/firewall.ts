@@ -6,7 +6,7 @@ import { clusterTag, type Peer, type Rule, ruleIdentity } from "../../model/kind
 import { OWNER_TAG, type Owner } from "../../model/ownership.ts";
 import type { Observed } from "../../model/resource.ts";
 import { chosen } from "../foreign/conventions.ts";
-import { compile, type End, peerGroup } from "../security/flow.ts";
+import { compile, type End, peerGroup, suppliedGroup } from "../security/flow.ts";
 import { CNIS, flowsOf, overlayRows, PROFILES, type Row, type Source } from "../security/profiles.ts";
 import type { Imported } from "./cluster.ts";
 import { tidy, unless } from "./reading.ts";
@@ -94,13 +94,15 @@ function asProfile(name: string, profileName: FirewallProfile, live: readonly Gr
       : undefined;
   const named = (role: string): End[] => {
     const id = groups.get(role)?.id;
-    return [id ? { ...peerGroup(id), egress } : peerGroup(controlPlane ?? "")];
+    return [id ? { ...peerGroup(id), egress } : suppliedGroup(controlPlane ?? "", role)];
   };
   const present = new Set(rules.map(ruleIdentity));
   const covered = new Set<string>();
   /** Whether the groups hold all the rules of these rows, which then need no flow. */
   function take(rows: readonly Row[], sources = {}): boolean {
-    const ids = compile(flowsOf(rows, named, { ...NO_SOURCES, ...sources })).map((it) => ruleIdentity(it.props));
+    const ids = compile(flowsOf(rows, named, { ...NO_SOURCES, ...sources }))
+      .filter((it) => it.props.groupId !== controlPlane)
+      .map((it) => ruleIdentity(it.props));
     if (!ids.every((id) => present.has(id))) return false;
     for (const id of ids) covered.add(id);
     return ids.length > 0;
