@@ -71,7 +71,7 @@ export const rules: Suite = async (bench) => {
 };
 
 /** Refuses IAM calls beyond a steady rate, after a second's burst. */
-function iamLimit(perSecond: number): Faults {
+export function iamLimit(perSecond: number): Faults {
   let fullAt = 0;
   return {
     before({ service, at }) {

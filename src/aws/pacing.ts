@@ -1,4 +1,5 @@
 import type { Clock } from "../core/clock.ts";
+import { natureOf } from "../engine/failure.ts";
 import { isRead } from "./calls.ts";
 
 type Rate = readonly [burst: number, perSecond: number];
@@ -15,12 +16,48 @@ const EC2_RATES: readonly (readonly [RegExp, Rate])[] = [
 /** The other services publish none, so only the calls in flight are capped, and throttling does the rest. */
 const inFlightLimit = (call: string) => (isRead(call) ? 24 : 8);
 
+/** Milliseconds between calls. */
+const GAP = { least: 5, most: 500 };
+
+/**
+ * Spaces calls out while a service throttles a third of them or more, and lets go as they succeed. Backing off call by
+ * call is not enough: hundreds of calls would each keep trying, and starve the account's other users.
+ */
+function createBrake(clock: Clock) {
+  let gap = 0;
+  let sentAt = 0;
+  let turn = Promise.resolve();
+  return async <T>(send: () => Promise<T>): Promise<T> => {
+    turn = turn.then(async () => {
+      const delay = Math.min(gap, sentAt + gap - clock.now());
+      if (delay > 0) await clock.sleep(delay);
+      sentAt = clock.now();
+    });
+    await turn;
+    try {
+      const reply = await send();
+      gap = gap > GAP.least ? gap / 1.05 : 0;
+      return reply;
+    } catch (error) {
+      if (natureOf(error) === "throttled") gap = Math.min(GAP.most, Math.max(GAP.least, gap * 1.1));
+      throw error;
+    }
+  };
+}
+
 /** Runs a call when its turn has come. Clusters in one account share one, as they share AWS's limits. */
 export type Pacer = <T>(region: string, call: string, send: () => Promise<T>) => Promise<T>;
 
 export function createPacer(clock: Clock): Pacer {
   const fullAt = new Map<string, number>();
   const gates = new Map<string, { running: number; waiting: (() => void)[] }>();
+  const brakes = new Map<string, ReturnType<typeof createBrake>>();
+
+  function brakeOf(key: string) {
+    const brake = brakes.get(key) ?? createBrake(clock);
+    brakes.set(key, brake);
+    return brake;
+  }
 
   function delayOf(region: string, call: string): number {
     const [burst, perSecond] = EC2_RATES.find(([calls]) => calls.test(call))?.[1] ?? [];
@@ -35,13 +72,14 @@ export function createPacer(clock: Clock): Pacer {
     const delay = delayOf(region, call);
     if (delay > 0) await clock.sleep(delay);
     const [service] = call.split(":");
-    const key = `${service === "iam" ? "global" : region} ${service} ${isRead(call)}`;
+    const place = service === "iam" ? "global" : region;
+    const key = `${place} ${service} ${isRead(call)}`;
     const gate = gates.get(key) ?? { running: 0, waiting: [] };
     gates.set(key, gate);
     if (gate.running < inFlightLimit(call)) gate.running += 1;
     else await new Promise<void>((turn) => gate.waiting.push(turn));
     try {
-      return await send();
+      return await brakeOf(`${place} ${service === "ec2" ? call : service}`)(send);
     } finally {
       const next = gate.waiting.shift();
       if (next) next();
