@@ -57,7 +57,15 @@ function repaired(reply: Reply, { operation }: Call): Reply {
   return { ...reply, headers, body: REPAIRS[operation](String(reply.body)) };
 }
 
-export async function forward(moto: string, { method, url, headers }: IncomingMessage, body: Buffer): Promise<Reply> {
+/** moto cuts a list of launch templates off at 15, with no token for the rest. */
+const unabridged = (body: Buffer, { operation }: Call) =>
+  operation === "DescribeLaunchTemplates" && !body.includes("MaxResults")
+    ? Buffer.from(`${body}&MaxResults=10000`)
+    : body;
+
+export async function forward(moto: string, request: IncomingMessage, body: Buffer): Promise<Reply> {
+  const { method, url } = request;
+  const headers = { ...request.headers, ...(body.length && { "content-length": body.length }) };
   const { hostname, port } = new URL(moto);
   const [response] = await once(httpRequest({ hostname, port, method, path: url, headers }).end(body), "response");
   const { connection: _connection, "transfer-encoding": _encoding, ...kept } = response.headers;
@@ -93,7 +101,7 @@ export async function startEksFront(options: FrontOptions) {
       if (call.service === "eks" || isImageParameter) return await fromSandbox(call);
       // What EKS has done by now, such as removing its security group, must show in moto.
       if (sandbox.state.agenda.some(({ at }) => at <= sandbox.clock.now())) await sandbox.settle();
-      const reply = repaired(await forward(moto, request, body), call);
+      const reply = repaired(await forward(moto, request, unabridged(body, call)), call);
       if (reply.status >= 400)
         call.error = /(?:<Code>|"__type":\s*")([^<"]+)/.exec(String(reply.body))?.[1] ?? String(reply.status);
       return reply;
