@@ -74,7 +74,7 @@ export const online: Suite = async (bench) => {
       const run = (line: string, target = "-f cluster.yaml") => endpoint.measure(keelson(`${line} ${target}`));
       const twice = (line: string, target?: string) => run(line, target).then(() => run(line, target));
       const { name, region } = parse(file).metadata;
-      const samples = { "`plan`, cold": await typical(() => run("plan")), "`apply`": await run("apply --yes") };
+      const samples = { "`plan`, cold": await twice("plan"), "`apply`": await run("apply --yes") };
       endpoint.replay = true;
       for (const line of READS) samples[nameOf(line)] = await twice(line);
       samples["`import`"] = await twice("import", `--name ${name} --region ${region}`);

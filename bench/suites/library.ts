@@ -47,7 +47,7 @@ export const library: Suite = async (bench) => {
 };
 
 export const rules: Suite = async (bench) => {
-  const { diffRules, expandFirewall, reconcileFirewall } = await libraryOf(bench);
+  const { apply, configFromObject, diffRules, expandFirewall, plan } = await libraryOf(bench);
   const rows = [];
   for (const count of [100, 1000, 10_000]) {
     const backend = createSandbox({ quotas: RAISED_QUOTAS });
@@ -59,15 +59,16 @@ export const rules: Suite = async (bench) => {
     const expanding = await seconds(() => expandFirewall(firewall));
     const diffing = await seconds(() => diffRules(want, have));
 
-    await reconcileFirewall(firewall, { backend });
+    const config = configFromObject({ apiVersion: "keelson/v1", kind: "ClusterFirewall", ...firewall });
+    await apply(config, { backend });
     const idle = await seconds(async () => {
       backend.calls = [];
-      assert.deepEqual((await reconcileFirewall(firewall, { backend })).changes, []);
+      assert.deepEqual((await plan(config, { backend })).changes, []);
     });
     const perRule = `${((diffing / count) * 1e6).toFixed(0)} µs`;
     rows.push([count, time(expanding), time(diffing), perRule, `${time(idle)}, ${backend.calls.length} calls`]);
   }
-  return table(["Rules", "`expandFirewall`", "`diffRules`", "for each rule", "`reconcileFirewall`, no change"], rows);
+  return table(["Rules", "`expandFirewall`", "`diffRules`", "for each rule", "No-change `plan`"], rows);
 };
 
 /** Refuses IAM calls beyond a steady rate, after a second's burst. */

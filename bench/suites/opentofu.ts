@@ -22,6 +22,8 @@ async function toolsFor(bench: Bench, tofu: Tofu, endpoint: Endpoint, file: stri
   const ours = (line: string, exit?: number) => endpoint.measure(keelson(`${line} -f cluster.yaml`, exit));
   const theirs = (line: string, exit?: number) =>
     endpoint.measure({ argv: ["tofu", ...line.split(" ")], cwd: folder, env, exit });
+  // moto loads each service when it is first called, which is neither tool's time.
+  await ours("plan");
   return {
     keelson: {
       plan: (exit: number) => typical(() => ours("plan --detailed-exitcode", exit)),
