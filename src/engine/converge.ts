@@ -103,6 +103,7 @@ async function rounds<P extends Planned>(campaign: Campaign<P>, controls: Contro
     if (hasError(plan.findings)) throw blocked(plan.findings);
     if (!stage) return { made, final: plan };
     refuseRepeats(echoes.filter((it) => timesMade.get(echoOf(it)) !== 1));
+    refuseFutileReplacements(stage.changes, made);
     refuseUnapproved(stage.changes.filter((it) => !campaign.admits(it)));
 
     controls.emit({ type: "stage", changes: stage.changes, remaining: later.flatMap((it) => it.changes).length });
@@ -137,6 +138,33 @@ function refuseRepeats(changes: readonly Change[]): void {
     `These changes were made twice, and AWS still does not show them: ${list.join("; ")}.`,
     {
       fix: "See whether another tool keeps undoing them.",
+    },
+  );
+}
+
+/** A replacement has a new id, so one that did not help is no echo, and would be made again in every round. */
+function refuseFutileReplacements(changes: readonly Change[], made: readonly Change[]): void {
+  const replacements = (all: readonly Change[]) => all.filter((it) => it.action === "replace");
+  const causesOf = ({ fields }: Change) => fields.filter((it) => it.replaces);
+  const why = (it: Change) => canonical([it.key, it.reason, causesOf(it)]);
+  const replacedIds = new Map(replacements(made).map((it) => [why(it), it.id]));
+  const list = replacements(changes)
+    .filter((it) => replacedIds.has(why(it)) && replacedIds.get(why(it)) !== it.id)
+    .map(
+      (it) =>
+        `${infoOf(it.kind).noun} ${it.name} (${
+          it.reason ??
+          causesOf(it)
+            .map((f) => f.field)
+            .join(", ")
+        })`,
+    );
+  if (!list.length) return;
+  throw new KeelsonError(
+    "incomplete",
+    `These were replaced, and need it again for the same reason: ${list.join("; ")}.`,
+    {
+      fix: "Run `keelson plan` to see what AWS reports, and make the file say that.",
     },
   );
 }

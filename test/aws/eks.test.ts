@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { tagList } from "../../src/aws/tags.ts";
 import { awsError } from "../../src/sandbox/service.ts";
-import { fileAt, liveCluster, rewriting, workers } from "../cluster/support.ts";
+import { fileAt, liveCluster, rewriting, workers, writesDuring } from "../cluster/support.ts";
 import { NODE_ROLE, seedRole } from "../support/existing.ts";
 import { clusterFile, REGION, summary, world } from "../support/world.ts";
 
@@ -80,4 +80,18 @@ test("new node groups, add-ons and access entries that reads do not show yet are
   const creations = calls.map((call) => call.operation).filter((name) => name.startsWith("Create"));
   expect(creations.sort()).toEqual(["CreateAccessEntry", "CreateAddon", "CreateNodegroup"]);
   await it.expectSettled(file);
+});
+
+test("a group that AWS reads back otherwise than it was made is replaced once at most, and the field is named", async () => {
+  const it = world();
+  await it.apply(fileAt("1.34"));
+  const misread = rewriting(it, "DescribeNodegroup", ({ nodegroup }) => ({
+    nodegroup: { ...nodegroup, capacityType: "SPOT" },
+  }));
+  const creations = await writesDuring(it, /CreateNodegroup/, () =>
+    expect(it.apply(fileAt("1.34"), { ...misread, allowDestructive: true })).rejects.toThrow(
+      /replaced.*workers \(capacityType\)/,
+    ),
+  );
+  expect(creations).toHaveLength(1);
 });
