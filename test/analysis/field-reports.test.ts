@@ -92,7 +92,7 @@ describe("F3: DNS between node groups", () => {
 
   test("the flows that the fixes give repair it", async () => {
     const [first] = errorsOf(await checkOffline(file()));
-    expect(first.fix).toMatch(/from: apart, to: managed, protocol: udp, ports: 53|inbound rule for udp 53/);
+    expect(first.fix).toMatch(/from: apart, to: managed, protocol: udp, ports: 53/);
     const both = ["managed", "apart"];
     const allow = [
       { from: both, to: both, protocol: "udp", ports: 53 },
@@ -111,6 +111,34 @@ describe("F3: DNS between node groups", () => {
     );
     expect(messages).toContainEqual(expect.stringContaining("from b and c to c on udp 53"));
     expect(messages).toContainEqual(expect.stringContaining("from a, b and c to b on udp 53"));
+  });
+
+  const steered = (values) =>
+    withFirewall(
+      file({
+        managedNodeGroups: [nodes("managed", { labels: { role: "system" } })],
+        addons: ["coredns", "metrics-server"].map((name) => ({ name, configurationValues: JSON.stringify(values) })),
+      }),
+      {
+        allow: [
+          ...["udp", "tcp"].map((protocol) => ({ from: "apart", to: "managed", protocol, ports: 53 })),
+          { from: "managed", to: "apart", ports: 10250 },
+        ],
+      },
+    );
+
+  test("add-ons that are kept to one group need flows only to and from that group", async () => {
+    const blocked = async (values) => withId(await checkOffline(steered(values)), "flow-blocked");
+    expect(await blocked({ nodeSelector: { role: "system" } })).toEqual([]);
+    expect((await blocked({ nodeSelector: { "kubernetes.io/os": "linux" } }))[0].severity).toBe("error");
+  });
+
+  test.each([
+    { nodeSelector: { "node.kubernetes.io/instance-type": "m5.large" } },
+    { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: {} } } },
+  ])("where %j leaves it open where they run, it only warns", async (values) => {
+    const result = await checkOffline(steered(values));
+    expect([errorsOf(result), withId(result, "flow-blocked").length > 0]).toEqual([[], true]);
   });
 
   test("the defaults pass", async () => {
@@ -156,6 +184,24 @@ describe("F4: private subnets with no way out", () => {
     expect(errors.map((it) => it.id)).toEqual(["no-way-out", "no-way-out", "no-way-out"]);
     expect(errors[0].fix).toContain("vpc.nat.gateway");
     expect(errorsOf(await checkOffline({ ...file, privateCluster: { enabled: true } }))).toEqual([]);
+  });
+
+  test("subnets that another account shares are not blocked, as its endpoints cannot be seen", async () => {
+    const it = await inExistingVpc({ nat: false });
+    const file = it.file({
+      managedNodeGroups: [nodes("workers")],
+      vpc: { clusterEndpoints: { privateAccess: true, publicAccess: true } },
+    });
+    const ownedBy = (OwnerId) => {
+      const own = (value) => {
+        if (it.subnetIds.includes(value.SubnetId) && value.CidrBlock) value.OwnerId = OwnerId;
+        else for (const inner of Object.values(value)) if (inner && typeof inner === "object") own(inner);
+      };
+      own(it.sandbox.state);
+      return it.plan(file);
+    };
+    expect(errorsOf(await ownedBy("123456789012"))).not.toEqual([]);
+    expect(errorsOf(await ownedBy("111122223333"))).toEqual([]);
   });
 
   test("nodes that are given a proxy are not blocked", async () => {

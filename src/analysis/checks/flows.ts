@@ -1,5 +1,4 @@
 // The flows inside a cluster: control plane to compute, and compute to compute.
-import { matchesWildcard } from "../../core/authorise.ts";
 import { groupBy, isRecord } from "../../core/data.ts";
 import { type Rule, showRule, showTraffic, type Traffic, trafficOf } from "../../model/kinds/security.ts";
 import { type Hop, type Party, type Reach, reach, type World } from "../reach/index.ts";
@@ -13,8 +12,8 @@ import {
   type Inspection,
   partyPath,
   showParties,
-  templateOf,
 } from "./inspection.ts";
+import { mayHost } from "./placement.ts";
 
 const tcp = (from: number, to = from) => trafficOf("tcp", from, to);
 const KUBELET = tcp(10250);
@@ -26,11 +25,11 @@ interface Need {
   readonly loss: string;
   readonly id: Fault["id"];
   readonly severity: Fault["severity"];
-  /** It is a pod that listens, so it matters only where that pod may run. */
-  readonly toPod?: true;
+  /** The add-on whose pod listens. It matters only where that pod may run. */
+  readonly toPod?: string;
 }
 
-const needed = (traffic: Traffic, loss: string, toPod?: true): Need => ({
+const needed = (traffic: Traffic, loss: string, toPod?: string): Need => ({
   traffic,
   loss,
   toPod,
@@ -49,29 +48,16 @@ export function noteDoubt({ unsure }: Inspection, { verdict, hops }: Reach): voi
   }
 }
 
-/** A rule added by hand to a group of ours would be revoked, so there the fix goes in the file. */
+/** A rule added by hand to a group of ours would be revoked, and EKS's group may not exist yet. So those fixes go in the file. */
 export function fixFor(world: World, from: Party, to: Party, traffic: Traffic, hop: Hop | undefined) {
-  if (world.byId("securityGroup", hop?.groupId)?.ownership !== "ours") return hop?.fix;
+  const { cluster } = world;
+  const isEksGroup = hop?.groupId !== undefined && hop.groupId === cluster?.attrs.securityGroupId;
+  const owner = isEksGroup ? cluster : world.byId("securityGroup", hop?.groupId);
+  if (owner?.ownership !== "ours") return hop?.fix;
   const end = ({ kind, name }: Party) =>
     kind === "control-plane" ? "controlplane" : kind === "nodegroup" ? name : "node";
   const ports = showTraffic(traffic).split(" ")[1];
   return `In a ClusterFirewall document after the cluster, add allow: [{ from: ${end(from)}, to: ${end(to)}, protocol: ${traffic.protocol}, ports: ${ports} }]. Or let the nodes carry the shared group, with securityGroups.withShared and vpc.manageSharedNodeSecurityGroupRules on.`;
-}
-
-/** CoreDNS and the add-ons' controllers run on Linux, and tolerate only the taint that is meant for them. */
-function hostsSystemPods(world: World, party: Party): boolean {
-  const { source } = party;
-  if (source?.kind === "fargateProfile") {
-    return source.props.selectors.some((it) => matchesWildcard(it.namespace, "kube-system"));
-  }
-  if (source?.kind === "nodegroup") {
-    const repels = source.props.taints.some(
-      (it) => it.effect !== "PreferNoSchedule" && it.key !== "CriticalAddonsOnly",
-    );
-    if (repels || source.props.amiType?.startsWith("WINDOWS")) return false;
-  }
-  // Other groups have their taints only in their user data.
-  return !/<powershell>|(?<!Prefer)NoSchedule|NoExecute/.test(templateOf(world, party)?.userData ?? "");
 }
 
 /** With another CNI, or custom networking, pods are not behind their node's groups or in its subnet. */
@@ -95,16 +81,20 @@ const ADDON_PORTS = [
   { name: "adot", port: 9443, setting: ["manager", "ports", "webhookPort"], loss: "ADOT's webhook times out" },
 ];
 
+/** Equal for parties that may run the same add-ons. */
+const hostedBy = (world: World, party: Party) =>
+  ["coredns", BALANCER_CONTROLLER, ...ADDON_PORTS.map((it) => it.name)].map((it) => mayHost(world, party, it)).join();
+
 function controlPlaneNeeds(world: World): Need[] {
   const addons = ADDON_PORTS.flatMap(({ name, port, setting, loss }) => {
     const addon = addonNamed(world, name);
     const set = setting.reduce<unknown>((at, key) => (isRecord(at) ? at[key] : undefined), addon?.props.configuration);
-    return addon ? [needed(tcp(Number(set) || port), loss, true)] : [];
+    return addon ? [needed(tcp(Number(set) || port), loss, name)] : [];
   });
   const webhook = needed(
     tcp(9443),
     "the load balancer controller's webhook times out, and no Ingress can be made",
-    true,
+    BALANCER_CONTROLLER,
   );
   const usual: Need = {
     ...webhook,
@@ -129,7 +119,7 @@ function faultOf(it: Inspection, failures: readonly Failure[]): Fault[] {
   const sources = failures.flatMap(({ from }) => from.members);
   const hop = blockingHop(result);
   const traffic = showTraffic(need.traffic);
-  const certain = !need.toPod || podsShareNodeNetwork(it.world);
+  const certain = !need.toPod || (podsShareNodeNetwork(it.world) && mayHost(it.world, to.sample, need.toPod));
   return [
     {
       id: need.id,
@@ -144,7 +134,7 @@ function faultOf(it: Inspection, failures: readonly Failure[]): Fault[] {
 
 function failing(it: Inspection, from: Alike, to: Alike, needs: readonly Need[]): Failure[] {
   return needs.flatMap((need) => {
-    if (need.toPod && !hostsSystemPods(it.world, to.sample)) return [];
+    if (need.toPod && mayHost(it.world, to.sample, need.toPod) === false) return [];
     const result = reach(it.world, from.sample, to.sample, need.traffic);
     noteDoubt(it, result);
     return result.verdict === "no" ? [{ from, to, need, result }] : [];
@@ -156,7 +146,7 @@ export const controlPlaneFlows: Check = (it) => {
   if (!controlPlane) return [];
   const needs = controlPlaneNeeds(world);
   const from = { sample: controlPlane, members: [controlPlane] };
-  return alike(compute, (party) => hostsSystemPods(world, party))
+  return alike(compute, (party) => hostedBy(world, party))
     .flatMap((to) => failing(it, from, to, needs))
     .flatMap((failure) => faultOf(it, [failure]));
 };
@@ -168,16 +158,16 @@ const ANY_POD: Need = {
   loss: "whether two pods can talk depends on where they run",
 };
 const DNS = ["udp", "tcp"].map((protocol) =>
-  needed(trafficOf(protocol, 53), "names do not resolve while CoreDNS runs there", true),
+  needed(trafficOf(protocol, 53), "names do not resolve while CoreDNS runs there", "coredns"),
 );
 
 function pairFailures(it: Inspection, from: Alike, to: Alike): Failure[] {
-  const scrapes = addonNamed(it.world, "metrics-server") && hostsSystemPods(it.world, from.sample);
+  const runs = addonNamed(it.world, "metrics-server") ? mayHost(it.world, from.sample, "metrics-server") : false;
   const scrape = needed(KUBELET, "metrics-server cannot read those kubelets");
-  const certain = podsShareNodeNetwork(it.world);
+  const certain = runs && podsShareNodeNetwork(it.world);
   const vital = failing(it, from, to, [
     ...DNS,
-    ...(scrapes ? [certain ? scrape : { ...scrape, severity: ANY_POD.severity }] : []),
+    ...(runs === false ? [] : [certain ? scrape : { ...scrape, severity: ANY_POD.severity }]),
   ]);
   return vital.length ? vital : failing(it, from, to, [ANY_POD]);
 }
@@ -202,7 +192,7 @@ export const computeFlows: Check = (it) => {
     compute.flatMap((party) => party.groupIds ?? []),
     (id) => id,
   );
-  const hosts = (party: Party) => hostsSystemPods(world, party);
+  const hosts = (party: Party) => hostedBy(world, party);
   const broad = alike(compute, hosts, (id) => (carriers.get(id)?.length ?? 0) > 1);
   const mayBeBlocked = (from: Alike, to: Alike) =>
     [ANY_POD.traffic, trafficOf("udp", 53)].some((traffic) => {
@@ -220,7 +210,7 @@ export const computeFlows: Check = (it) => {
       const failures = suspects
         .flatMap(({ members }) => classesOf(members, likeness))
         .flatMap((from) => pairFailures(it, from, to));
-      const byTraffic = groupBy(failures, ({ need }) => showTraffic(need.traffic));
+      const byTraffic = groupBy(failures, ({ need }) => `${showTraffic(need.traffic)} ${need.severity}`);
       return [...byTraffic.values()].flatMap((same) => faultOf(it, same));
     });
   });

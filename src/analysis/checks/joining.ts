@@ -38,8 +38,15 @@ function servicesOf(world: World, { kind }: Party): string[] {
 
 const usesProxy = (world: World, party: Party) => /https?[_-]proxy/i.test(templateOf(world, party)?.userData ?? "");
 
+/** AWS lets an account use the endpoints of a VPC that is shared with it, but not see them. */
+function isShared(world: World, subnetId: string): boolean {
+  const owner = world.facts.byId("subnet", subnetId)?.details?.account;
+  return owner !== undefined && owner !== world.facts.get("identity", null)?.account;
+}
+
 /** Endpoints can be shared from another VPC, or named by a private zone of the user's own. Neither is read. */
 const mayHaveOtherWay = (world: World, subnetId: string, service: string) =>
+  isShared(world, subnetId) ||
   routeTableOf(world, subnetId)?.props.routes.some((it) => leadsElsewhere(it) && !it.blackhole) ||
   world
     .all("vpcEndpoint")

@@ -72,7 +72,7 @@ export const subnet: Driver<"subnet"> = {
         id: must(it.SubnetId, "a subnet's id"),
         tags: tagMap(it.Tags),
         ...state,
-        details: { zoneId: it.AvailabilityZoneId },
+        details: { zoneId: it.AvailabilityZoneId, account: it.OwnerId },
         props: {
           vpcId,
           zone: must(it.AvailabilityZone, "a subnet's zone"),
