@@ -1,16 +1,14 @@
 import { addressParty, INTERNET, type Party, partiesOf, type Reach, reach, runsPods } from "../analysis/reach/index.ts";
 import { weakest } from "../analysis/reach/packet.ts";
 import { project, type World, withKeptRoutes, worldOf } from "../analysis/world.ts";
-import { blueprint } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
 import { unique } from "../core/data.ts";
-import { hasError } from "../core/diagnostic.ts";
 import { KeelsonError, must } from "../core/error.ts";
 import { type Facts, factsOf } from "../model/facts.ts";
 import { showTraffic, type Traffic, trafficOf } from "../model/kinds/security.ts";
 import type { Observed } from "../model/resource.ts";
 import { type CheckOptions, lookAtAccount } from "./check.ts";
-import { presented } from "./subject.ts";
+import { offlineGraph } from "./subject.ts";
 
 export interface Question {
   /** A node group, a Fargate profile, a role, `node`, `control-plane`, `internet`, an address or a CIDR. */
@@ -129,9 +127,5 @@ export async function canReach(
       );
     });
   }
-  const graph = blueprint(config, factsOf());
-  if (hasError(graph.findings)) {
-    throw new KeelsonError("invalid-input", "The file has errors.", { findings: presented(config, graph.findings) });
-  }
-  return answer([["file", world(project(graph), factsOf())]], question, traffic);
+  return answer([["file", world(project(offlineGraph(config)), factsOf())]], question, traffic);
 }

@@ -108,3 +108,19 @@ suppress: [{ id: node-ports-open-to-world, why: a game server }]
     { ruleId: "node-ports-open-to-world", locations: at(8), suppressions: [{ justification: "a game server" }] },
   ]);
 });
+
+test("the API of an IPv6 cluster is open over IPv6 too, unless it has an allow-list", async () => {
+  const file = clusterFile({
+    kubernetesNetworkConfig: { ipFamily: "IPv6" },
+    iam: { withOIDC: true },
+    addons: ["vpc-cni", "coredns", "kube-proxy"].map((name) => ({ name })),
+  });
+  expect((await ask(file, "::/0 control-plane 443")).verdict).toBe("yes");
+  expect((await ask(clusterFile(), "::/0 control-plane 443")).verdict).toBe("no");
+});
+
+test("the metadata service is not taken for an address on the internet", async () => {
+  for (const file of [cluster, FILES.private]) {
+    expect((await ask(file, "node 169.254.169.254 80")).verdict).toBe("unknown");
+  }
+});

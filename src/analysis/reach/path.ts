@@ -1,5 +1,5 @@
 // The hops of one packet, in the order in which it meets them.
-import { WORLD_V4 } from "../../core/cidr.ts";
+import { WORLD_V4, WORLD_V6 } from "../../core/cidr.ts";
 import type { Cluster } from "../../model/kinds/cluster.ts";
 import type { Route } from "../../model/kinds/network.ts";
 import type { Observed } from "../../model/resource.ts";
@@ -149,8 +149,8 @@ function within(world: World, packet: Packet): Hop[] {
   ];
 }
 
-function allowListHop({ publicCidrs }: Cluster, address: Address): Hop {
-  const listed = publicCidrs?.length ? publicCidrs : [WORLD_V4];
+function allowListHop({ publicCidrs, ipFamily }: Cluster, address: Address): Hop {
+  const listed = publicCidrs?.length ? publicCidrs : [WORLD_V4, ...(ipFamily === "ipv6" ? [WORLD_V6] : [])];
   const truths = listed.map((it) => address.isIn(it));
   const truth = truths.includes(true) || (truths.includes(undefined) ? undefined : false);
   const verb = truth === undefined ? "may or may not cover" : truth ? "covers" : "leaves out";
@@ -173,6 +173,9 @@ function publicEndpoint(world: World, cluster: Cluster, packet: Packet): Hop[] {
   return [...hops, ...seenAs.map((it) => allowListHop(cluster, it))];
 }
 
+/** The machine itself, and what AWS serves beside it: metadata, DNS, time and pod identity. */
+const UNROUTED = ["127.0.0.0/8", "169.254.0.0/16", "::1/128", "fe80::/10", "fd00:ec2::/32"];
+
 const HTTPS = { protocol: "tcp", fromPort: 443, toPort: 443 };
 
 export function hopsOf(world: World, packet: Packet): Hop[] {
@@ -184,6 +187,8 @@ export function hopsOf(world: World, packet: Packet): Hop[] {
       ...(to.party.kind === "role" ? groupHop(world, packet, "ingress") : []),
     ];
   }
+  const local = [from, to].find(({ address }) => UNROUTED.some((it) => address.isIn(it) === true));
+  if (local) return placement(undefined, `No route or rule of the VPC decides on ${local.address.label}.`);
   const lost = [from, to].find((it) => it.place === "nowhere");
   if (lost) return placement(false, `No subnet of the VPC holds ${lost.address.label}.`);
   const v4Only = [from, to].find((it) => {
