@@ -245,6 +245,71 @@ describe("once adopted", () => {
   it("is destroyed in full when it owns everything", async () => {
     const w = await adopted({ ownNetwork: true, ownRoles: true });
     await w.destroy(EKSCTL_FILE);
-    expect(JSON.stringify(w.sandbox.inventory()), JSON.stringify(w.sandbox.inventory())).toBe("[]");
+    expect(w.sandbox.inventory()).toEqual([]);
   });
+
+  it("still deletes the roles that it owns after their users have gone", async () => {
+    const w = await adopted({ ownNetwork: true, ownRoles: true });
+    await w.aws("eks:DeleteNodegroup", { clusterName: "shop", nodegroupName: "web" });
+    await w.sandbox.clock.sleep(20 * MINUTE);
+    await w.destroy(EKSCTL_FILE);
+    expect(w.sandbox.inventory()).toEqual([]);
+  });
+});
+
+describe("a managed group with Terraform's kind of name and no launch template", () => {
+  async function withPlainGroup() {
+    const w = built();
+    const { nodegroup } = await w.aws("eks:DescribeNodegroup", { clusterName: "shop", nodegroupName: "web" });
+    await w.aws("eks:CreateNodegroup", {
+      clusterName: "shop",
+      nodegroupName: "plain-20260102091849208200000001",
+      nodeRole: nodegroup.nodeRole,
+      subnets: nodegroup.subnets,
+      instanceTypes: ["t3.medium"],
+      diskSize: 50,
+    });
+    await w.sandbox.clock.sleep(10 * MINUTE);
+    return { ...w, ...(await importFile({ name: "shop", region: REGION }, w.options())) };
+  }
+
+  it("imports under its plain name, with the role that it shares named by ARN", async () => {
+    const w = await withPlainGroup();
+    expect(w.text).toMatch(/- name: plain\n.*volumeSize: 50\n.*instanceRoleARN/s);
+    expectEmpty(await w.plan(w.text));
+  });
+
+  it("is upgraded in place, and replaced only for what takes a template", async () => {
+    const w = await withPlainGroup();
+    await adopt(configOf(w.text), w.options());
+    const upgraded = edited('"1.33"', '"1.34"', w.text);
+    expect(await change(w, upgraded)).toContain("update nodegroup plain");
+    expect(await change(w, edited("volumeSize: 50", "volumeSize: 60", upgraded))).toEqual([
+      "create launchTemplate plain",
+      "replace nodegroup plain",
+    ]);
+  });
+});
+
+it("a managed group whose template names its type matches the file, and can change its type", async () => {
+  const w = built();
+  const { nodegroup } = await w.aws("eks:DescribeNodegroup", { clusterName: "shop", nodegroupName: "web" });
+  const template = { LaunchTemplateName: "typed", LaunchTemplateData: { InstanceType: "t3.large" } };
+  const id = (await w.aws("ec2:CreateLaunchTemplate", template)).LaunchTemplate.LaunchTemplateId;
+  const { nodeRole, subnets } = nodegroup;
+  await w.aws("eks:CreateNodegroup", {
+    clusterName: "shop",
+    nodegroupName: "typed",
+    nodeRole,
+    subnets,
+    launchTemplate: { id },
+  });
+  await w.sandbox.clock.sleep(10 * MINUTE);
+  const { text } = await importFile({ name: "shop", region: REGION }, w.options());
+  await adopt(configOf(text), w.options());
+  expectEmpty(await w.plan(text));
+  expect(await change(w, edited("t3.large", "t3.xlarge", text))).toEqual([
+    "replace nodegroup typed",
+    "update launchTemplate typed",
+  ]);
 });

@@ -48,7 +48,7 @@ function inTemplate({ spec, facts, wanted }: Comparing, name: string, want: Laun
     volumes: volumesAlike(want.volumes, have.volumes),
     instanceTags: true,
     // A mixed group overrides its template's type.
-    instanceType: managed ? same(types, [have.instanceType]) : types.length,
+    instanceType: !managed && types.length,
     profileArn: nameInArn(settled(facts, want.profileArn ?? "")) === nameInArn(have.profileArn ?? ""),
     keyName: hasRef(want.keyName ?? "") && have.keyName,
     placementGroup: hasRef(want.placementGroup ?? "") && have.placementGroup,
@@ -58,11 +58,9 @@ function inTemplate({ spec, facts, wanted }: Comparing, name: string, want: Laun
   });
 }
 
-function inNodegroup({ facts }: Comparing, want: Nodegroup, have: Nodegroup): string[] {
-  const type = facts.byId("launchTemplate", have.templateId)?.props.instanceType;
+function inNodegroup(want: Nodegroup, have: Nodegroup): string[] {
   return passing({
     labels: same(chosen(want.labels), chosen(have.labels)),
-    instanceTypes: !have.instanceTypes.length && same(want.instanceTypes, [type]),
     scalingGroupTags: Object.keys(chosen(want.scalingGroupTags)).every(
       (key) => key in have.scalingGroupTags || key.includes("eksctl.io/"),
     ),
@@ -74,16 +72,16 @@ function equivalentFields(comparing: Comparing, want: Resource, have: Observed):
   if (want.kind === "launchTemplate" && have.kind === want.kind) {
     return inTemplate(comparing, want.name, want.props, have.props);
   }
-  if (want.kind === "nodegroup" && have.kind === want.kind) return inNodegroup(comparing, want.props, have.props);
+  if (want.kind === "nodegroup" && have.kind === want.kind) return inNodegroup(want.props, have.props);
   if (want.kind !== "role" || have.kind !== want.kind) return [];
   const partition = partitionOf(comparing.spec?.metadata.region ?? "").id;
   return equivalentInRole(settled(comparing.facts, want.props), have.props, partition);
 }
 
 /** Of the tags on a managed group's Auto Scaling group, only those that keelson wrote are seen once it is ours. */
-export function seenOnceOurs(comparing: Comparing, want: Resource, have: Observed): Observed {
+export function seenOnceOurs(want: Resource, have: Observed): Observed {
   if (want.kind !== "nodegroup" || have.kind !== want.kind) return have;
-  const alike = inNodegroup(comparing, want.props, have.props).includes("scalingGroupTags");
+  const alike = inNodegroup(want.props, have.props).includes("scalingGroupTags");
   return alike ? { ...have, props: { ...have.props, scalingGroupTags: {} } } : have;
 }
 

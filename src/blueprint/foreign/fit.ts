@@ -4,11 +4,11 @@ import { same, unique } from "../../core/data.ts";
 import type { Facts } from "../../model/facts.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import { ruleIdentity } from "../../model/kinds/security.ts";
-import type { Kind } from "../../model/kinds.ts";
+import { holdsNodes, infoOf, type Kind } from "../../model/kinds.ts";
 import { ADOPTED_TAG } from "../../model/ownership.ts";
 import { ref, refsIn } from "../../model/ref.ts";
 import { keyOf, type Observed, ofKind, type Resource } from "../../model/resource.ts";
-import { runningGroups, settled } from "../nodes/live.ts";
+import { differences, runningGroups, settled } from "../nodes/live.ts";
 import { usingTemplate } from "../nodes/template.ts";
 import { allows, fieldsOf, missingTags } from "./allowances.ts";
 import { borrowedTemplate } from "./equivalents.ts";
@@ -79,6 +79,29 @@ function onItsTemplate(
   return { ...want, props: usingTemplate(group, { want: template }, want.props) } as Resource;
 }
 
+/** EKS takes a managed group's type from the group or from its template. Where theirs names it, it goes on doing so. */
+function withTypeInTemplate(resources: readonly Resource[], facts: Facts): readonly Resource[] {
+  const types = new Map(
+    ofKind(resources, "nodegroup").flatMap(({ name, props }) => {
+      const [template] = facts.keyed("launchTemplate", keyOf("launchTemplate", name));
+      const type = template?.props.instanceType;
+      return isAdopted(template) && same(props.instanceTypes, [type]) ? [[name, type] as const] : [];
+    }),
+  );
+  return resources.map((it): Resource => {
+    if (!types.has(it.name)) return it;
+    if (it.kind === "nodegroup") return { ...it, props: { ...it.props, instanceTypes: [] } };
+    return it.kind === "launchTemplate" ? { ...it, props: { ...it.props, instanceType: types.get(it.name) } } : it;
+  });
+}
+
+/** A replacement is keelson's own, so it is made as the file says, without the old group's allowances. */
+function isReplaced(want: Resource, facts: Facts): boolean {
+  const have = holdsNodes(want.kind) ? liveOf(facts, want) : undefined;
+  const differing = have ? differences(facts, want.kind, want.props, have.props) : [];
+  return differing.some((field) => infoOf(want.kind).fields[field] === "replace");
+}
+
 /** Their group has its own way out, and its own rule for what is open to the world. */
 function isSpare(rule: Rule, facts: Facts): boolean {
   const props = settled(facts, rule.props);
@@ -110,7 +133,8 @@ function withoutUnused(resources: readonly Resource[], facts: Facts): readonly R
 }
 
 /** A firewall's groups and rules are all asked for. A cluster's are a layout, of which the other tool has its own. */
-export function fit(resources: readonly Resource[], facts: Facts): readonly Resource[] {
+export function fit(drawn: readonly Resource[], facts: Facts): readonly Resource[] {
+  const resources = withTypeInTemplate(drawn, facts);
   const asked = ofKind(resources, "rule").filter((it) => isAskedFor(it, facts));
   const askedIn = new Set(unique(asked.flatMap((it) => refsIn(it.props))).map(({ key, attr }) => ref(key, attr)));
   // A rule has no key tag.
@@ -122,6 +146,7 @@ export function fit(resources: readonly Resource[], facts: Facts): readonly Reso
   const wanted = new Map(allowed.map((it) => [it.key, it]));
   const needed = allowed
     .map((want) => onItsTemplate(want, facts, wanted, askedIn))
+    .map((want, index) => (isReplaced(want, facts) ? (resources[index] ?? want) : want))
     .filter((want) => !(want.kind === "rule" && !haveOf(want) && isSpare(want, facts)) && !hasRow(want, facts));
   return withoutUnused(needed, facts);
 }

@@ -87,7 +87,7 @@ function stamp(config: Documents, keys: Keys, facts: Facts, options: BlueprintOp
   for (const [have, key] of keys) {
     const want = comparing.wanted.get(key);
     if (!want) continue;
-    const seen = seenOnceOurs(comparing, want, have);
+    const seen = seenOnceOurs(want, have);
     const tags = { ...have.tags, ...adoptedTag(allowancesFor(comparing, want, have, seen)) };
     allowed.set(have, { ...seen, key, name: want.name, ownership: "ours", tags });
   }

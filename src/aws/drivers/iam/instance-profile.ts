@@ -6,7 +6,7 @@ import { iamPath } from "../../../model/ownership.ts";
 import type { Found } from "../../../model/resource.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { retagSteps, tagList, tagMap } from "../../tags.ts";
-import { listedProfiles } from "./listings.ts";
+import { listedProfiles, mayBeLeftOver } from "./listings.ts";
 
 async function read(survey: Survey, name: string): Promise<Found<"instanceProfile">[]> {
   const it = (await survey.aws.find("iam:GetInstanceProfile", { InstanceProfileName: name }))?.InstanceProfile;
@@ -31,7 +31,9 @@ export const instanceProfile: Driver<"instanceProfile"> = {
     const arns = [...survey.mentioned(/:instance-profile\//), ...templates.flatMap((it) => it.props.profileArn ?? [])];
     const used = new Set(arns.map(nameInArn));
     const profiles = listed.map(({ Path, InstanceProfileName: name = "" }) =>
-      Path === iamPath(survey.owner) || used.has(name) || survey.mentions.has(name) ? read(survey, name) : [],
+      Path === iamPath(survey.owner) || used.has(name) || survey.mentions.has(name) || mayBeLeftOver(survey, name)
+        ? read(survey, name)
+        : [],
     );
     return (await Promise.all(profiles)).flat();
   },

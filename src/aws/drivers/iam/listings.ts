@@ -26,6 +26,10 @@ export const listedProfiles = (survey: Survey): Promise<readonly InstanceProfile
 export const looksOurs = (owner: Owner, role: Role): boolean =>
   role.Path === iamPath(owner) || role.Description === roleDescription(ownerId(owner));
 
+/** On destroy, a reason to read the tags of what another tool named: after the cluster, or with Terraform's suffix. */
+export const mayBeLeftOver = ({ destroying, owner }: Survey, name = ""): boolean =>
+  Boolean(destroying) && (name.includes(`${owner.name}-`) || /-[0-9a-f]{26}$/.test(name));
+
 /** The `principalId` of every role and user that the file names by ARN. */
 export const mentionedPrincipals = (survey: Survey): ReadonlySet<string> =>
   new Set(survey.mentioned(/^arn:[^:]+:iam::\d+:(role|user)\//).map(principalId));

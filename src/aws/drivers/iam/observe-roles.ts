@@ -7,7 +7,14 @@ import type { Found } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import { found, type Survey } from "../../driver.ts";
 import { tagMap } from "../../tags.ts";
-import { eksNodeRoles, listedProfiles, listedRoles, looksOurs, mentionedPrincipals } from "./listings.ts";
+import {
+  eksNodeRoles,
+  listedProfiles,
+  listedRoles,
+  looksOurs,
+  mayBeLeftOver,
+  mentionedPrincipals,
+} from "./listings.ts";
 
 export type RoleDetails = {
   /** Only the listing was read: its tags, boundary and policies are unknown, not empty. */
@@ -127,10 +134,11 @@ async function readOther(survey: Survey, id: string, listed: ListedRole): Promis
     // A file can name hundreds of people's roles, and nothing depends on their policies.
     return [toFound(survey, listed, { managedPolicies: [], inlinePolicies: {} }, { unread: true })];
   }
-  if (!issuer || !JSON.stringify(trust).includes(issuer)) return [];
-  // A service account's role, which may have been adopted.
+  // A service account's role may have been adopted. So may one that a destroy, since killed, has left without a user.
+  const forAccount = issuer !== undefined && JSON.stringify(trust).includes(issuer);
+  if (!forAccount && !mayBeLeftOver(survey, listed.RoleName)) return [];
   const whole = await getRole(survey, listed);
-  const matters = whole && (everything || isOwnedBy(survey.owner, tagMap(whole.Tags)));
+  const matters = whole && ((forAccount && everything) || isOwnedBy(survey.owner, tagMap(whole.Tags)));
   return matters ? readRole(survey, listed, Promise.resolve(whole)) : [];
 }
 

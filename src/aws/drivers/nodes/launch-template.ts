@@ -22,9 +22,9 @@ async function ownTemplates(survey: Survey): Promise<Template[]> {
     { Filters: [ownerFilter(survey.owner)] },
     (page) => page.LaunchTemplates,
   );
-  const read = listed.map((it) =>
-    sight(survey, must(it.LaunchTemplateId, "a template id"), "$Latest", { tags: tagMap(it.Tags) }),
-  );
+  const read = listed
+    .filter((it) => isOwnedBy(survey.owner, tagMap(it.Tags)))
+    .map((it) => sight(survey, must(it.LaunchTemplateId, "a template id"), "$Latest", { tags: tagMap(it.Tags) }));
   return (await Promise.all(read)).flat();
 }
 

@@ -1,0 +1,86 @@
+// The bundled command line takes over a cluster that plain SDK calls built on moto, in the shape of eksctl's stacks.
+import { setTimeout as sleep } from "node:timers/promises";
+import * as autoscaling from "@aws-sdk/client-auto-scaling";
+import * as ec2 from "@aws-sdk/client-ec2";
+import * as eks from "@aws-sdk/client-eks";
+import * as iam from "@aws-sdk/client-iam";
+import * as ssm from "@aws-sdk/client-ssm";
+import { expect, onTestFinished, test } from "vitest";
+import { buildLikeEksctl, EKSCTL_FILE } from "../adoption/eksctl.ts";
+import { useCli } from "../support/cli.ts";
+import { startEksFront } from "../support/eks-front.ts";
+import { REGION } from "../support/world.ts";
+import { startMoto } from "./support/moto.ts";
+
+const folder = useCli();
+
+const SERVICES = {
+  autoscaling: [autoscaling, autoscaling.AutoScalingClient],
+  ec2: [ec2, ec2.EC2Client],
+  eks: [eks, eks.EKSClient],
+  iam: [iam, iam.IAMClient],
+  ssm: [ssm, ssm.SSMClient],
+};
+
+const callerAt =
+  (endpoint) =>
+  (call, input = {}) => {
+    const [service, operation] = call.split(":");
+    const [commands, Client] = SERVICES[service];
+    return new Client({ endpoint, region: REGION, maxAttempts: 10 }).send(new commands[`${operation}Command`](input));
+  };
+
+test("a cluster in eksctl's shape is reported on, imported, adopted, upgraded and destroyed", async () => {
+  const moto = await startMoto({ MOTO_IAM_LOAD_MANAGED_POLICIES: "true" });
+  onTestFinished(() => moto.stop());
+  const front = await startEksFront({ moto: moto.url, timeScale: 0.005 });
+  onTestFinished(() => front.close());
+  const aws = callerAt(front.url);
+  await buildLikeEksctl(aws, () => sleep(300));
+  const network = async () => [
+    (await aws("ec2:DescribeRouteTables")).RouteTables,
+    (await aws("ec2:DescribeNatGateways")).NatGateways,
+    (await aws("ec2:DescribeSubnets")).Subnets.map((it) => [it.SubnetId, it.Tags]),
+    (await aws("ec2:DescribeVpcs")).Vpcs,
+  ];
+  const before = await network();
+
+  const later = EKSCTL_FILE.replace('"1.33"', '"1.34"').replace(
+    "managedNodeGroups:",
+    "$&\n  - { name: api, privateNetworking: true }",
+  );
+  const cli = folder({ "c.yaml": EKSCTL_FILE, "later.yaml": later }, { AWS_ENDPOINT_URL: front.url });
+  async function run(line, code = 0) {
+    const result = await cli.run(line);
+    expect(result.code, result.stdout + result.stderr).toBe(code);
+    return result;
+  }
+
+  expect((await run(`list --region ${REGION}`)).stdout).toMatch(/shop +ACTIVE +1\.33 .* eksctl/);
+  expect((await run("plan -f c.yaml --detailed-exitcode")).stdout).toContain("drift report");
+  await run("plan -f later.yaml --detailed-exitcode", 2);
+  expect((await run("apply -f later.yaml --yes", 1)).stderr).toContain("keelson adopt");
+  await cli.write("imported.yaml", (await run(`import --name shop --region ${REGION}`)).stdout);
+  await run("plan -f imported.yaml --detailed-exitcode");
+
+  const { stderr } = await run("adopt -f c.yaml --yes --debug");
+  const writes = stderr.match(/(?<=debug: \w+:)(?!Describe|List|Get|Simulate)\w+/g);
+  expect([...new Set(writes)].sort()).toEqual([
+    "CreateLaunchTemplate",
+    "CreateOrUpdateTags",
+    "CreateTags",
+    "DeleteLaunchTemplate",
+    "TagResource",
+  ]);
+  await run("plan -f c.yaml --detailed-exitcode");
+
+  await run("apply -f later.yaml --yes --allow-destructive");
+  expect((await aws("eks:DescribeNodegroup", { clusterName: "shop", nodegroupName: "web" })).nodegroup.version).toBe(
+    "1.34",
+  );
+  expect((await aws("eks:ListNodegroups", { clusterName: "shop" })).nodegroups.sort()).toEqual(["api", "web"]);
+
+  await run("destroy -f later.yaml --yes");
+  expect((await aws("eks:ListClusters")).clusters).toEqual([]);
+  expect(await network()).toEqual(before);
+});
