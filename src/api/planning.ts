@@ -17,7 +17,7 @@ import { factsOf } from "../model/facts.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Graph, Observed } from "../model/resource.ts";
 import type { Session } from "./session.ts";
-import { presented } from "./subject.ts";
+import { mentionsIn, presented } from "./subject.ts";
 
 export interface Planning {
   readonly live: readonly Observed[];
@@ -44,7 +44,7 @@ export async function draftAgainst(
     findings.push(...graph.findings);
     return graph.resources.length ? { ...graph, findings: [], partial: false } : graph;
   }
-  const stages = await planStages(draw, live, { owner: scope.owner, planners: DRIVERS });
+  const stages = await planStages(draw, live, { owner: scope.owner, planners: DRIVERS, mentions: mentionsIn(config) });
   return {
     live,
     stages,

@@ -3,10 +3,12 @@ import { homedir } from "node:os";
 import type { Scope } from "../aws/driver.ts";
 import { blueprint, ownerOf } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
-import { type Dict, stringsIn, unique } from "../core/data.ts";
-import { type Finding, hasError } from "../core/diagnostic.ts";
+import { type Dict, isRecord, stringsIn, unique } from "../core/data.ts";
+import { type Finding, hasError, type Path } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
+import type { Mentions } from "../engine/supplied.ts";
 import { factsOf } from "../model/facts.ts";
+import { principalId } from "../model/kinds/iam.ts";
 import type { Graph } from "../model/resource.ts";
 
 export const scopeOf = (config: Config): Scope => ({
@@ -14,6 +16,20 @@ export const scopeOf = (config: Config): Scope => ({
   mentions: new Set(stringsIn([config.cluster, config.firewall])),
   kinds: new Set(blueprint(config, factsOf()).resources.map((it) => it.kind)),
 });
+
+export function mentionsIn({ cluster, firewall }: Config): Mentions {
+  let places: Map<string, Path> | undefined;
+  const textsAt = (value: unknown, path: Path): [string, Path][] => {
+    if (typeof value === "string") return [[principalId(value), path]];
+    if (Array.isArray(value)) return value.flatMap((item, index) => textsAt(item, [...path, index]));
+    return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => textsAt(item, [...path, key])) : [];
+  };
+  return (text) => {
+    // Only a plan that deletes pays for this index.
+    places ??= new Map(textsAt({ ...cluster, firewall }, []));
+    return places.get(text);
+  };
+}
 
 /** The SSH public keys that the file names. One that cannot be read is left out, for the blueprint to report. */
 export function readPublicKeys({ cluster }: Config): Dict {

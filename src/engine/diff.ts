@@ -9,6 +9,7 @@ import { changeOf } from "./describe.ts";
 import { indexLive, isAlive, type Live } from "./live.ts";
 import { inOrder } from "./order.ts";
 import { reconcile, type Setting, type Verdict } from "./reconcile.ts";
+import { stillSupplied } from "./supplied.ts";
 import { concrete, type Removal, removalSteps, type Work } from "./work.ts";
 
 /** What it takes to get from what exists to what is wanted, in one go. */
@@ -101,7 +102,10 @@ export function diff(graph: Part, observed: readonly Observed[], setting: Settin
   }
 
   const rest = observed.filter((have) => !spokenFor.has(have));
-  for (const have of rest.filter(isRemovable)) {
+  const supplied = stillSupplied(rest, live, setting.mentions ?? (() => undefined));
+  const goes = (have: Observed) => isRemovable(have) && !supplied.has(have);
+  findings.push(...supplied.values());
+  for (const have of rest.filter(goes)) {
     const reason = have.ownership === "stray" ? "it was added outside keelson" : "it is no longer in the file";
     work.push(removal(have, removalSteps(setting.planners, have, false), setting.stage, reason));
   }
@@ -113,7 +117,7 @@ export function diff(graph: Part, observed: readonly Observed[], setting: Settin
     changes: unique(work.map((it) => it.change)),
     attrs,
     findings,
-    after: unique([...future.values(), ...rest.filter((have) => !isRemovable(have))]),
+    after: unique([...future.values(), ...rest.filter((have) => !goes(have))]),
     outputs: resolveRefs(graph.outputs ?? {}, lookup),
   };
 }

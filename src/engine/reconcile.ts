@@ -7,12 +7,14 @@ import type { Planners } from "./cloud.ts";
 import { compare, fieldsOf } from "./compare.ts";
 import { changeOf, collision, fieldChanges, forbiddenChanges, sharedDifferences, unhealthy } from "./describe.ts";
 import { isAlive, type Live, match } from "./live.ts";
+import type { Mentions } from "./supplied.ts";
 import { buildSteps, mustSettle, type Removal, removalSteps, SETTLE, type Work } from "./work.ts";
 
 export interface Setting {
   readonly owner: Owner;
   readonly planners: Planners;
   readonly stage: number;
+  readonly mentions?: Mentions;
 }
 
 /** What becomes of one wanted resource. */

@@ -1,0 +1,49 @@
+import type { Finding, Path } from "../core/diagnostic.ts";
+import { principalId } from "../model/kinds/iam.ts";
+import { infoOf } from "../model/kinds.ts";
+import type { Observed } from "../model/resource.ts";
+import type { Live } from "./live.ts";
+
+/** Where the file has the id, ARN or name whose `principalId` this is. */
+export type Mentions = (text: string) => Path | undefined;
+
+/** How a file would supply it. */
+function handleOf(have: Observed): string | undefined {
+  if (have.kind === "keyPair" || have.kind === "placementGroup") return have.props.name;
+  return ["role", "instanceProfile", "launchTemplate", "securityGroup"].includes(have.kind) ? have.id : undefined;
+}
+
+function findingOf(have: Observed, path: Path): Finding {
+  const made = `keelson made the ${infoOf(have.kind).noun} ${have.name} for something that the file no longer asks for`;
+  // Left as it is, a group would keep rules that later leave the file.
+  return have.kind === "securityGroup"
+    ? {
+        id: "own-group-supplied",
+        severity: "error",
+        message: `${made}, and would delete it. So ${have.id} cannot also be supplied.`,
+        fix: "Take it out of the file, or name a group that keelson did not make.",
+        path,
+      }
+    : {
+        id: "own-supplied",
+        severity: "info",
+        message: `${made}. It stays as it is while the file refers to it, and \`destroy\` deletes it.`,
+        path,
+      };
+}
+
+/** Of what is no longer wanted, that which the file now supplies, and what that holds, such as a profile's role. */
+export function stillSupplied(unwanted: readonly Observed[], live: Live, mentions: Mentions): Map<Observed, Finding> {
+  const candidates = unwanted.filter((have) => have.ownership === "ours" && handleOf(have));
+  const kept = new Map<Observed, Finding>();
+  const keep = (have: Observed, path: Path) => {
+    if (kept.has(have)) return;
+    kept.set(have, findingOf(have, path));
+    for (const held of candidates) if (live.usersOf(held).includes(have)) keep(held, path);
+  };
+  for (const have of candidates) {
+    const path = mentions(principalId(handleOf(have) ?? ""));
+    if (path) keep(have, path);
+  }
+  return kept;
+}
