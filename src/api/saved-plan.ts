@@ -2,6 +2,7 @@ import type { Config } from "../config/spec.ts";
 import { canonical, digest, groupBy, isRecord, type Json } from "../core/data.ts";
 import { KeelsonError } from "../core/error.ts";
 import { refuseUnapproved } from "../engine/converge.ts";
+import { NODES_OF } from "../model/kinds/access.ts";
 import { ownerId } from "../model/ownership.ts";
 import type { Change, Plan } from "../model/plan.ts";
 
@@ -87,6 +88,12 @@ function covers(saved: Change, now: Change): boolean {
   );
 }
 
+const grantsNodeAccess = ({ kind, name, action, destructive }: Change) =>
+  (kind === "accessEntry" || kind === "authMapping") &&
+  name.startsWith(NODES_OF) &&
+  action !== "delete" &&
+  !destructive;
+
 /** Refuses a plan that goes beyond the saved one, and gives the same test for the plans that follow. */
 export function heldBy(saved: SavedPlan, plan: Plan, config: Config): (change: Change) => boolean {
   const [was, is] = [saved, plan].map((it) => `${ownerId(it)} in account ${it.account}`);
@@ -94,7 +101,11 @@ export function heldBy(saved: SavedPlan, plan: Plan, config: Config): (change: C
 
   const byKey = groupBy(saved.changes, (it) => it.key);
   const onlyWaits = (change: Change) => change.steps.every((step) => !step.call);
-  const held = (change: Change) => onlyWaits(change) || (byKey.get(change.key) ?? []).some((it) => covers(it, change));
+  // With a managed group, EKS deletes its role's access. Other nodes of that role must get it back.
+  const dropsGroup = saved.changes.some((it) => it.kind === "nodegroup" && ["delete", "replace"].includes(it.action));
+  const readmitsNodes = (change: Change) => dropsGroup && grantsNodeAccess(change);
+  const held = (change: Change) =>
+    onlyWaits(change) || readmitsNodes(change) || (byKey.get(change.key) ?? []).some((it) => covers(it, change));
   refuseUnapproved(plan.changes.filter((it) => !held(it)));
   if (saved.digest !== digestOf(config)) {
     throw new KeelsonError("not-approved", `${config.file} has changed since the plan was saved.`, { fix: AGAIN });

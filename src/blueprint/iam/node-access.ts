@@ -2,6 +2,7 @@ import type { ClusterSpec } from "../../config/spec.ts";
 import { nameInArn } from "../../core/arn.ts";
 import { groupBy, memoised, unique } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
+import { NODES_OF } from "../../model/kinds/access.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import { iamPath } from "../../model/ownership.ts";
 import { hasRef, ref } from "../../model/ref.ts";
@@ -55,7 +56,7 @@ const keyFor = (kind: "accessEntry" | "authMapping", role: RolePart) =>
 function entry(ctx: Context, role: RolePart, { type, path }: Nodes): Resource {
   const props = { cluster: clusterRef("name"), principalArn: role.arn, type, groups: [], policies: [] };
   const key = keyFor("accessEntry", role);
-  return resource("accessEntry", `nodes of ${role.name}`, props, { key, tags: ctx.spec.metadata.tags, path });
+  return resource("accessEntry", NODES_OF + role.name, props, { key, tags: ctx.spec.metadata.tags, path });
 }
 
 function row(role: RolePart, { type, path }: Nodes): Resource {
@@ -67,7 +68,7 @@ function row(role: RolePart, { type, path }: Nodes): Resource {
     groups: type === "EC2_WINDOWS" ? [...NODE_GROUPS, "eks:kube-proxy-windows"] : NODE_GROUPS,
   } as const;
   const key = keyFor("authMapping", role);
-  return resource("authMapping", `nodes of ${role.name}`, props, { key, path });
+  return resource("authMapping", NODES_OF + role.name, props, { key, path });
 }
 
 function declaredKey(ctx: Context, role: RolePart): string | undefined {

@@ -2,6 +2,7 @@ import { plural } from "../../core/data.ts";
 import { type NodeSet, withinBounds } from "../../model/kinds/nodes.ts";
 import { clusterRef, type Network, type NodeIdentity, type Security } from "../context.ts";
 import type { Group } from "./group.ts";
+import { runningGroups } from "./live.ts";
 
 /** What the rest of the blueprint gives to node groups. */
 export interface Surroundings {
@@ -10,11 +11,13 @@ export interface Surroundings {
   readonly beforeNodes: readonly string[];
 }
 
-/** The size to create a group with. One that replaces another takes over its size. */
+/** The size to create a group with. One that replaces another, of either kind, takes over its size. */
 function sizeOf(group: Group): number {
   const { name, desiredCapacity, minSize } = group.spec;
-  if (!group.running.length) return desiredCapacity ?? minSize;
-  const size = withinBounds(Math.max(...group.running.map(({ have }) => have.props.desiredSize)), group.spec);
+  const otherKind = group.managed ? "autoScalingGroup" : "nodegroup";
+  const running = group.running.length ? group.running : runningGroups(group.ctx.facts, otherKind, name);
+  if (!running.length) return desiredCapacity ?? minSize;
+  const size = withinBounds(Math.max(...running.map(({ have }) => have.props.desiredSize)), group.spec);
   if (desiredCapacity !== undefined && desiredCapacity !== size) {
     group.report("desiredCapacity", {
       id: "size-ignored",

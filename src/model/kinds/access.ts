@@ -96,3 +96,6 @@ export const identityProvider: KindInfo<IdentityProvider> = {
   attrs: ["arn"],
   insideCluster: true,
 };
+
+/** How the name begins of an entry or an aws-auth row that lets a role's nodes join. */
+export const NODES_OF = "nodes of ";
