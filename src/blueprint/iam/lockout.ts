@@ -3,6 +3,7 @@ import { same } from "../../core/data.ts";
 import { type AccessEntry, grantsClusterAdmin } from "../../model/kinds/access.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import type { AuthMapping } from "../../model/kinds/kubernetes.ts";
+import { infoOf } from "../../model/kinds.ts";
 import { resolveRefs } from "../../model/ref.ts";
 import { isWritable, ofKind, type Resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
@@ -77,6 +78,28 @@ function checkAdmins(ctx: Context, wanted: Wanted): void {
   // A principal's entry hides its row.
   const entries = entriesAfter(ctx, wanted);
   if (![...rows].some(([id, row]) => !isForNodes(row) && !entries.has(id))) noAdmin(ctx, `${loss}.`);
+}
+
+/** Others may still administer the cluster, but every later run as this caller would fail at its Kubernetes objects. */
+function checkCaller(ctx: Context, wanted: Wanted, resources: readonly Resource[]): void {
+  const caller = principalId(ctx.facts.get("identity", null)?.arn ?? "");
+  const own = ctx.facts.all("accessEntry").find((it) => principalId(it.props.principalArn) === caller);
+  if (!own || !mayAdminister(own.props)) return;
+  const entries = entriesAfter(ctx, wanted);
+  const next = entries.get(caller);
+  if (next ? mayAdminister(next) : wanted.rows.has(caller)) return;
+  // The loss of the last administrator has its own finding.
+  if (![...entries.values()].some(mayAdminister)) return;
+  const needsApi = resources.some((it) => infoOf(it.kind).area === "kubernetes");
+  const rows = needsApi && !next && modeOf(ctx) !== "API" ? ctx.facts.get("authRows", ctx.owner.name) : [];
+  if (rows?.some(({ row, ours }) => !ours && principalId(row.principal) === caller)) return;
+  ctx.report({
+    id: "lockout-caller",
+    severity: needsApi && rows ? "error" : "warning",
+    message: `This takes away your own access as an administrator (${own.props.principalArn})${needsApi ? ", which keelson needs for the file's Kubernetes objects" : ""}.`,
+    fix: "Keep your entry in accessConfig.accessEntries, or apply this as an administrator who stays.",
+    path: ["accessConfig", "accessEntries"],
+  });
 }
 
 /** The roles of running nodes that are not ours, and so stay whatever the file says. */
@@ -210,6 +233,7 @@ export function lockoutFindings(ctx: Context, resources: readonly Resource[]): v
     return;
   }
   checkAdmins(ctx, wanted);
+  checkCaller(ctx, wanted, resources);
   checkNodes(ctx, wanted);
   if (movesToApi(ctx)) checkMoveToApi(ctx, wanted);
   reportUndeclared(ctx, wanted);
