@@ -1,10 +1,14 @@
+import { settled } from "../blueprint/nodes/live.ts";
 import type { Config } from "../config/spec.ts";
 import type { JsonObject } from "../core/data.ts";
 import { KeelsonError } from "../core/error.ts";
+import { isAlive } from "../engine/live.ts";
+import { factsOf } from "../model/facts.ts";
 import type { Plan } from "../model/plan.ts";
 import { refsIn } from "../model/ref.ts";
+import { ofKind } from "../model/resource.ts";
 import type { Options } from "./options.ts";
-import { planFile, summarise } from "./planning.ts";
+import { draftFile, planFile, summarise } from "./planning.ts";
 import { openSession } from "./session.ts";
 import { readPublicKeys, scopeOf } from "./subject.ts";
 
@@ -17,9 +21,17 @@ export async function plan(config: Config, options: Options = {}): Promise<Plan>
 /** The ids and ARNs of what the file describes. It only reads. */
 export async function outputs(config: Config, options: Options = {}): Promise<JsonObject> {
   const session = openSession(scopeOf(config), options);
-  const values = (await planFile(session, config, readPublicKeys(config))).stages[0]?.outputs ?? {};
+  const { stages, live, findings } = await draftFile(session, config, readPublicKeys(config));
+  if (!stages[0]?.wanted.length) {
+    throw new KeelsonError("blocked", "The file does not fit what exists, so it has no outputs.", {
+      findings: findings.filter((it) => it.severity === "error"),
+    });
+  }
+  // They tell what is there now, also of what the next apply would upgrade or replace.
+  const values = settled(factsOf(live.filter(isAlive)), stages[0].outputs);
+  const [cluster] = ofKind(live, "cluster");
   const [missing] = refsIn(values);
-  if (!missing) return values;
+  if (!missing) return { ...values, ...(cluster && { KubernetesVersion: cluster.props.version }) };
   throw new KeelsonError("not-found", `There are no outputs yet: ${missing.key} does not exist.`, {
     fix: "Apply the file first.",
   });

@@ -22,7 +22,13 @@ export interface Session {
 
 export function openSession(scope: Scope, { onEvent, signal, ...connection }: Options): Session {
   if (signal?.aborted) throw interrupted();
-  const emit: Emit = (event) => onEvent?.(event);
+  const emit: Emit = (event) => {
+    try {
+      onEvent?.(event);
+    } catch {
+      // A listener's fault must not pass for a failed call, or free the lease while other steps still write.
+    }
+  };
   const aws = connect({ ...connection, link: linkIn(connection), region: scope.owner.region, emit });
   return { aws, scope, facts: factSource(aws), emit, signal };
 }
