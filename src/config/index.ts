@@ -56,9 +56,12 @@ function unreadable(file: string, reason: string, fix: string, cause: unknown): 
   });
 }
 
+/** What standard input is called in place of a file name. */
+export const STDIN = "<stdin>";
+
 /** Reads a UTF-8 file, or standard input for `-`. */
 export async function readConfig(path: string, { env }: ReadOptions = {}): Promise<Config> {
-  const file = path === "-" ? "<stdin>" : path;
+  const file = path === "-" ? STDIN : path;
   const bytes = await readBytes(path).catch((cause) => {
     const reason = /^E[A-Z]+: ([^,]+)/.exec(messageOf(cause))?.[1] ?? messageOf(cause);
     throw unreadable(file, reason, "Give the path of a cluster file that you may read.", cause);

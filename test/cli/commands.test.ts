@@ -13,6 +13,18 @@ const withGroups = (...names) =>
   clusterFile({ managedNodeGroups: names.map((name) => ({ name, minSize: 1, maxSize: 5 })) });
 
 describe.concurrent("on the sandbox", { timeout: 180_000 }, () => {
+  test("a saved plan never overwrites its file, may have a BOM, and says when its file was piped in", async () => {
+    const { run, cwd, write } = folder({ "c.json": clusterFile() });
+    const text = readFileSync(join(cwd, "c.json"), "utf8");
+    expect((await run("plan -f c.json --sandbox --out ./c.json")).stderr).toContain("would overwrite");
+    expect(readFileSync(join(cwd, "c.json"), "utf8")).toBe(text);
+
+    await run("plan -f - --sandbox --out plan.json", { input: text });
+    write("plan.json", `\uFEFF${readFileSync(join(cwd, "plan.json"), "utf8")}`);
+    expect((await run("apply --plan plan.json --sandbox")).stderr).toContain("made from standard input");
+    expect((await run("apply --plan plan.json -f - --sandbox", { input: text })).code).toBe(0);
+  });
+
   test("a newcomer goes from init to destroy", async () => {
     const { run, cwd } = folder();
     expect((await run("init")).code).toBe(0);

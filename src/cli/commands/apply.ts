@@ -1,19 +1,26 @@
 import { readFile } from "node:fs/promises";
 import { apply } from "../../api/apply.ts";
 import { parseSavedPlan } from "../../api/saved-plan.ts";
+import { STDIN } from "../../config/index.ts";
 import { messageOf } from "../../core/error.ts";
 import { changeAll } from "../changing.ts";
 import { readAll, usageError } from "../inputs.ts";
 import type { Action } from "../invocation.ts";
 
 const readSavedPlan = (file: string) =>
-  readFile(file, "utf8").then(parseSavedPlan, (error) => {
-    throw usageError(`Cannot read the saved plan: ${messageOf(error)}.`, "`keelson plan --out` writes one.");
-  });
+  readFile(file).then(
+    (bytes) => parseSavedPlan(new TextDecoder().decode(bytes)),
+    (error) => {
+      throw usageError(`Cannot read the saved plan: ${messageOf(error)}.`, "`keelson plan --out` writes one.");
+    },
+  );
 
 export const action: Action<{ allowDestructive?: boolean; plan?: string }> = async (invocation) => {
   const { flags } = invocation;
   const savedPlan = flags.plan ? await readSavedPlan(flags.plan) : undefined;
+  if (savedPlan?.file === STDIN && !flags.file) {
+    throw usageError("The saved plan was made from standard input.", "Give the same text again, with -f - or -f FILE.");
+  }
   const inputs = await readAll({ ...flags, file: flags.file ?? (savedPlan && [savedPlan.file]) });
   if (savedPlan && inputs.isFleet) throw usageError("A saved plan is for one file.", "Give -f once, or not at all.");
   return changeAll(invocation, inputs, {

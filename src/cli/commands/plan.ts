@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { realpath, writeFile } from "node:fs/promises";
 import { fleet } from "../../api/fleet.ts";
 import { plan } from "../../api/plan.ts";
 import { savePlan } from "../../api/saved-plan.ts";
@@ -12,10 +12,18 @@ import { fleetJson, fleetRows, renderFleet } from "../render/fleet.ts";
 import { markdownText, renderMarkdown } from "../render/markdown.ts";
 import { renderPlan, verdictOf } from "../render/plan.ts";
 
+async function isSameFile(...paths: [string, string]): Promise<boolean> {
+  const [a, b] = await Promise.all(paths.map((path) => realpath(path).catch(() => undefined)));
+  return a !== undefined && a === b;
+}
+
 export const action: Action<{ detailedExitcode?: boolean }> = async (invocation) => {
   const { flags, say, err, printJson } = invocation;
   const { configs, unreadable, isFleet } = await readAll(flags);
   if (flags.out && isFleet) throw usageError("--out saves the plan of one file.", "Plan each file by itself.");
+  if (flags.out && (await isSameFile(flags.out, configs[0]?.file ?? ""))) {
+    throw usageError(`--out would overwrite ${flags.out}, the file that is being planned.`, "Give --out another name.");
+  }
   const results = await inAccount(invocation, (options) => fleet(configs, plan, options));
   const [only] = isFleet ? [] : results;
   if (only?.error) throw only.error;
