@@ -110,7 +110,7 @@ async function clusterFile(session: Session, observation: Observation): Promise<
       importCluster(facts, cluster, region, supplied),
     );
     const planning = await tried(document, (config) =>
-      draftAgainst(session, config, observation, { adopting: !isNative }),
+      draftAgainst(session, config, observation, { adopting: cluster.ownership === "ours" && !isNative }),
     );
     const next = toSupply(planning, live, supplied);
     if (next.network === supplied.network && next.roles.size === supplied.roles.size) {

@@ -18,6 +18,8 @@ export interface Comparing {
   /** With all that is bound taken as ours. */
   readonly facts: Facts;
   readonly wanted: ReadonlyMap<string, Resource>;
+  /** The allowances will be stored, and not only shown. */
+  readonly adopting?: boolean;
 }
 
 /** Of EKS's Linux images, and so of a node whose template names none. */
@@ -152,7 +154,9 @@ export function allowancesFor(comparing: Comparing, want: Resource, have: Observ
   const fields = equivalentFields(comparing, want, have).filter((field) => differing.includes(field));
   // Once it is ours, a template is read at its latest version, which its group may not have moved to.
   const latest =
-    have.kind === "launchTemplate" ? comparing.facts.get("templateVersion", { id: have.id, version: "$Latest" }) : null;
+    comparing.adopting && have.kind === "launchTemplate"
+      ? comparing.facts.get("templateVersion", { id: have.id, version: "$Latest" })
+      : null;
   return [
     ...fields.map((field) => allowance(field, fieldsOf(want)[field], fieldsOf(seen)[field])),
     ...(latest && latest.version !== have.attrs.version ? [allowance("unused version", latest.version)] : []),

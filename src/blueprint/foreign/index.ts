@@ -79,10 +79,15 @@ function atVersionInUse(have: Observed, facts: Facts): Observed {
 }
 
 /** Gives each bound resource its allowances, and then the rest of our tags. */
-function stamp(config: Documents, keys: Keys, facts: Facts, options: BlueprintOptions): Map<Observed, Observed> {
+function stamp(config: Documents, keys: Keys, facts: Facts, options: RecognitionOptions): Map<Observed, Observed> {
   const view = asOurs(facts, keys);
   const { resources } = blueprint(config, view, options);
-  const comparing = { spec: config.cluster, facts: view, wanted: new Map(resources.map((it) => [it.key, it])) };
+  const comparing = {
+    spec: config.cluster,
+    adopting: options.adopting,
+    facts: view,
+    wanted: new Map(resources.map((it) => [it.key, it])),
+  };
   const allowed = new Map<Observed, Observed>();
   for (const [have, key] of keys) {
     const want = comparing.wanted.get(key);
