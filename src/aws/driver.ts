@@ -36,7 +36,7 @@ export interface Driver<K extends Kind> extends Planner<K> {
   observe(survey: Survey): Promise<readonly Found<K>[]>;
   /** Looks once and never waits. Needed by drivers whose steps have `until`, or that observe `pending` or `deleting`. */
   poll?(aws: Aws, subject: Subject<K>, until: Until): Promise<Progress>;
-  /** Asked when a deletion keeps being refused as in use. */
+  /** Asked when a deletion keeps being refused as in use, and before the deletion of an `unguarded` kind. */
   blockers?(survey: Survey, have: Found<K>): Promise<readonly string[]>;
 }
 

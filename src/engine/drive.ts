@@ -82,6 +82,13 @@ async function driveStep(run: Run, job: Job, from: Cursor, report: Reporter, doo
 const gaveUp = (note: string, limit: number) =>
   new KeelsonError("refused", `Gave up waiting after ${limit / 60_000} minutes: ${note}`);
 
+/** Looks twice, as for a refused deletion, since what is on its way out takes a moment to show that. */
+export async function expectUnused(run: Run, doomed: Observed): Promise<void> {
+  if (!(await run.cloud.blockers(doomed)).length) return;
+  await run.pause(() => BLOCKER_DELAY);
+  await failIfBlocked(run.cloud, doomed);
+}
+
 async function failIfBlocked(cloud: Cloud, doomed: Observed): Promise<void> {
   const blockers = await cloud.blockers(doomed);
   if (!blockers.length) return;

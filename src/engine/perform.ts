@@ -5,7 +5,7 @@ import type { Job } from "./advance.ts";
 import { plannerOf } from "./cloud.ts";
 import { fieldsOf } from "./compare.ts";
 import { collision } from "./describe.ts";
-import { drive, type Reporter, type Run } from "./drive.ts";
+import { drive, expectUnused, type Reporter, type Run } from "./drive.ts";
 import type { CallError } from "./failure.ts";
 import { indexLive, match } from "./live.ts";
 import { APPEAR_LIMIT, retryInterval, retryLimit } from "./patience.ts";
@@ -107,6 +107,7 @@ export async function build(
 /** Deletes resources of one kind. */
 export async function remove(run: Run, from: readonly Observed[], teardown: boolean, report: Reporter): Promise<void> {
   const recheck = rechecker(run, report);
+  for (const have of from) if (teardown && infoOf(have.kind).unguarded) await expectUnused(run, have);
   let left = from;
   for (let first = left[0]; first; first = left[0]) {
     const steps = merged(

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { tagList, tagSpecs } from "../../src/aws/tags.ts";
 import { seedVpc } from "../support/existing.ts";
-import { REGION, summary, world } from "../support/world.ts";
+import { clusterFile, REGION, summary, world } from "../support/world.ts";
 import { A, B, bare, controlPlaneOf } from "./support.ts";
 
 const BY_NAME = { name: "demo", region: REGION };
@@ -154,4 +154,23 @@ test("another cluster's interface and a foreign group in our VPC are named, not 
   await expect(w.destroy(file)).rejects.toThrow(theirs);
   await w.aws("ec2:DeleteNetworkInterface", { NetworkInterfaceId: theirs });
   await expect(w.destroy(file)).rejects.toThrow(`security group ${GroupId} (guard)`);
+});
+
+test("another cluster in our VPC keeps its way out, and the rest goes once it has left", async () => {
+  const { w, file, empty } = await running();
+  const [one, two] = (await w.outputs(file)).SubnetsPrivate.map((id) => ({ id }));
+  const guest = clusterFile({
+    metadata: { name: "guest" },
+    vpc: { subnets: { private: { one, two } } },
+    managedNodeGroups: [{ name: "work", privateNetworking: true }],
+  });
+  await w.apply(guest);
+  const routes = async () => (await w.aws("ec2:DescribeRouteTables")).RouteTables;
+  const before = await routes();
+  await expect(w.destroy(file)).rejects.toThrow("Amazon EKS guest");
+  expect(await routes()).toEqual(before);
+
+  await w.destroy(guest);
+  await w.destroy(file);
+  expect(w.sandbox.inventory()).toEqual(empty);
 });

@@ -193,7 +193,8 @@ export const routeTable: KindInfo<RouteTable> = {
       want.every((route) => have.some((it) => carries(it, route))) && staleRoutes(want, have).length === 0,
     subnetIds: allAmong,
   },
-  outlives: NEED_A_WAY_OUT,
+  outlives: [...NEED_A_WAY_OUT, "cluster"],
+  unguarded: true,
 };
 
 export const transitAttachment: KindInfo<TransitAttachment> = {
@@ -218,7 +219,8 @@ export const vpcEndpoint: KindInfo<VpcEndpoint> = {
   },
   satisfied: { routeTableIds: allAmong },
   shareable: true,
-  outlives: NEED_A_WAY_OUT,
+  outlives: [...NEED_A_WAY_OUT, "cluster"],
+  unguarded: true,
 };
 
 export const networkAcl: KindInfo<NetworkAcl> = {

@@ -1,7 +1,7 @@
 import type { NetworkInterface } from "@aws-sdk/client-ec2";
 import { infoOf } from "../../../model/kinds.ts";
 import { isOwnedBy } from "../../../model/ownership.ts";
-import type { Found } from "../../../model/resource.ts";
+import { type Found, isRemovable } from "../../../model/resource.ts";
 import type { Survey } from "../../driver.ts";
 import { tagMap } from "../../tags.ts";
 import { allBalancers } from "../leftovers/load-balancer.ts";
@@ -58,6 +58,14 @@ export async function interfaceBlockers(
 /** For the `blockers` of a security group: the interfaces of others that are in it. */
 export const groupHolders = (survey: Survey, groupId: string): Promise<string[]> =>
   interfaceBlockers(survey, filter("group-id", groupId));
+
+/** What others still run in our VPC once the cluster has gone. It would lose its way out, and keep the VPC anyway. */
+export async function guestsOf(survey: Survey, { props: { vpcId } }: Found<"routeTable" | "vpcEndpoint">) {
+  if (!survey.destroying || !(await survey.get("vpc")).some((it) => it.id === vpcId && isRemovable(it))) return [];
+  // The cluster's own balancers and loose interfaces may not have gone yet.
+  const runs = (it: NetworkInterface) => it.Status === "in-use" && !it.Description?.startsWith("ELB ");
+  return interfaceBlockers(survey, filter("vpc-id", vpcId), runs);
+}
 
 export async function vpcBlockers(survey: Survey, vpcId: string): Promise<string[]> {
   const inVpc = filter("vpc-id", vpcId);

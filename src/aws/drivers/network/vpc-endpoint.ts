@@ -7,6 +7,7 @@ import type { Input, Output } from "../../calls.ts";
 import { type Driver, found, step } from "../../driver.ts";
 import { progressOf } from "../../progress.ts";
 import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { guestsOf } from "./blockers.ts";
 import { inVpcs, present } from "./filters.ts";
 
 // The SDK's types capitalise the states, but AWS sends them in lower case.
@@ -107,6 +108,8 @@ export const vpcEndpoint: Driver<"vpcEndpoint"> = {
       { yields: checkDeleted, until: "gone", seconds: props.type === "Interface" ? 120 : 5 },
     ),
   ],
+
+  blockers: guestsOf,
 
   retag: retagEc2,
 
