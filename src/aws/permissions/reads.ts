@@ -46,7 +46,7 @@ const OTHER_READS: { readonly [K in Kind]?: readonly Call[] } = {
   logGroup: ["logs:DescribeLogGroups"],
   keyPair: ["ec2:DescribeKeyPairs"],
   placementGroup: ["ec2:DescribePlacementGroups"],
-  launchTemplate: ["ec2:DescribeLaunchTemplates", "ec2:DescribeTags"],
+  launchTemplate: ["ec2:DescribeTags"],
   autoScalingGroup: ["autoscaling:DescribeAutoScalingGroups", "autoscaling:DescribeScalingActivities"],
   accessEntry: ["eks:ListAssociatedAccessPolicies"],
   queue: ["sqs:GetQueueUrl"],

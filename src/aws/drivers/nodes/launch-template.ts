@@ -1,56 +1,70 @@
-import { must } from "../../../core/error.ts";
+import { type Dict, groupBy } from "../../../core/data.ts";
 import { isOwnedBy, OWNER_TAG, ownerId } from "../../../model/ownership.ts";
 import { type Found, keyOf } from "../../../model/resource.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
-import { ownerFilter, retagEc2, tagMap, tagSpecs } from "../../tags.ts";
-import { whereAny } from "../network/filters.ts";
+import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { filter, whereAny } from "../network/filters.ts";
 import { readTemplate, templateData } from "./template-data.ts";
 
 type Template = Found<"launchTemplate">;
 type Sighting = Partial<Pick<Template, "tags" | "key" | "ownership">>;
 
-async function sight(survey: Survey, id: string, version: string, more: Sighting): Promise<Template[]> {
-  const read = await readTemplate(survey.aws, { id, version });
+async function sight(
+  survey: Survey,
+  id: string,
+  version: string,
+  sighting: Sighting | Promise<Sighting>,
+): Promise<Template[]> {
+  const [read, more] = await Promise.all([readTemplate(survey.aws, { id, version }), sighting]);
   return read
     ? [found(survey, "launchTemplate", { ...more, id, props: read.props, attrs: { version: read.version } })]
     : [];
 }
 
-async function ownTemplates(survey: Survey): Promise<Template[]> {
-  const listed = await survey.aws.list(
-    "ec2:DescribeLaunchTemplates",
-    { Filters: [ownerFilter(survey.owner)] },
-    (page) => page.LaunchTemplates,
-  );
-  const read = listed
-    .filter((it) => isOwnedBy(survey.owner, tagMap(it.Tags)))
-    .map((it) => sight(survey, must(it.LaunchTemplateId, "a template id"), "$Latest", { tags: tagMap(it.Tags) }));
-  return (await Promise.all(read)).flat();
-}
+const TYPES = { launchTemplate: "launch-template", keyPair: "key-pair", placementGroup: "placement-group" };
 
-const ACCESSORIES = { keyPair: "key-pair", placementGroup: "placement-group" };
-
-/** The EC2 types of the key pairs and placement groups that are ours. */
-async function ownAccessories(survey: Survey): Promise<string[]> {
-  const templates = await survey.once(ownTemplates);
-  // Templates that have only their first version, and name neither, show that none was ever used.
-  const plain = templates.every(({ props, attrs }) => attrs.version === "1" && !props.keyName && !props.placementGroup);
-  if (templates.length && plain && !survey.destroying && !survey.thorough) return [];
+/** One call finds all three kinds, of which few clusters have more than the first. */
+function ownerTags({ aws, owner }: Survey) {
   const Filters = [
-    { Name: "key", Values: [OWNER_TAG] },
-    { Name: "value", Values: [ownerId(survey.owner)] },
-    { Name: "resource-type", Values: Object.values(ACCESSORIES) },
+    filter("key", OWNER_TAG),
+    filter("value", ownerId(owner)),
+    filter("resource-type", ...Object.values(TYPES)),
   ];
-  return survey.aws.list("ec2:DescribeTags", { Filters }, (page) => page.Tags?.flatMap((it) => it.ResourceType ?? []));
+  return aws.list("ec2:DescribeTags", { Filters }, (page) => page.Tags);
 }
 
-/** Few clusters have either kind, so one call at most rules both out. */
-export const mayExist = async (survey: Survey, kind: keyof typeof ACCESSORIES): Promise<boolean> =>
-  survey.kinds.has(kind) || (await survey.once(ownAccessories)).includes(ACCESSORIES[kind]);
+const ownIds = async (survey: Survey, kind: keyof typeof TYPES): Promise<string[]> =>
+  (await survey.once(ownerTags)).flatMap((it) => (it.ResourceType === TYPES[kind] && it.ResourceId) || []);
+
+export const mayExist = async (survey: Survey, kind: "keyPair" | "placementGroup"): Promise<boolean> =>
+  survey.kinds.has(kind) || (await ownIds(survey, kind)).length > 0;
+
+/** A version does not come with its template's tags. */
+async function tagsOf({ aws }: Survey, ids: readonly string[]): Promise<(id: string) => Dict> {
+  const tags = await whereAny("resource-id", ids, (Filters) =>
+    aws.list("ec2:DescribeTags", { Filters }, (page) => page.Tags),
+  );
+  const byId = groupBy(tags, (it) => it.ResourceId);
+  return (id) => tagMap(byId.get(id));
+}
+
+async function ownTemplates(survey: Survey): Promise<Template[]> {
+  const ids = await ownIds(survey, "launchTemplate");
+  const tags = tagsOf(survey, ids);
+  const read = ids.map((id) =>
+    sight(
+      survey,
+      id,
+      "$Latest",
+      tags.then((of) => ({ tags: of(id) })),
+    ),
+  );
+  return (await Promise.all(read)).flat().filter((it) => it.ownership === "ours");
+}
 
 async function observe(survey: Survey): Promise<Template[]> {
   const [ours, managed, selfManaged] = await Promise.all([
-    survey.once(ownTemplates),
+    ownTemplates(survey),
     survey.get("nodegroup"),
     survey.get("autoScalingGroup"),
   ]);
@@ -65,12 +79,9 @@ async function observe(survey: Survey): Promise<Template[]> {
     others.set(id, { version: others.get(id)?.version ?? "$Default", more: { ownership: "referenced" } });
   }
   for (const { id } of ours) others.delete(id);
-  // A version does not come with its template's tags.
-  const listed = await whereAny("resource-id", [...others.keys()], (Filters) =>
-    survey.aws.list("ec2:DescribeTags", { Filters }, (page) => page.Tags),
-  );
+  const tagsById = await tagsOf(survey, [...others.keys()]);
   const read = [...others].map(([id, { version, more }]) => {
-    const tags = tagMap(listed.filter((it) => it.ResourceId === id));
+    const tags = tagsById(id);
     // One that was adopted a moment ago may not have been among those found by our tag.
     return sight(survey, id, isOwnedBy(survey.owner, tags) ? "$Latest" : version, { ...more, tags });
   });
