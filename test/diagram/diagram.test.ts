@@ -112,3 +112,22 @@ test("a name stays text in both formats", async () => {
     "a#93;#59; click a0 #35;1#59; #38; #36;#36;x#36;#36; fa#58;fa-bug",
   );
 });
+
+test("many unlike groups stay within the 500 arrows that Mermaid draws, or are refused", async () => {
+  const groups = Array.from({ length: 25 }, (_, index) => ({ name: `g${index}` }));
+  const flows = groups.map(({ name }, index) => ({ from: "203.0.113.0/24", to: name, ports: 8000 + index }));
+  const text = await draw(withFlows(clusterFile({ nodeGroups: groups }), ...flows), { format: "mermaid" });
+  expect(text).toContain('all["All compute"]');
+  expect(text).toContain('all -->|"all traffic"| all');
+  expect(text.match(/->\|/g).length).toBeLessThan(50);
+
+  const names = groups.map((it) => it.name);
+  const nodeGroups = groups.map((it) => ({
+    ...it,
+    availabilityZones: ["us-west-2a"],
+    securityGroups: { withShared: false },
+  }));
+  const pairs = names.map((to, index) => ({ from: names.filter((it) => it !== to), to, ports: 8000 + index }));
+  const mesh = withFlows(clusterFile({ availabilityZones: ["us-west-2a", "us-west-2b"], nodeGroups }), ...pairs);
+  await expect(draw(mesh, { format: "mermaid" })).rejects.toThrow("Mermaid draws at most 500");
+});

@@ -11,6 +11,7 @@ import {
   type Fault,
   type Inspection,
   partyPath,
+  sharedAmong,
   showParties,
 } from "./inspection.ts";
 import { mayHost } from "./placement.ts";
@@ -188,12 +189,8 @@ const wayOutOf = (world: World, party: Party) =>
  */
 export const computeFlows: Check = (it) => {
   const { world, compute } = it;
-  const carriers = groupBy(
-    compute.flatMap((party) => party.groupIds ?? []),
-    (id) => id,
-  );
   const hosts = (party: Party) => hostedBy(world, party);
-  const broad = alike(compute, hosts, (id) => (carriers.get(id)?.length ?? 0) > 1);
+  const broad = alike(compute, hosts, sharedAmong(compute));
   const mayBeBlocked = (from: Alike, to: Alike) =>
     [ANY_POD.traffic, trafficOf("udp", 53)].some((traffic) => {
       const result = reach(world, from.sample, to.sample, traffic);

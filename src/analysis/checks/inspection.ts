@@ -71,6 +71,15 @@ export function alike(
   return classesOf(parties, keyOf).map(({ sample, members }) => ({ sample: sampleOf(sample), members }));
 }
 
+/** Tells the security groups that several of the parties carry. */
+export function sharedAmong(parties: readonly Party[]): (groupId: string) => boolean {
+  const carriers = groupBy(
+    parties.flatMap((party) => party.groupIds ?? []),
+    (id) => id,
+  );
+  return (id) => (carriers.get(id)?.length ?? 0) > 1;
+}
+
 export const partyPath = (it: Inspection, { kind, source }: Party, ...below: string[]): Path | undefined =>
   kind === "auto-mode" ? ["autoModeConfig"] : it.pathOf(source, ...below);
 

@@ -1,6 +1,7 @@
 // The rules at both ends say what is worth asking about, and reachability says what gets through.
 import { groupBy, unique } from "../../core/data.ts";
 import { type Rule, showTraffic, type Traffic, trafficOf } from "../../model/kinds/security.ts";
+import { alike, sharedAmong } from "../checks/inspection.ts";
 import { HTTPS, type Party, reach, type Verdict, type World } from "../reach/index.ts";
 import { covers } from "../reach/packet.ts";
 import { type Cast, rulesOf } from "./actors.ts";
@@ -23,7 +24,12 @@ function verdictOf(world: World, from: Party, to: Party, traffic: Traffic): Verd
   return world.cluster ? "unknown" : "yes";
 }
 
-function allowed(world: World, from: Party, to: Party): { traffic: Traffic; verdict: Verdict }[] {
+interface Allowed {
+  readonly traffic: Traffic;
+  readonly verdict: Verdict;
+}
+
+function allowed(world: World, from: Party, to: Party): Allowed[] {
   const going = (party: Party, direction: Rule["direction"]) =>
     rulesOf(world, party).filter((it) => it.direction === direction);
   const rules = [...going(to, "ingress"), ...going(from, "egress")];
@@ -43,8 +49,8 @@ function show(all: readonly Traffic[]): string {
   const widest = all.filter((it) => !all.some((other) => holds(other, it)));
   const sorted = widest.toSorted((a, b) => (a.fromPort ?? 0) - (b.fromPort ?? 0));
   return [...groupBy(sorted, (it) => it.protocol)]
-    .map(([protocol, alike]) =>
-      unique(alike.map(showTraffic))
+    .map(([protocol, same]) =>
+      unique(same.map(showTraffic))
         .map((text, index) => (index ? text.replace(`${protocol} `, "") : text))
         .join(", "),
     )
@@ -72,9 +78,21 @@ function matters(world: World, from: Cast, to: Cast): boolean {
   return from.actor.kind !== "control-plane" || to.actor.kind === "compute";
 }
 
+/** A security group only adds to what is allowed. So where those that compute shares allow all, no pair need be tried. */
+function commonGround(world: World, cast: readonly Cast[]) {
+  const compute = cast.flatMap((it) => (it.actor.kind === "compute" && world.cluster ? it.parties : []));
+  const classes = alike(compute, undefined, sharedAmong(compute));
+  const samples = new Map(classes.flatMap(({ sample, members }) => members.map((it) => [it, sample])));
+  const isAll = ({ traffic, verdict }: Allowed) => traffic.protocol === "all" && verdict === "yes";
+  const row = (from: Party) => new Map(classes.map((to) => [to.sample, allowed(world, from, to.sample).find(isAll)]));
+  const table = new Map(classes.map(({ sample }) => [sample, row(sample)]));
+  return (from: Party, to: Party) => table.get(samples.get(from) ?? from)?.get(samples.get(to) ?? to);
+}
+
 export function flowsOf(world: World, cast: readonly Cast[]): Flow[] {
+  const common = commonGround(world, cast);
   const between = (from: Cast, to: Cast) =>
-    pairsOf(from, to).flatMap(([source, target]) => allowed(world, source, target));
+    pairsOf(from, to).flatMap(([source, target]) => common(source, target) ?? allowed(world, source, target));
   const internet = cast.find((it) => it.actor.kind === "internet");
   const open = new Map(cast.map((to) => [to, internet && !isOutside(to) ? between(internet, to) : []]));
 

@@ -1,5 +1,6 @@
 import { groupBy } from "../../core/data.ts";
-import { type Actor, type Picture, printable } from "./picture.ts";
+import { KeelsonError } from "../../core/error.ts";
+import { type Actor, ALL_COMPUTE, type Picture, printable, summarised } from "./picture.ts";
 
 /** Mermaid reads HTML, Markdown, icons and directives in a label, so all but the plainest characters become entities. */
 const escaped = (text: string) => printable(text).replace(/[^\p{L}\p{N} .,/·–-]/gu, (it) => `#${it.codePointAt(0)};`);
@@ -17,7 +18,13 @@ const subgraph = (id: string, title: string, lines: readonly string[]) => [
   "end",
 ];
 
-export function renderMermaid({ title, subtitle, outside, vpc, tiers, flows }: Picture): string {
+/** Beyond these, Mermaid shows an error in place of the picture. */
+const LIMITS = { arrows: 500, characters: 50_000 };
+
+export function renderMermaid(picture: Picture): string {
+  const { title, subtitle, outside, vpc, tiers } = picture;
+  const flows = summarised(picture.flows, picture);
+  const all = flows.some((it) => it.from === ALL_COMPUTE || it.to === ALL_COMPUTE) ? [box(ALL_COMPUTE)] : [];
   const inside = tiers.flatMap((tier, index) => {
     const zones = [...groupBy(tier.subnets, (it) => it.zone)].map(([zone, subnets], column) => {
       const lines = subnets.map((it) => `${it.label}${it.hasNat ? " · NAT gateway" : ""}`);
@@ -35,9 +42,15 @@ export function renderMermaid({ title, subtitle, outside, vpc, tiers, flows }: P
   const body = [
     `accTitle: ${escaped(`${title} - ${subtitle}`)}`,
     ...outside.map(box),
-    ...subgraph("vpc", vpc, inside),
+    ...subgraph("vpc", vpc, [...inside, ...all]),
     ...arrows,
     ...red,
   ];
-  return `${["flowchart TB", ...indented(body)].join("\n")}\n`;
+  const text = `${["flowchart TB", ...indented(body)].join("\n")}\n`;
+  if (arrows.length <= LIMITS.arrows && text.length <= LIMITS.characters) return text;
+  throw new KeelsonError(
+    "invalid-input",
+    `The diagram has ${arrows.length} arrows and ${text.length} characters, and Mermaid draws at most ${LIMITS.arrows} and ${LIMITS.characters}.`,
+    { fix: "Draw it as SVG." },
+  );
 }

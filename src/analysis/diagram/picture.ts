@@ -1,4 +1,5 @@
 // What a diagram shows, whatever its format. All text is plain: each format escapes it in its own way.
+import { groupBy } from "../../core/data.ts";
 
 /** Something that sends or takes traffic, or several that are alike. */
 export interface Actor {
@@ -54,3 +55,22 @@ export const someOf = (names: readonly string[], most: number): string =>
 
 /** Without what XML forbids, or a terminal would act on. */
 export const printable = (text: string): string => text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, "\uFFFD");
+
+export const ALL_COMPUTE: Actor = { id: "all", kind: "compute", title: "All compute", detail: "", subnetIds: [] };
+const FEW = 3;
+
+/** `rows`, with one in place of those that hold for all compute at one end. Else they would grow as its square. */
+export function summarised(rows: readonly Flow[], { flows, tiers }: Picture): readonly Flow[] {
+  const compute = tiers.flatMap((it) => it.actors).filter((it) => it.kind === "compute");
+  if (compute.length <= FEW) return rows;
+  const fold = (some: readonly Flow[], among: readonly Flow[], end: "from" | "to") => {
+    const keyOf = (it: Flow) => [it[end].kind, it[end === "from" ? "to" : "from"].id, it.traffic, it.unsure].join();
+    const alike = groupBy(among, keyOf);
+    return [...groupBy(some, keyOf)].flatMap(([key, [first, ...more]]) => {
+      if (!first) return [];
+      const isAll = first[end].kind === "compute" && alike.get(key)?.length === compute.length;
+      return isAll ? [{ ...first, [end]: ALL_COMPUTE }] : [first, ...more];
+    });
+  };
+  return fold(fold(rows, flows, "from"), fold(flows, flows, "from"), "to");
+}

@@ -1,6 +1,5 @@
 // The list of flows under the SVG's grid.
-import { groupBy } from "../../core/data.ts";
-import type { Actor, Flow, Picture } from "./picture.ts";
+import { type Flow, type Picture, summarised } from "./picture.ts";
 import {
   arrowhead,
   badge,
@@ -16,28 +15,9 @@ import {
   wrapped,
 } from "./shapes.ts";
 
-const ALL_COMPUTE: Actor = { id: "all", kind: "compute", title: "All compute", detail: "", subnetIds: [] };
-const FEW = 3;
-
-/** `rows`, with one in place of those that hold for all compute at one end. Else they would grow as its square. */
-function summarised(rows: readonly Flow[], flows: readonly Flow[], compute: readonly Actor[]): readonly Flow[] {
-  if (compute.length <= FEW) return rows;
-  const fold = (some: readonly Flow[], among: readonly Flow[], end: "from" | "to") => {
-    const keyOf = (it: Flow) => [it[end].kind, it[end === "from" ? "to" : "from"].id, it.traffic, it.unsure].join();
-    const alike = groupBy(among, keyOf);
-    return [...groupBy(some, keyOf)].flatMap(([key, [first, ...more]]) => {
-      if (!first) return [];
-      const isAll = first[end].kind === "compute" && alike.get(key)?.length === compute.length;
-      return isAll ? [{ ...first, [end]: ALL_COMPUTE }] : [first, ...more];
-    });
-  };
-  return fold(fold(rows, flows, "from"), fold(flows, flows, "from"), "to");
-}
-
 export function drawTable(picture: Picture, numbers: ReadonlyMap<Flow, number>, top: number, width: number): Drawn {
-  const compute = picture.tiers.flatMap((it) => it.actors).filter((it) => it.kind === "compute");
   const rest = picture.flows.filter((it) => !numbers.has(it));
-  const rows = [...numbers.keys(), ...summarised(rest, picture.flows, compute)];
+  const rows = [...numbers.keys(), ...summarised(rest, picture)];
   const room = Math.min(200, Math.max(0, ...rows.flatMap((it) => [widthOf(it.from.title), widthOf(it.to.title)])));
   const fromX = MARGIN + 28;
   const arrowX = fromX + room + GAP;
