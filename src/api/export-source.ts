@@ -1,4 +1,7 @@
 // The graph that exports are made from, when AWS cannot be asked.
+import { nodeSetOf } from "../analysis/checks/inspection.ts";
+import { mayHost } from "../analysis/checks/placement.ts";
+import { partiesOf, project, runsPods, worldOf } from "../analysis/reach/index.ts";
 import { ON_EVERY_NODE } from "../blueprint/cluster/addons.ts";
 import { blueprint, ownerOf } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
@@ -26,9 +29,22 @@ export function disowned(want: Resource): Resource {
   return { ...want, props, tags: withoutOurTags(want.tags) } as Resource;
 }
 
+/** Other add-ons may be DaemonSets, which run on any node whatever its taints. */
+const DEPLOYMENTS = ["coredns", "metrics-server"];
+
+function hasNowhereToRun(resources: readonly Resource[], addon: string): boolean {
+  const world = worldOf(project({ resources }));
+  return partiesOf(world).every((party) => {
+    const group = nodeSetOf(party);
+    if (!runsPods(party) || group?.props.desiredSize === 0) return true;
+    return (!group || DEPLOYMENTS.includes(addon)) && mayHost(world, party, addon) === false;
+  });
+}
+
 /**
  * Other engines cannot start a resource without waiting for it to be healthy. So an add-on that keelson starts ahead of
- * the nodes follows them instead, unless it is healthy without them.
+ * the nodes follows them instead, unless it is healthy without them. `noWait` stays only on those that would be awaited
+ * in vain.
  */
 export function awaited(resources: readonly Resource[]): Resource[] {
   const addons = ofKind(resources, "addon").filter((it) => !ON_EVERY_NODE.includes(it.name));
@@ -36,7 +52,7 @@ export function awaited(resources: readonly Resource[]): Resource[] {
   return resources.map(({ afterStart = [], ...want }) => {
     const nodes = late.has(want.key) ? resources.filter((it) => it.afterStart?.includes(want.key)) : [];
     const after = [...(want.after ?? []), ...afterStart.filter((key) => !late.has(key)), ...nodes.map((it) => it.key)];
-    return { ...want, after, noWait: want.noWait && late.has(want.key) };
+    return { ...want, after, noWait: want.noWait && late.has(want.key) && hasNowhereToRun(resources, want.name) };
   });
 }
 

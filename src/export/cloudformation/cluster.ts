@@ -1,6 +1,7 @@
 import { canonical } from "../../core/data.ts";
 import type { Cluster } from "../../model/kinds/cluster.ts";
 import { ref } from "../../model/ref.ts";
+import { IDLE_ADDON_FIX } from "../exported.ts";
 import { filled, jsonText, type Mapping, pairs, some, when } from "./piece.ts";
 
 const NO_PROPERTY = {
@@ -87,7 +88,11 @@ export const logGroup: Mapping<"logGroup"> = {
 };
 
 export const addon: Mapping<"addon"> = {
-  pieces({ props, tags }, { leaveOut }) {
+  pieces({ props, tags, noWait }, { leaveOut }) {
+    if (noWait) {
+      leaveOut("", `A stack waits for an add-on to be healthy, and this one has no node. ${IDLE_ADDON_FIX}`);
+      return [];
+    }
     if (props.unresolvedVersion) {
       leaveOut(`the version \`${props.unresolvedVersion}\``, "Write the version in full, or EKS installs its default.");
     }

@@ -9,7 +9,7 @@ import { dependencies, type Placed } from "./order.ts";
 import { mapOutputs } from "./outputs.ts";
 import { filled, some } from "./piece.ts";
 import { resolver, serviceRange } from "./references.ts";
-import { called, existingFindings, idleAddonFindings, limitFindings, pieceFindings } from "./review.ts";
+import { called, existingFindings, limitFindings, pieceFindings } from "./review.ts";
 import { mappingOf } from "./table.ts";
 
 /** A template must have a resource, even where the user supplied all that a part would make. */
@@ -87,12 +87,7 @@ export function cloudformation(source: Source, only?: string): Exported {
   };
   return {
     files: { [`${only?.replace(/[^\w.-]/g, "_") ?? type}.json`]: text },
-    findings: [
-      ...findings,
-      ...pieces.flatMap(pieceFindings),
-      ...idleAddonFindings(resources),
-      ...limitFindings(counts),
-    ],
+    findings: [...findings, ...pieces.flatMap(pieceFindings), ...limitFindings(counts)],
     capability: capabilityOf(pieces),
   };
 }

@@ -63,12 +63,3 @@ export function existingFindings(existing: readonly Resource[]): Finding[] {
   const fix = "Export without --live for another account, or as Terraform, which imports them.";
   return [{ id: "template-resources-exist", severity: "error", message, fix }];
 }
-
-/** keelson does not wait for these, but CloudFormation waits for everything. */
-export function idleAddonFindings(resources: readonly Resource[]): Finding[] {
-  const names = resources.filter((it) => it.kind === "addon" && it.noWait).map((it) => it.name);
-  if (!names.length) return [];
-  const message = `The file has no node for ${names.join(", ")}. An add-on that is no DaemonSet then stays degraded, which can fail the stack.`;
-  const fix = "Add a node group, or leave those add-ons out until there is one (addonsConfig.disableDefaultAddons).";
-  return [{ id: "template-addon-without-nodes", severity: "warning", message, fix, path: ["addons"] }];
-}

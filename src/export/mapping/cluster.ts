@@ -1,4 +1,5 @@
 import { ref } from "../../model/ref.ts";
+import { IDLE_ADDON_FIX } from "../exported.ts";
 import { json, type Mapper, piece, when } from "./declaration.ts";
 import { latestAddonRef } from "./lookups.ts";
 
@@ -71,12 +72,9 @@ export const logGroup: Mapper<"logGroup"> = ({ props: { name, retentionDays }, t
 export const addon: Mapper<"addon"> = ({ props, tags, noWait }, { have, warn }) => {
   const { name, configuration, resolveConflicts } = props;
   if (noWait && !have) {
-    const message = `The file gives ${name} no nodes to run on, and the provider waits for an add-on to become healthy.`;
-    warn(
-      "export-addon-waits",
-      message,
-      "Add a node group that it can run on, or leave the add-on out until there is one.",
-    );
+    const message = `The add-on ${name} is left out: the file gives it no node to run on, and the provider would wait for it until it failed.`;
+    warn("export-left-out", message, IDLE_ADDON_FIX);
+    return [];
   }
   const latest = props.unresolvedVersion === "latest";
   // The provider compares this as text, and would put the keys in another order.
