@@ -120,12 +120,19 @@ function orderLastRemovals(
   const gone = new Map(
     [...groupBy(removals, kindOf)].map(([kind, work]) => [kind, join(`deleting each ${kind}`, work)]),
   );
+  // Auto Mode's nodes end only with the cluster, and need their way out until then.
+  const hasAutoMode = removals.some(({ have }) => have.kind === "cluster" && have.props.autoMode);
   const removalOf = new Map(removals.map((it) => [it.have, it]));
 
   for (const work of removals.filter((it) => it.when === "last")) {
     const [own] = tasksOf([work]) as [Task];
     const goesWithCluster = stage.teardown && !work.steps.length && infoOf(work.have.kind).insideCluster;
-    const outlived: readonly Kind[] = goesWithCluster ? ["cluster"] : (infoOf(work.have.kind).outlives ?? []);
+    const { outlives = [], unguarded } = infoOf(work.have.kind);
+    const outlived: readonly Kind[] = goesWithCluster
+      ? ["cluster"]
+      : unguarded && hasAutoMode
+        ? [...outlives, "cluster"]
+        : outlives;
     const users = tasksOf(stage.live.usersOf(work.have).flatMap((user) => removalOf.get(user) ?? []));
     own.needs.push(built(work.have), ...outlived.flatMap((kind) => gone.get(kind) ?? []));
     own.needs.push(...users.filter((it) => it !== own));

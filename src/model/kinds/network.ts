@@ -193,7 +193,7 @@ export const routeTable: KindInfo<RouteTable> = {
       want.every((route) => have.some((it) => carries(it, route))) && staleRoutes(want, have).length === 0,
     subnetIds: allAmong,
   },
-  outlives: [...NEED_A_WAY_OUT, "cluster"],
+  outlives: NEED_A_WAY_OUT,
   unguarded: true,
 };
 
@@ -219,7 +219,7 @@ export const vpcEndpoint: KindInfo<VpcEndpoint> = {
   },
   satisfied: { routeTableIds: allAmong },
   shareable: true,
-  outlives: [...NEED_A_WAY_OUT, "cluster"],
+  outlives: NEED_A_WAY_OUT,
   unguarded: true,
 };
 

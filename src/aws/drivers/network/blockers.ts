@@ -59,7 +59,7 @@ export async function interfaceBlockers(
 export const groupHolders = (survey: Survey, groupId: string): Promise<string[]> =>
   interfaceBlockers(survey, filter("group-id", groupId));
 
-/** What others still run in our VPC once the cluster has gone. It would lose its way out, and keep the VPC anyway. */
+/** What others still run in our VPC once our nodes have gone. It would lose its way out, and keep the VPC anyway. */
 export async function guestsOf(survey: Survey, { props: { vpcId } }: Found<"routeTable" | "vpcEndpoint">) {
   if (!survey.destroying || !(await survey.get("vpc")).some((it) => it.id === vpcId && isRemovable(it))) return [];
   // The cluster's own balancers and loose interfaces may not have gone yet.
