@@ -5,7 +5,7 @@ import { preflight } from "../aws/permissions/preflight.ts";
 import { observe } from "../aws/survey.ts";
 import { foreignGroups } from "../blueprint/foreign/index.ts";
 import type { Config } from "../config/spec.ts";
-import type { Finding } from "../core/diagnostic.ts";
+import { type Finding, hasError } from "../core/diagnostic.ts";
 import { teardown } from "../engine/diff.ts";
 import { infoOf, type Kind } from "../model/kinds.ts";
 import type { Owner } from "../model/ownership.ts";
@@ -83,6 +83,14 @@ async function kept({ aws, scope }: Session, live: readonly Observed[]): Promise
   return things.length ? [{ id: "kept", severity: "info", message: `These stay: ${things.join(", ")}.` }] : [];
 }
 
+/** A mistyped name or the wrong account must not read as a finished destroy. */
+function nothingOf({ owner: { type, name, region } }: Scope, findings: readonly Finding[]): Finding[] {
+  if (hasError(findings)) return [];
+  const message = `keelson owns nothing of a ${type} named ${name} in ${region} in this account.`;
+  const fix = "If it should be there, check the name, the region and the profile. A firewall by name needs --firewall.";
+  return [{ id: "nothing-to-destroy", severity: "info", message, fix }];
+}
+
 async function planTeardown({ aws, scope }: Session) {
   const { live, findings } = await observe(aws, scope);
   const errors = obstacles(live);
@@ -100,7 +108,7 @@ export async function destroy(target: Config | Named, options: DestroyOptions = 
     throw notOurs(scope.owner);
   const [denials, keeps] = await Promise.all([
     preflight(session, "destroy", first.stages),
-    first.stages.some((it) => it.changes.length) ? kept(session, first.live) : [],
+    first.stages.some((it) => it.changes.length) ? kept(session, first.live) : nothingOf(scope, first.findings),
   ]);
   const plan = await summarise(session, { ...first, findings: [...denials, ...first.findings, ...keeps] });
 

@@ -120,3 +120,7 @@ test("a listener that throws does not break a run", async () => {
   });
   await it.expectSettled(managed());
 });
+
+test("a destroy that finds nothing says so", async () => {
+  expect(idsOf((await world().destroy({ name: "typo", region: "us-west-2" })).plan)).toEqual(["nothing-to-destroy"]);
+});
