@@ -8,6 +8,7 @@ import { hasRef, ref, resolveRefs } from "../../model/ref.ts";
 import { keyOf, type Part, resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { combine, type Permissions } from "./policies.ts";
+import { modeOf } from "./principals.ts";
 
 const NAME_LIMIT = 64;
 const DIGEST_LENGTH = 10;
@@ -47,13 +48,16 @@ export function generatedName(owner: Owner, purpose: string, ...more: readonly s
   return `${readable.slice(0, NAME_LIMIT - DIGEST_LENGTH - 1)}-${suffix}`;
 }
 
-function placeOf({ owner, facts }: Context, key: string, { purpose, name: fixed }: RoleRequest) {
+function placeOf(ctx: Context, key: string, { purpose, name: fixed }: RoleRequest) {
+  const { owner, facts } = ctx;
   const name = fixed ?? generatedName(owner, purpose);
   const ours = facts.keyed("role", key).filter((it) => it.ownership === "ours");
   const named = ours.find((it) => it.props.name.toLowerCase() === name.toLowerCase());
   const live = named ?? (fixed ? undefined : ours[0]);
   // People write the ARN of a role that they name into other files, and expect no path in it.
-  return live?.props ?? { name, path: fixed ? "/" : iamPath(owner) };
+  // aws-auth matches no ARN that has one, and EKS does not promise to strip it from the rows that it writes.
+  const inAwsAuth = modeOf(ctx) === "CONFIG_MAP" && /^(node\/|fargate$)/.test(purpose);
+  return live?.props ?? { name, path: fixed || inAwsAuth ? "/" : iamPath(owner) };
 }
 
 export function role(ctx: Context, request: RoleRequest, trust: Policy): RolePart {
