@@ -1,6 +1,9 @@
-import { expect, test } from "vitest";
-import { canReach, check } from "../../src/api/index.ts";
-import { toSarif } from "../../src/cli/render/sarif.ts";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { canReach } from "../../src/api/index.ts";
+import { action } from "../../src/cli/commands/check.ts";
 import { caseText, clusterFile, configOf, firewallFile } from "../support/world.ts";
 import { account, nodes, withFirewall } from "./support.ts";
 
@@ -86,7 +89,7 @@ test("--live judges the plan until the cluster exists, and then the account", as
   expect(await it.canReach(file, "workers", "control-plane", 443)).toMatchObject({ verdict: "yes", basis: "live" });
 });
 
-test("SARIF gives each finding its rule, level and line, and marks the suppressed", async () => {
+test("SARIF gives each finding its rule, level and line, and opens no alert for the suppressed", async () => {
   const text = `apiVersion: keelson/v1
 kind: ClusterFirewall
 metadata: { name: demo, region: us-west-2 }
@@ -97,15 +100,24 @@ sources:
   nodePorts: [0.0.0.0/0]
 suppress: [{ id: node-ports-open-to-world, why: a game server }]
 `;
-  const { findings, suppressed } = await check(configOf(text));
-  const [{ results }] = toSarif([...findings, ...suppressed].map((it) => ({ ...it, file: "cluster.yaml" }))).runs;
+  const folder = mkdtempSync(join(tmpdir(), "keelson-sarif-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, "cluster.yaml");
+  writeFileSync(file, text);
+  const printed = [];
+  await action({ flags: { file: [file], format: "sarif" }, printJson: (it) => printed.push(it) });
+  const [{ results }] = printed[0].runs;
   const at = (startLine) => [
-    { physicalLocation: { artifactLocation: { uri: "cluster.yaml" }, region: { startLine } } },
+    {
+      physicalLocation: {
+        artifactLocation: { uri: expect.stringMatching(/^(?!\/).*\/cluster\.yaml$/) },
+        region: { startLine },
+      },
+    },
   ];
   expect(results).toMatchObject([
     { ruleId: "ssh-open-to-world", level: "warning", locations: at(7) },
     { ruleId: "not-checked", level: "note", locations: at(1) },
-    { ruleId: "node-ports-open-to-world", locations: at(8), suppressions: [{ justification: "a game server" }] },
   ]);
 });
 

@@ -50,9 +50,10 @@ export const action: Action<{ live?: boolean }> = async (invocation) => {
   };
   await (flags.live ? inAccount(invocation, checkAll) : checkAll({}));
 
-  const gather = (...lists: (keyof CheckResult)[]) =>
-    reports.flatMap((report) => lists.flatMap((list) => report[list].map((it) => ({ ...it, file: report.file }))));
-  if (sarif) printJson(toSarif(gather("findings", "suppressed")));
+  const gather = (list: keyof CheckResult) =>
+    reports.flatMap((report) => report[list].map((it) => ({ ...it, file: report.file })));
+  // GitHub ignores SARIF's `suppressions`, and would open an alert for each finding that the file accepts.
+  if (sarif) printJson(toSarif(gather("findings")));
   else if (flags.json) printJson({ findings: gather("findings"), suppressed: gather("suppressed") });
   else {
     for (const report of reports) {

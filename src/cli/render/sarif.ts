@@ -13,15 +13,13 @@ const uriOf = (file: string) =>
 export interface Located extends Finding {
   /** For a finding that has no position. */
   readonly file: string;
-  /** The reason for which it is suppressed. */
-  readonly why?: string;
 }
 
 /** SARIF 2.1.0, as code scanning takes it. */
 export function toSarif(findings: readonly Located[]): object {
   const ids = unique(findings.map((it) => it.id));
   const rules = ids.map((id) => ({ id, ...(isCheck(id) && { shortDescription: { text: CHECKS[id] } }) }));
-  const results = findings.map(({ id, severity, message, fix, position, file, why }) => ({
+  const results = findings.map(({ id, severity, message, fix, position, file }) => ({
     ruleId: id,
     ruleIndex: ids.indexOf(id),
     level: LEVELS[severity],
@@ -34,7 +32,6 @@ export function toSarif(findings: readonly Located[]): object {
         },
       },
     ],
-    ...(why !== undefined && { suppressions: [{ kind: "inSource", justification: why }] }),
   }));
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
