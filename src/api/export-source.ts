@@ -29,15 +29,14 @@ export function disowned(want: Resource): Resource {
   return { ...want, props, tags: withoutOurTags(want.tags) } as Resource;
 }
 
-/** Other add-ons may be DaemonSets, which run on any node whatever its taints. */
+/** Other add-ons may be DaemonSets, which run whatever a node's taints, or have a namespace that only EKS knows. */
 const DEPLOYMENTS = ["coredns", "metrics-server"];
 
 function hasNowhereToRun(resources: readonly Resource[], addon: string): boolean {
   const world = worldOf(project({ resources }));
   return partiesOf(world).every((party) => {
-    const group = nodeSetOf(party);
-    if (!runsPods(party) || group?.props.desiredSize === 0) return true;
-    return (!group || DEPLOYMENTS.includes(addon)) && mayHost(world, party, addon) === false;
+    if (!runsPods(party) || nodeSetOf(party)?.props.desiredSize === 0) return true;
+    return DEPLOYMENTS.includes(addon) && mayHost(world, party, addon) === false;
   });
 }
 

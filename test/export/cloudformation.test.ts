@@ -230,3 +230,13 @@ test("reading a stack that does not exist says so", async () => {
     message: "There is no stack gone in us-west-2.",
   });
 });
+
+test("the service range that a template states keeps clear of the networks of hybrid nodes", async () => {
+  const remoteNetworkConfig = {
+    vpcGatewayID: "tgw-0123456789abcdef0",
+    remoteNodeNetworks: [{ cidrs: ["10.100.0.0/20"] }],
+    iam: { roleARN: "arn:aws:iam::123456789012:role/hybrid" },
+  };
+  const { files } = await exportConfig(configOf(clusterFile({ remoteNetworkConfig })), { format: "cloudformation" });
+  expect(files["cluster.json"]).toContain('"ServiceIpv4Cidr": "172.20.0.0/16"');
+});

@@ -18,10 +18,15 @@ const PSEUDO: Readonly<Record<string, string>> = {
 
 /** The service range of an IPv4 cluster, as EKS would pick it: it cannot be read from the resource. */
 export function serviceRange(resources: readonly Resource[]): string | undefined {
-  const stated = ofKind(resources, "cluster")[0]?.props.serviceIpv4Cidr;
+  const cluster = ofKind(resources, "cluster")[0]?.props;
+  const stated = cluster?.serviceIpv4Cidr;
   const vpc = parseCidr(ofKind(resources, "vpc")[0]?.props.cidr ?? "");
   if (stated || !vpc) return stated;
-  return overlaps(vpc, must(parseCidr("10.0.0.0/8"), "a range")) ? "172.20.0.0/16" : "10.100.0.0/16";
+  const block = (text: string) => must(parseCidr(text), "a range");
+  const choices = overlaps(vpc, block("10.0.0.0/8")) ? ["172.20.0.0/16"] : ["10.100.0.0/16", "172.20.0.0/16"];
+  // EKS refuses one that the networks of hybrid nodes overlap.
+  const remote = [...(cluster?.remoteNodeCidrs ?? []), ...(cluster?.remotePodCidrs ?? [])].map(block);
+  return choices.find((it) => ![vpc, ...remote].some((taken) => overlaps(taken, block(it))));
 }
 
 const OF_SUBNET: Readonly<Record<string, readonly [type: string, what: string]>> = {
