@@ -1,6 +1,6 @@
 // Reachability against an evaluator that shares no code with it: that one follows single packets between single addresses.
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { addressParty, reach, worldOf } from "../../src/analysis/reach/index.ts";
 
 const SUBNETS = [0, 1, 2];
@@ -11,6 +11,15 @@ const cidrOf = (subnet) => `10.0.0.${subnet * 4}/30`;
 /** Each holds all of a subnet or none of it. */
 const WHOLE = ["0.0.0.0/0", "0.0.0.0/0", VPC, "10.0.0.0/29", ...SUBNETS.map(cidrOf), OUTSIDE, "8.8.8.2/31", "::/0"];
 const PARTS = ["10.0.0.0/31", "10.0.0.6/31", "10.0.0.9/32"];
+
+/** Networks are drawn in IPv4's terms. This is the same block in IPv6, where a subnet is a /64. The two worlds swap. */
+function inIpv6(cidr) {
+  if (cidr.endsWith("/0")) return cidr === "::/0" ? "0.0.0.0/0" : "::/0";
+  const [, first, host, bits] = /^(\d+)\..*\.(\d+)\/(\d+)$/.exec(cidr).map(Number);
+  return `${first === 10 ? "2600:1f14" : "2001:4860"}:0:${host >> 2}:${((host % 4) << 14).toString(16)}::/${bits + 34}`;
+}
+const IPV6_PARENT = "2600:1f14::/56";
+const spelt = (net, cidr) => (net.family === 6 && !cidr.startsWith("sg-") ? inIpv6(cidr) : cidr);
 
 const numberOf = (ip) => ip.split(".").reduce((sum, part) => sum * 256 + Number(part), 0);
 function hostsOf(cidr) {
@@ -44,14 +53,18 @@ function connects(net, from, to, protocol, port, clientPort) {
     return half !== "none" && inside(ip, "8.8.8.2/31") ? half : rest;
   };
 
+  const isPublic = (subnet) => net.family === 6 || net.subnets[subnet].public;
+
   if (!groupsLet(from, "egress", to) || !groupsLet(to, "ingress", from)) return false;
   if (from.subnet === undefined) {
-    return net.subnets[to.subnet].public && nextHop(to.subnet, from.ip) === "igw" && enters(to.subnet, from.ip);
+    return isPublic(to.subnet) && nextHop(to.subnet, from.ip) === "igw" && enters(to.subnet, from.ip);
   }
   if (to.subnet !== undefined)
     return from.subnet === to.subnet || (leaves(from.subnet, to.ip) && enters(to.subnet, from.ip));
   if (!leaves(from.subnet, to.ip)) return false;
-  if (nextHop(from.subnet, to.ip) === "igw") return net.subnets[from.subnet].public;
+  if (nextHop(from.subnet, to.ip) === "igw") return isPublic(from.subnet);
+  // In IPv6, an egress-only gateway takes the NAT gateway's place. It is in no subnet.
+  if (net.family === 6) return nextHop(from.subnet, to.ip) === "nat";
   const { natSubnet } = net;
   return (
     nextHop(from.subnet, to.ip) === "nat" &&
@@ -80,22 +93,31 @@ function worldFor(net) {
   const item = (kind, id, props) => ({ kind, id, key: id, name: id, props, tags: {}, attrs: {}, status: "ready" });
   const TARGETS = {
     igw: { via: "internetGateway", target: "igw-1" },
-    nat: { via: "natGateway", target: "nat-1" },
+    nat: net.family === 6 ? { via: "egressOnlyGateway", target: "eigw-1" } : { via: "natGateway", target: "nat-1" },
     dead: { via: "natGateway", target: "nat-2", blackhole: true },
   };
-  const route = (destination, way) => (way === "none" ? [] : [{ destination, ...TARGETS[way] }]);
+  const route = (destination, way) =>
+    way === "none" ? [] : [{ destination: spelt(net, destination), ...TARGETS[way] }];
   return worldOf([
-    item("vpc", "vpc-1", { cidr: VPC }),
+    { ...item("vpc", "vpc-1", { cidr: VPC }), attrs: { ipv6Cidr: IPV6_PARENT } },
     item("natGateway", "nat-1", { subnetId: `subnet-${net.natSubnet}`, addressId: "eipalloc-1" }),
     ...GROUPS.map((id) => item("securityGroup", id, { vpcId: "vpc-1" })),
     ...net.rules.map(({ peer: value, ...rule }, index) =>
-      item("rule", `sgr-${index}`, { ...rule, peer: { type: value.startsWith("sg-") ? "group" : "cidr", value } }),
+      item("rule", `sgr-${index}`, {
+        ...rule,
+        peer: { type: value.startsWith("sg-") ? "group" : "cidr", value: spelt(net, value) },
+      }),
     ),
     ...net.subnets.flatMap((it, index) => {
       const serves = { vpcId: "vpc-1", subnetIds: [`subnet-${index}`] };
-      const entries = it.acl.map((entry, at) => ({ ...entry, number: at + 1 })).reverse();
+      const entries = it.acl.map((entry, at) => ({ ...entry, cidr: spelt(net, entry.cidr), number: at + 1 })).reverse();
       return [
-        item("subnet", `subnet-${index}`, { vpcId: "vpc-1", cidr: cidrOf(index), assignPublicIp: it.public }),
+        item("subnet", `subnet-${index}`, {
+          vpcId: "vpc-1",
+          cidr: cidrOf(index),
+          ipv6: { parent: IPV6_PARENT, index },
+          assignPublicIp: it.public,
+        }),
         item("networkAcl", `acl-${index}`, { ...serves, entries }),
         item("routeTable", `rtb-${index}`, {
           ...serves,
@@ -106,10 +128,10 @@ function worldFor(net) {
   ]);
 }
 
-const partyFor = ({ subnets, groups }) =>
+const partyFor = (net, { subnets, groups }) =>
   subnets
     ? { name: "nodes", kind: "nodegroup", groupIds: groups, subnetIds: subnets.map((it) => `subnet-${it}`) }
-    : addressParty(OUTSIDE);
+    : addressParty(spelt(net, OUTSIDE));
 
 const trafficIn = (ranges) =>
   fc
@@ -122,7 +144,7 @@ const ASKED = [
 ];
 
 /** With `exact`, no rule tells the hosts of a subnet, or the ports of a client, apart. */
-function questions(exact) {
+function questions(family, exact) {
   const cidr = fc.constantFrom(...WHOLE, ...(exact ? [] : PARTS));
   const ranges = [...ASKED, [0, 65535], [1024, 65535], ...(exact ? [] : [[32768, 65535]])];
   const traffic = fc.oneof(fc.constant({ protocol: "all" }), trafficIn(ranges));
@@ -149,6 +171,7 @@ function questions(exact) {
     half: fc.constantFrom("none", "none", "none", "igw", "dead"),
   });
   const net = fc.record({
+    family: fc.constant(family),
     rules: fc.array(rule, { minLength: 12, maxLength: 30 }),
     subnets: fc.tuple(subnet, subnet, subnet),
     natSubnet: fc.constantFrom(...SUBNETS),
@@ -162,10 +185,10 @@ function questions(exact) {
   return fc.tuple(net, ends, trafficIn(ASKED));
 }
 
-function tally(exact, judge) {
+function tally(family, exact, judge) {
   const seen = { yes: 0, no: 0, unknown: 0 };
-  const agrees = fc.property(questions(exact), ([net, [from, to], traffic]) => {
-    const { verdict } = reach(worldFor(net), partyFor(from), partyFor(to), traffic);
+  const agrees = fc.property(questions(family, exact), ([net, [from, to], traffic]) => {
+    const { verdict } = reach(worldFor(net), partyFor(net, from), partyFor(net, to), traffic, family);
     seen[verdict] += 1;
     judge(verdict, everyOutcome(net, from, to, traffic));
   });
@@ -173,14 +196,18 @@ function tally(exact, judge) {
   return seen;
 }
 
-test("where rules treat each subnet as a whole, the verdict is exactly that of trying every packet", () => {
-  const seen = tally(true, (verdict, outcomes) => expect(verdict).toBe(outcomes.every(Boolean) ? "yes" : "no"));
-  expect(Math.min(seen.yes, seen.no)).toBeGreaterThan(100);
-});
-
-test("where they split a subnet or the clients' ports, it may be unknown, but is never wrong", () => {
-  const seen = tally(false, (verdict, outcomes) => {
-    if (verdict !== "unknown") expect(outcomes.every(Boolean)).toBe(verdict === "yes");
+describe.each([4, 6])("in IPv%i", (family) => {
+  test("where rules treat each subnet as a whole, the verdict is exactly that of trying every packet", () => {
+    const seen = tally(family, true, (verdict, outcomes) =>
+      expect(verdict).toBe(outcomes.every(Boolean) ? "yes" : "no"),
+    );
+    expect(Math.min(seen.yes, seen.no)).toBeGreaterThan(100);
   });
-  expect(Math.min(seen.yes, seen.no, seen.unknown)).toBeGreaterThan(10);
+
+  test("where they split a subnet or the clients' ports, it may be unknown, but is never wrong", () => {
+    const seen = tally(family, false, (verdict, outcomes) => {
+      if (verdict !== "unknown") expect(outcomes.every(Boolean)).toBe(verdict === "yes");
+    });
+    expect(Math.min(seen.yes, seen.no, seen.unknown)).toBeGreaterThan(10);
+  });
 });
