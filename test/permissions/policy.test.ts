@@ -7,7 +7,7 @@ import { isRead } from "../../src/aws/calls.ts";
 import { MANAGED_POLICY_LIMIT, sizeOf } from "../../src/aws/permissions/policy.ts";
 import { authorise } from "../../src/core/authorise.ts";
 import { caseText, clusterFile, configOf, firewallFile, world } from "../support/world.ts";
-import { actionsIn, CASES, caseWorld, KARPENTER, policyFor } from "./support.ts";
+import { actionsIn, CASES, caseWorld, denials, KARPENTER, policyFor } from "./support.ts";
 
 // One of the cases names the default SSH key.
 beforeAll(() => {
@@ -32,8 +32,7 @@ async function lifecycle(account, ...files) {
   account.sandbox.policy = await policyFor(files.at(-1), "destroy");
   expect(aboutPermissions((await account.destroy(files.at(-1))).plan)).toEqual([]);
   expect(account.sandbox.inventory()).toEqual(before);
-  // Some reads are optional, and a run would get by without them.
-  expect(account.sandbox.calls.filter((it) => /AccessDenied|Unauthorized/.test(it.error ?? ""))).toEqual([]);
+  expect(denials(account.sandbox)).toEqual([]);
 }
 
 describe("the printed policy is enough", { timeout: 120_000 }, () => {

@@ -29,3 +29,6 @@ export async function caseWorld(name) {
 export const policyFor = async (file, command?) => (await permissions(configOf(file), { for: command })).policy;
 
 export const actionsIn = (policy) => statementsOf(policy).flatMap((it) => it.Action ?? []);
+
+/** Some reads are optional, and a run would get by without them. */
+export const denials = (sandbox) => sandbox.calls.filter((it) => /AccessDenied|Unauthorized/.test(it.error ?? ""));
