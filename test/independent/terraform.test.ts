@@ -1,9 +1,11 @@
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { EC2 } from "@aws-sdk/client-ec2";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { exportConfig } from "../../src/api/export.ts";
-import { apply, plan } from "../../src/api/index.ts";
+import { apply, disown, plan } from "../../src/api/index.ts";
 import { call, json } from "../../src/export/mapping/declaration.ts";
 import { block, document, expression } from "../../src/export/terraform/hcl.ts";
 import { ref } from "../../src/model/ref.ts";
@@ -197,26 +199,46 @@ describe("on moto", () => {
     expect(summary(wider)).toEqual([expect.stringMatching(/^create rule .*9443/)]);
   });
 
-  test("a live export imports every resource and changes none", async () => {
-    const files = [
-      caseText("reference.yaml").replace("name: ref,", "name: left,"),
-      BUSY_CLUSTER,
-      ...(await newFirewalls("-left")),
-    ];
-    for (const file of files) {
-      await apply(configOf(file)).catch(explained);
-      const hcl = await exported(file, true);
-      // The provider imports a queue only by a URL shaped like AWS's. It still calls the endpoint that it was given.
-      const imports = hcl["imports.tf"].replace(/http:\/\/127\.0\.0\.1:\d+/, `https://sqs.${REGION}.localhost`);
-      const root = await tofu.root({ ...hcl, "imports.tf": imports }, front.url);
-      await root.run("fmt", "-check", ...Object.keys(hcl));
-      const imported = Object.values(hcl)
-        .join("")
-        .match(/^resource /gm).length;
-      const planned = await planOf(root);
-      // moto reports no capacity reservation setting for an Auto Scaling group, so the provider has none to read.
-      const changes = planned.changes.filter((it) => !it.endsWith(": update capacity_reservation_specification"));
-      expect.soft({ ...planned, changes }).toEqual({ imported, changes: [] });
-    }
+  const firewall = (index) => async () => (await newFirewalls(`-left${index}`))[index];
+  test.each([
+    ["reference.yaml", () => caseText("reference.yaml").replace("name: ref,", "name: left,")],
+    ["a busy cluster", () => BUSY_CLUSTER],
+    ...firewalls("", "").map(({ profile }, index) => [`the ${profile} firewall`, firewall(index)]),
+  ])("a live export of %s imports every resource and changes none", async (_, make) => {
+    const file = await make();
+    await apply(configOf(file)).catch(explained);
+    const hcl = await exported(file, true);
+    // The provider imports a queue only by a URL shaped like AWS's. It still calls the endpoint that it was given.
+    const imports = hcl["imports.tf"].replace(/http:\/\/127\.0\.0\.1:\d+/, `https://sqs.${REGION}.localhost`);
+    const root = await tofu.root({ ...hcl, "imports.tf": imports }, front.url);
+    await root.run("fmt", "-check", ...Object.keys(hcl));
+    const imported = Object.values(hcl)
+      .join("")
+      .match(/^resource /gm).length;
+    const planned = await planOf(root);
+    // moto reports no capacity reservation setting for an Auto Scaling group, so the provider has none to read.
+    const changes = planned.changes.filter((it) => !it.endsWith(": update capacity_reservation_specification"));
+    expect({ ...planned, changes }).toEqual({ imported, changes: [] });
+  });
+
+  test("after the import and adopt --undo, OpenTofu finds no change, and keelson owns nothing", async () => {
+    const file = caseText("reference.yaml").replace("name: ref,", "name: handed,");
+    await apply(configOf(file)).catch(explained);
+    const hcl = await exported(file, true);
+    const root = await tofu.root(hcl, front.url);
+    await root.run("apply", "-auto-approve", "-parallelism=30");
+    expect((await disown(configOf(file))).changes).not.toEqual([]);
+
+    // The manual says that these two can go afterwards. A tag that was left behind would then be a change.
+    const provider = hcl["providers.tf"].replace(/\n *ignore_tags \{[^}]*\}/, "");
+    expect(provider).not.toBe(hcl["providers.tf"]);
+    await writeFile(join(root.folder, "providers.tf"), provider);
+    await rm(join(root.folder, "imports.tf"));
+    // moto describes a launch template with the tags that it was made with. Only DescribeTags has the present ones.
+    const isStale = (it) => /^aws_launch_template\.\w+: update latest_version,tags,tags_all$/.test(it);
+    expect((await planOf(root)).changes.filter((it) => !isStale(it))).toEqual([]);
+    const { Tags } = await ec2.describeTags({});
+    expect(Tags.filter((it) => it.Key.startsWith("keelson:") && it.Value.includes("handed"))).toEqual([]);
+    expect(await plan(configOf(file))).toMatchObject({ readOnly: true, changes: [] });
   });
 });
