@@ -9,7 +9,7 @@ const LEASE_TAG = "keelson:lease";
 const HOLDER_TAG = "keelson:holder";
 const BEAT_TAG = "keelson:beat";
 
-export const leaseName = ({ type, name }: Owner): string => fitName(`keelson-lease-${type}-${name}`, 128);
+const leaseName = ({ type, name }: Owner): string => fitName(`keelson-lease-${type}-${name}`, 128);
 
 /** A launch template makes a good lease: it is free, its name is unique, and it is deleted by id. */
 export function leaseStore(aws: Aws, owner: Owner): LeaseStore {

@@ -68,8 +68,3 @@ export interface NodeIdentity extends Part {
   /** Keys of the access entry or aws-auth row that its nodes need. */
   readonly access: readonly string[];
 }
-
-export interface Addons extends Part {
-  /** Keys of the add-ons that must be under way before nodes can become ready. */
-  readonly beforeNodes: readonly string[];
-}

@@ -22,7 +22,7 @@ const task = (name: string, work: readonly Work[] = [], needs: Task[] = []): Tas
   needsStarted: [],
 });
 
-export const resourceOf = (work: Work) => (work.type === "build" ? work.want : work.have);
+const resourceOf = (work: Work) => (work.type === "build" ? work.want : work.have);
 const kindOf = (work: Work): Kind => resourceOf(work).kind;
 
 /** The tasks of a stage, each after those that it needs. */

@@ -20,9 +20,11 @@ async function work() {
 
 async function share() {
   const workers = Math.min(availableParallelism(), last - first + 1);
+  // Nearly all that a schedule allocates dies young.
+  const execArgv = [...process.execArgv, "--max-semi-space-size=64"];
   const results = await Promise.all(
     Array.from({ length: workers }, async (_, index) => {
-      const worker = fork(process.argv[1], [first + index, last, workers].map(String));
+      const worker = fork(process.argv[1], [first + index, last, workers].map(String), { execArgv });
       const died = once(worker, "exit").then(() => Promise.reject(new Error("A worker ended with no result.")));
       return (await Promise.race([once(worker, "message"), died]))[0];
     }),

@@ -17,7 +17,7 @@ function excerpt({ line, column, source }: NonNullable<Finding["position"]>, sty
   ];
 }
 
-export function renderFinding({ id, severity, message, fix, path, position }: Finding, paint: Paint): string[] {
+function renderFinding({ id, severity, message, fix, path, position }: Finding, paint: Paint): string[] {
   const place = position ? `${position.file}:${position.line}:${position.column}` : path?.length && showPath(path);
   const style = STYLES[severity];
   const [first = "", ...rest] = fix?.split("\n") ?? [];

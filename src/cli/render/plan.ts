@@ -17,7 +17,7 @@ const AREAS: Record<Area, string> = {
   kubernetes: "In Kubernetes",
 };
 
-export const MARKS: Record<Change["action"], readonly [string, Style]> = {
+const MARKS: Record<Change["action"], readonly [string, Style]> = {
   create: ["+", "green"],
   update: ["~", "yellow"],
   replace: ["±", "magenta"],

@@ -46,7 +46,7 @@ function capabilityOf(pieces: readonly Placed[]): Capability {
 }
 
 /** CloudFormation turns other characters into question marks. */
-export const templateText = (template: JsonObject): string =>
+const templateText = (template: JsonObject): string =>
   `${JSON.stringify(template, null, 2).replace(/[^\n -~]/g, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`;
 
 /** The template of the whole graph, or of one part of it. */

@@ -31,7 +31,7 @@ export function versionNumber(template: Template, version = "$Default"): number 
   return template.versions[number - 1] ? number : undefined;
 }
 
-export function getTemplate(context: Context, address: Address): Template {
+function getTemplate(context: Context, address: Address): Template {
   if (address.LaunchTemplateId && address.LaunchTemplateName)
     refuse("InvalidParameterCombination", "Specify either the launch template ID or its name, not both.");
   if (!address.LaunchTemplateName) return get(context, "launchTemplates", address.LaunchTemplateId);
@@ -44,7 +44,7 @@ export function getTemplate(context: Context, address: Address): Template {
       );
 }
 
-export const getVersionNumber = (template: Template, version: string | undefined): number =>
+const getVersionNumber = (template: Template, version: string | undefined): number =>
   versionNumber(template, version) ??
   refuse(
     "InvalidLaunchTemplateId.VersionNotFound",

@@ -60,7 +60,7 @@ function leadsSomewhere(context: Context, vpcId: string, route: Sdk.Route): bool
 }
 
 /** With the routes that EC2 itself keeps: the local ones, and those of gateway endpoints. */
-export function routesOf(context: Context, { VpcId, RouteTableId, Routes }: RouteTable): Sdk.Route[] {
+function routesOf(context: Context, { VpcId, RouteTableId, Routes }: RouteTable): Sdk.Route[] {
   const local = { GatewayId: "local", Origin: "CreateRouteTable" } as const;
   const routes: Sdk.Route[] = [
     ...blocksOf(context, VpcId, 4).map((block) => ({ ...local, DestinationCidrBlock: block.cidr })),

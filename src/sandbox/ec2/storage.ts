@@ -7,7 +7,7 @@ import { add, all, changeLater, find, invalid, type Records, required } from "./
 import { tagsOnCreate } from "./tags.ts";
 import { zonesOf } from "./zones.ts";
 
-export const findImage = (context: Context, id: string | undefined): Sdk.Image | undefined =>
+const findImage = (context: Context, id: string | undefined): Sdk.Image | undefined =>
   find(context, "images", id) ?? publicImages(context.region).find(({ image }) => image.ImageId === id)?.image;
 
 export const getImage = (context: Context, id: string): Sdk.Image =>

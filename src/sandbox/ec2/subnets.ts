@@ -9,7 +9,7 @@ import { add, all, get, hasDependencies, invalid, type Records, remove, removeWh
 import { tagsOnCreate } from "./tags.ts";
 import { zonesOf } from "./zones.ts";
 
-export const showSubnet = (subnet: Records["subnets"], context: Context) => ({
+const showSubnet = (subnet: Records["subnets"], context: Context) => ({
   ...subnet,
   AvailableIpAddressCount: freeAddresses(context, subnet),
   Ipv6CidrBlockAssociationSet: blocksOf(context, subnet.SubnetId, 6).map(showIpv6Block),

@@ -94,7 +94,7 @@ export const findOffer = (name: string | undefined): Offer | undefined => lookUp
  * Invented releases, newest first, and the second is the default. Each suits only a few Kubernetes versions,
  * so that an add-on that is never upgraded falls out of range.
  */
-export function versionsFor(name: string, kubernetesVersion: string): string[] {
+function versionsFor(name: string, kubernetesVersion: string): string[] {
   const offer = findOffer(name);
   if (!offer || !SUPPORTED.includes(kubernetesVersion)) return [];
   const [major, oldest] = offer.first;

@@ -66,7 +66,7 @@ const slice: Slice<Clusters, Transition> = {
 };
 
 /** Everything in a cluster that has an ARN and tags. */
-export function taggablesOf(cluster: Cluster): (readonly [arn: string | undefined, holder: { tags: Dict }])[] {
+function taggablesOf(cluster: Cluster): (readonly [arn: string | undefined, holder: { tags: Dict }])[] {
   const { view, identityProvider } = cluster;
   return [
     [view.arn, view],

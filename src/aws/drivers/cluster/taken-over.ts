@@ -3,7 +3,7 @@ import type { Survey } from "../../driver.ts";
 import { ownerFilter } from "../../tags.ts";
 
 /** Another tool made the cluster, so our tag does not find all that belongs to it. */
-export const madeByOthers = async (survey: Survey): Promise<boolean> =>
+const madeByOthers = async (survey: Survey): Promise<boolean> =>
   (await survey.get("cluster")).some((it) => it.ownership !== "ours" || ADOPTED_TAG in it.tags);
 
 /** For kinds that are looked for by our tag alone where that is enough. */

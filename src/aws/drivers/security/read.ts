@@ -39,8 +39,7 @@ export const interfacesWhere = (aws: Aws) => (filter: Filter) =>
   aws.list("ec2:DescribeNetworkInterfaces", { Filters: [filter] }, (page) => page.NetworkInterfaces);
 
 /** Our rules, wherever they are: this finds those in a group that the file has stopped naming. */
-export const taggedRules = ({ aws, owner }: Survey): Promise<SecurityGroupRule[]> =>
-  rulesWhere(aws)(ownerFilter(owner));
+const taggedRules = ({ aws, owner }: Survey): Promise<SecurityGroupRule[]> => rulesWhere(aws)(ownerFilter(owner));
 
 /** The ids of the groups that the live cluster and its nodes carry. */
 export async function attachedGroupIds(survey: Survey): Promise<string[]> {
