@@ -8,6 +8,7 @@ import { exportConfig } from "../../src/api/export.ts";
 import { apply, disown, plan } from "../../src/api/index.ts";
 import { call, json } from "../../src/export/mapping/declaration.ts";
 import { block, document, expression } from "../../src/export/terraform/hcl.ts";
+import { OWNER_TAG } from "../../src/model/ownership.ts";
 import { ref } from "../../src/model/ref.ts";
 import { BUSY_CLUSTER, CASES, firewalls } from "../export/terraform-files.ts";
 import { startEksFront } from "../support/eks-front.ts";
@@ -238,7 +239,7 @@ describe("on moto", () => {
     const isStale = (it) => /^aws_launch_template\.\w+: update latest_version,tags,tags_all$/.test(it);
     expect((await planOf(root)).changes.filter((it) => !isStale(it))).toEqual([]);
     const { Tags } = await ec2.describeTags({});
-    expect(Tags.filter((it) => it.Key.startsWith("keelson:") && it.Value.includes("handed"))).toEqual([]);
+    expect(Tags.filter((it) => it.Key === OWNER_TAG && it.Value.endsWith("/handed"))).toEqual([]);
     expect(await plan(configOf(file))).toMatchObject({ readOnly: true, changes: [] });
   });
 });
