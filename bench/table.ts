@@ -1,3 +1,4 @@
+import { plural } from "../src/core/data.ts";
 import type { Sample } from "./measure.ts";
 
 export function table(header: readonly string[], rows: readonly (readonly (string | number)[])[]): string {
@@ -12,7 +13,7 @@ export function time(seconds: number): string {
 
 export const memory = (mebibytes: number): string => `${Math.round(mebibytes)} MiB`;
 
-export const ratio = (value: number, base: number): string => `${(value / base).toFixed(1)}×`;
+export const ratio = (value: number, base: number): string => `${(value / base).toFixed(value < base / 10 ? 2 : 1)}×`;
 
 export const figures = ({ seconds, calls, mebibytes }: Sample): string =>
-  [time(seconds), calls !== undefined && `${calls} calls`, memory(mebibytes)].filter(Boolean).join(", ");
+  [time(seconds), calls !== undefined && plural(calls, "call"), memory(mebibytes)].filter(Boolean).join(", ");

@@ -13,11 +13,20 @@ const FLOOR_SECONDS = { apply: 540 + 120, destroy: 180 + 240 };
 
 type Tofu = Awaited<ReturnType<typeof startTofu>>;
 
+/** moto drops the description of a rule whose peer is a group and refuses OpenTofu's repair, so no plan would be empty. */
+const undescribed = (hcl: string) =>
+  hcl.replace(/^resource "aws_vpc_security_group_ingress_rule"[\s\S]*?^}/gm, (rule) =>
+    rule.replace(/^ *description .*\n/m, ""),
+  );
+
 /** Both tools, on one file. A plan must end with `exit`: 2 for changes, 0 for none. */
 async function toolsFor(bench: Bench, tofu: Tofu, endpoint: Endpoint, file: string) {
   const { cwd, keelson } = await workspace(bench, { "cluster.yaml": file });
   await measure(keelson("export -f cluster.yaml --format terraform --out hcl"));
-  const hcl = readdirSync(join(cwd, "hcl")).map((name) => [name, readFileSync(join(cwd, "hcl", name), "utf8")]);
+  const hcl = readdirSync(join(cwd, "hcl")).map((name) => [
+    name,
+    undescribed(readFileSync(join(cwd, "hcl", name), "utf8")),
+  ]);
   const { folder, env } = await tofu.root(Object.fromEntries(hcl), endpoint.url);
   const ours = (line: string, exit?: number) => endpoint.measure(keelson(`${line} -f cluster.yaml`, exit));
   const theirs = (line: string, exit?: number) =>
@@ -40,9 +49,9 @@ async function toolsFor(bench: Bench, tofu: Tofu, endpoint: Endpoint, file: stri
 
 type ToolName = "keelson" | "opentofu";
 
-/** One tool on reference.yaml, under a name of its own: moto keeps the tags of a deleted log group. */
-const alone = async (bench: Bench, tofu: Tofu, endpoint: Endpoint, name: ToolName) =>
-  (await toolsFor(bench, tofu, endpoint, REFERENCE.replace("name: ref,", `name: ${name},`)))[name];
+/** One tool, on a cluster with a name of its own: moto keeps the tags of a deleted log group. */
+const alone = async (bench: Bench, tofu: Tofu, endpoint: Endpoint, name: ToolName, file = REFERENCE) =>
+  (await toolsFor(bench, tofu, endpoint, file.replace(/name: \w+,/, `name: ${name},`)))[name];
 
 type Tool = Awaited<ReturnType<typeof alone>>;
 
@@ -91,12 +100,12 @@ export const reference: Suite = (bench) =>
 export const large: Suite = (bench) =>
   withTofu((tofu) =>
     withEndpoint(bench, async (endpoint) => {
-      const { keelson, opentofu } = await toolsFor(bench, tofu, endpoint, LARGE);
-      const cold = [await keelson.plan(2), await opentofu.plan(2)] as const;
-      // Both then plan against this one cluster.
-      await opentofu.apply(100);
-      const idle = [await keelson.plan(0), await opentofu.plan(0)] as const;
-      if (bench.endpoint) await keelson.destroy();
+      const ours = await alone(bench, tofu, endpoint, "keelson", LARGE);
+      const theirs = await alone(bench, tofu, endpoint, "opentofu", LARGE);
+      const cold = [await ours.plan(2), await theirs.plan(2)] as const;
+      await Promise.all([ours.apply(), theirs.apply(100)]);
+      const idle = [await ours.plan(0), await theirs.plan(0)] as const;
+      if (bench.endpoint) await Promise.all([ours.destroy(), theirs.destroy()]);
       return compared([
         ["Cold plan", ...cold],
         ["No-change plan", ...idle],
