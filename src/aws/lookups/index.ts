@@ -3,5 +3,5 @@ export { addonServiceAccounts, addonVersions, clusterVersions, upgradeInsights }
 export { addonNamespace, authRows } from "./iam.ts";
 export * from "./identity.ts";
 export { endpointServices, zones } from "./network.ts";
-export { dualStack, prefixLists } from "./security.ts";
 export { image, instanceSelection, instanceTypes, offerings, parameter, templateVersion } from "./nodes.ts";
+export { dualStack, prefixLists } from "./security.ts";
