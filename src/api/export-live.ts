@@ -76,9 +76,12 @@ function foreignOwner(found: ReadonlyMap<string, Observed>): Finding[] {
 export async function liveSource(config: Config, publicKeys: Dict, options: Options): Promise<Drawn> {
   const session = openSession(scopeOf(config), options);
   const { owner } = session.scope;
-  const { stages, live, findings } = await planFile(session, config, publicKeys);
+  const { stages, live, findings, recognition } = await planFile(session, config, publicKeys);
   const stage = must(stages[0], "a stage");
-  const graph = await session.facts.settle(live, (facts) => blueprint(config, facts, { publicKeys }));
+  const graph = await session.facts.settle(
+    live,
+    (facts) => recognition?.draw(facts) ?? blueprint(config, facts, { publicKeys }),
+  );
   const found = matches(stage);
   // What AWS made for the cluster, such as a node role's access entry, is imported too: it could not be made again.
   const existing = new Map([...found].filter(([, it]) => isWritable(it)));

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { adopt, disown, importFile, listClusters } from "../../src/api/index.ts";
+import { adopt, disown, exportConfig, importFile, listClusters } from "../../src/api/index.ts";
 import { MINUTE } from "../../src/core/clock.ts";
 import { configOf, REGION, summary, world } from "../support/world.ts";
 import { buildLikeEksctl, EKSCTL_FILE } from "./eksctl.ts";
@@ -312,4 +312,12 @@ it("a managed group whose template names its type matches the file, and can chan
     "replace nodegroup typed",
     "update launchTemplate typed",
   ]);
+});
+
+it("a live export of eksctl's cluster imports what is there, and adds no network or role of keelson's own", async () => {
+  const { files } = await exportConfig(configOf(EKSCTL_FILE), built().options({ format: "terraform", live: true }));
+  const text = Object.values(files).join("\n");
+  const addresses = [...text.matchAll(/^resource "(\w+)" "(\w+)"/gm)].map(([, type, label]) => `${type}.${label}`);
+  expect(addresses).toContain("aws_eks_cluster.main");
+  expect(addresses.filter((address) => !text.includes(`to = ${address}\n`))).toEqual([]);
 });
