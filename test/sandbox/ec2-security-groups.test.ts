@@ -131,7 +131,11 @@ test("10,000 rules come back in pages of 1,000", async () => {
   const sizes = [];
   let NextToken;
   do {
-    const page = await ec2("DescribeSecurityGroupRules", { ...filter("group-id", GroupId), NextToken });
+    const page = await ec2("DescribeSecurityGroupRules", {
+      ...filter("group-id", GroupId),
+      MaxResults: 1000,
+      NextToken,
+    });
     sizes.push(page.SecurityGroupRules.length);
     NextToken = page.NextToken;
   } while (NextToken);

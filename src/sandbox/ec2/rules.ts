@@ -158,7 +158,7 @@ export const ruleOperations = {
       "group-id": (it) => it.GroupId,
       "security-group-rule-id": (it) => it.SecurityGroupRuleId,
     });
-    const { items, NextToken } = paged(context, rules, input, { ids, usual: 1000 });
+    const { items, NextToken } = paged(context, rules, input, { ids });
     return { SecurityGroupRules: items, NextToken };
   },
 };
