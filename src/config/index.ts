@@ -20,7 +20,10 @@ export interface ReadOptions {
 const tooLarge = (file: string): never => new Report(file).pastLimit(0, `is larger than ${LIMITS.bytes} bytes`);
 
 /** Reads YAML or JSON text. Throws `invalid-input` with every finding if it is not a valid file. */
-export function parseConfig(text: string, { file, env }: ReadOptions & { readonly file: string }): Config {
+export function parseConfig(
+  text: string,
+  { file = "cluster.yaml", env }: ReadOptions & { readonly file?: string } = {},
+): Config {
   if (Buffer.byteLength(text) > LIMITS.bytes) tooLarge(file);
   const plain = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const report = new Report(file, plain, env);

@@ -1,10 +1,11 @@
 import type { Filter, SecurityGroup, SecurityGroupRule } from "@aws-sdk/client-ec2";
-import { chunks, type Dict, unique, without } from "../../../core/data.ts";
+import { type Dict, unique, without } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
 import { isOwnedBy } from "../../../model/ownership.ts";
 import type { Aws } from "../../aws.ts";
 import type { Survey } from "../../driver.ts";
 import { ownerFilter, tagMap } from "../../tags.ts";
+import { whereAny } from "../network/filters.ts";
 
 export interface LiveGroup {
   readonly id: string;
@@ -12,13 +13,6 @@ export interface LiveGroup {
   readonly name: string;
   readonly description: string;
   readonly tags: Dict;
-}
-
-const FILTER_VALUES = 200;
-
-/** By filter, because naming one id that is gone would fail the whole call. */
-export async function filtered<T>(Name: string, values: readonly string[], read: (filter: Filter) => Promise<T[]>) {
-  return (await Promise.all(chunks(values, FILTER_VALUES).map((Values) => read({ Name, Values })))).flat();
 }
 
 const toGroup = (it: SecurityGroup): LiveGroup => ({
@@ -29,17 +23,17 @@ const toGroup = (it: SecurityGroup): LiveGroup => ({
   tags: tagMap(it.Tags),
 });
 
-export const groupsWhere = (aws: Aws) => (filter: Filter) =>
-  aws.list("ec2:DescribeSecurityGroups", { Filters: [filter] }, (page) => page.SecurityGroups?.map(toGroup));
+export const groupsWhere = (aws: Aws) => (Filters: Filter[]) =>
+  aws.list("ec2:DescribeSecurityGroups", { Filters }, (page) => page.SecurityGroups?.map(toGroup));
 
-export const rulesWhere = (aws: Aws) => (filter: Filter) =>
-  aws.list("ec2:DescribeSecurityGroupRules", { Filters: [filter] }, (page) => page.SecurityGroupRules);
+export const rulesWhere = (aws: Aws) => (Filters: Filter[]) =>
+  aws.list("ec2:DescribeSecurityGroupRules", { Filters }, (page) => page.SecurityGroupRules);
 
-export const interfacesWhere = (aws: Aws) => (filter: Filter) =>
-  aws.list("ec2:DescribeNetworkInterfaces", { Filters: [filter] }, (page) => page.NetworkInterfaces);
+export const interfacesWhere = (aws: Aws) => (Filters: Filter[]) =>
+  aws.list("ec2:DescribeNetworkInterfaces", { Filters }, (page) => page.NetworkInterfaces);
 
 /** Our rules, wherever they are: this finds those in a group that the file has stopped naming. */
-const taggedRules = ({ aws, owner }: Survey): Promise<SecurityGroupRule[]> => rulesWhere(aws)(ownerFilter(owner));
+const taggedRules = ({ aws, owner }: Survey): Promise<SecurityGroupRule[]> => rulesWhere(aws)([ownerFilter(owner)]);
 
 /** The ids of the groups that the live cluster and its nodes carry. */
 export async function attachedGroupIds(survey: Survey): Promise<string[]> {
@@ -57,10 +51,10 @@ async function groupsInOurVpcs(survey: Survey): Promise<LiveGroup[]> {
   const read = groupsWhere(survey.aws);
   const vpcIds =
     owner.type === "firewall" ? survey.mentioned(/^vpc-[0-9a-f]+$/) : (await survey.get("vpc")).map((it) => it.id);
-  const groups = await filtered("vpc-id", vpcIds, read);
+  const groups = await whereAny("vpc-id", vpcIds, read);
   if (!survey.destroying && groups.some((it) => isOwnedBy(owner, it.tags))) return groups;
-  const oursAreIn = unique((await read(ownerFilter(owner))).map((it) => it.vpcId));
-  return [...groups, ...(await filtered("vpc-id", without(oursAreIn, vpcIds), read))];
+  const oursAreIn = unique((await read([ownerFilter(owner)])).map((it) => it.vpcId));
+  return [...groups, ...(await whereAny("vpc-id", without(oursAreIn, vpcIds), read))];
 }
 
 /** The groups around ours by id, and the ids of those that the file, the cluster or our rules use. */
@@ -76,6 +70,6 @@ export async function readGroups(survey: Survey) {
   // A standalone firewall can use a group of another VPC only as a peer, and that needs no look.
   const needed = unique([...attached, ...holding, ...(survey.owner.type === "cluster" ? mentioned : [])]);
   const unseen = needed.filter((id) => !groups.has(id));
-  for (const group of await filtered("group-id", unseen, groupsWhere(survey.aws))) groups.set(group.id, group);
+  for (const group of await whereAny("group-id", unseen, groupsWhere(survey.aws))) groups.set(group.id, group);
   return { groups, used: new Set([...needed, ...mentioned]) };
 }

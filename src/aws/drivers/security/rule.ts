@@ -7,8 +7,9 @@ import { OWNER_TAG } from "../../../model/ownership.ts";
 import { isWritable } from "../../../model/resource.ts";
 import { type Driver, found, step } from "../../driver.ts";
 import { retagEc2, tagMap, tagSpecs } from "../../tags.ts";
+import { whereAny } from "../network/filters.ts";
 import { isControllerRule } from "./kubernetes-made.ts";
-import { filtered, readGroups, rulesWhere } from "./read.ts";
+import { readGroups, rulesWhere } from "./read.ts";
 
 function peerOf(it: SecurityGroupRule): Peer {
   if (it.ReferencedGroupInfo?.GroupId) return { type: "group", value: it.ReferencedGroupInfo.GroupId };
@@ -77,7 +78,7 @@ export const rule: Driver<"rule"> = {
   async observe(survey) {
     const [holders, { groups }] = await Promise.all([survey.get("securityGroup"), survey.once(readGroups)]);
     const byId = new Map(holders.map((it) => [it.id, it]));
-    const live = await filtered("group-id", [...byId.keys()], rulesWhere(survey.aws));
+    const live = await whereAny("group-id", [...byId.keys()], rulesWhere(survey.aws));
 
     return live.map((it) => {
       const props = toRule(it);

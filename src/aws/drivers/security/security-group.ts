@@ -7,8 +7,9 @@ import { own } from "../../../model/ref.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { retagEc2, tagSpecs } from "../../tags.ts";
 import { groupHolders } from "../network/blockers.ts";
+import { whereAny } from "../network/filters.ts";
 import { leftoverGroupIds } from "./kubernetes-made.ts";
-import { filtered, groupsWhere, interfacesWhere, readGroups } from "./read.ts";
+import { groupsWhere, interfacesWhere, readGroups } from "./read.ts";
 
 function showInterface({ NetworkInterfaceId, Attachment, Description }: NetworkInterface): string {
   const holder = Attachment?.InstanceId ?? Description;
@@ -17,7 +18,7 @@ function showInterface({ NetworkInterfaceId, Attachment, Description }: NetworkI
 
 /** Rules go before their groups, so a destroy that could never finish would first cut off a running cluster. */
 async function refuseIfCarried(survey: Survey, ids: readonly string[]): Promise<void> {
-  const interfaces = await filtered("group-id", ids, interfacesWhere(survey.aws));
+  const interfaces = await whereAny("group-id", ids, interfacesWhere(survey.aws));
   if (!interfaces.length) return;
   survey.report({
     id: "security-group-in-use",
@@ -100,7 +101,7 @@ export const securityGroup: Driver<"securityGroup"> = {
 
   async blockers(survey, { id }) {
     const referring = async (Name: string, direction: string) =>
-      (await groupsWhere(survey.aws)({ Name, Values: [id] }))
+      (await groupsWhere(survey.aws)([{ Name, Values: [id] }]))
         .filter((it) => it.id !== id)
         .map((it) => `an ${direction} rule of security group ${it.id} (${it.name})`);
     const [interfaces, ingress, egress] = await Promise.all([
