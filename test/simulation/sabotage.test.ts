@@ -16,15 +16,15 @@ test.each([
   {
     name: "forgets what has left the file",
     file: "src/engine/diff.ts",
-    sound: "of rest.filter(isRemovable)",
+    sound: "of rest.filter(goes)",
     broken: "of []",
     caught: "leak:",
   },
   {
     name: "deletes an access entry that somebody else made",
     file: "src/engine/diff.ts",
-    sound: "of rest.filter(isRemovable)",
-    broken: 'of rest.filter((it) => isRemovable(it) || (it.kind === "accessEntry" && it.ownership === "foreign"))',
+    sound: "of rest.filter(goes)",
+    broken: 'of rest.filter((it) => goes(it) || (it.kind === "accessEntry" && it.ownership === "foreign"))',
     caught: "foreign:",
   },
 ])("the simulation catches an engine that $name", ({ file, sound, broken, caught }) => {
