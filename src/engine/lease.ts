@@ -43,11 +43,12 @@ export interface Lease {
   release(): Promise<void>;
 }
 
-/** Watches a rival's lease rather than comparing clocks: it is alive if its beat changes. */
+/** Watches a rival's lease rather than comparing clocks: it is alive if its beat keeps changing. */
 async function outwait({ store, clock, emit, stop }: Claim): Promise<void> {
   const first = await store.read();
   if (!first) return clock.sleep(LOOK, stop.signal);
-  const since = clock.now();
+  let since = clock.now();
+  let { beat } = first;
   if (since - first.beat < LONG_DEAD) {
     emit({ type: "lease-wait", holder: first.holder, seconds: EXPIRY / SECOND });
     while (clock.now() - since < EXPIRY) {
@@ -55,11 +56,14 @@ async function outwait({ store, clock, emit, stop }: Claim): Promise<void> {
       stop.signal.throwIfAborted();
       const now = await store.read();
       if (now?.id !== first.id) return;
-      if (now.beat !== first.beat) {
+      if (now.beat === beat) continue;
+      // One renewal can have been on its way when its sender was killed.
+      if (beat !== first.beat) {
         throw new KeelsonError("lease-held", `Another keelson is changing this right now: ${now.holder}.`, {
           fix: "Let it finish, then run the command again. Nothing was changed.",
         });
       }
+      [beat, since] = [now.beat, clock.now()];
     }
   }
   await drop(store, first.id);

@@ -129,6 +129,16 @@ describe("the lease", () => {
     expect(resumedAt - killedAt).toBeLessThan(MINUTE);
   });
 
+  test("a last renewal that arrives after its sender's death is no sign of life", async () => {
+    const it = world();
+    await start(it.sandbox, "apply", configOf(file()), { killAfterWrites: 1 });
+    const [{ id }] = it.sandbox.inventory();
+    const Tags = [{ Key: "keelson:beat", Value: String(it.sandbox.clock.now() + 1) }];
+    const onEvent = (event) => event.type === "lease-wait" && it.aws("ec2:CreateTags", { Resources: [id], Tags });
+    await it.apply(file(), { onEvent });
+    expect(count(it, "eks:nodegroup")).toBe(1);
+  });
+
   test("a run that loses it stops writing", async () => {
     const it = world();
     const running = start(it.sandbox, "apply", configOf(file()));

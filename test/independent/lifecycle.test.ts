@@ -59,7 +59,12 @@ test.each([
   { name: "large.yaml", from: "[api, audit, authenticator]", to: "[api]" },
   { name: "configs/custom-cidr-ha-nat-restricted-endpoint.yaml", from: "HighlyAvailable", to: "Single" },
   { name: "configs/addons-latest-with-irsa.yaml", from: "t3.large", to: "m6i.large" },
-  { name: "configs/selfmanaged-mixed-spot-taints-map.yaml", from: "maxSize: 10", to: "maxSize: 12" },
+  // moto forgets a mixed instances policy at any update, so the edit is to the other group.
+  {
+    name: "configs/selfmanaged-mixed-spot-taints-map.yaml",
+    from: "desiredCapacity: 1",
+    to: "maxSize: 4\n    desiredCapacity: 1",
+  },
 ])("$name: apply, an empty plan with no write, an edit, and destroy", async ({ name, from, to }) => {
   const text = caseText(name);
   const { succeed, run, write, front, inventory } = await account(text);

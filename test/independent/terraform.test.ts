@@ -223,6 +223,8 @@ describe("on moto", () => {
   });
 
   test("after the import and adopt --undo, OpenTofu finds no change, and keelson owns nothing", async () => {
+    // The tests before this one have used up the quota of VPCs.
+    await fetch(`${moto.url}/moto-api/reset`, { method: "POST" });
     const file = caseText("reference.yaml").replace("name: ref,", "name: handed,");
     await apply(configOf(file)).catch(explained);
     const hcl = await exported(file, true);

@@ -12,8 +12,8 @@ export function launch([program, ...args], { input = "", env = {}, cwd = undefin
     cwd,
     env: {
       ...process.env,
-      NO_COLOR: "",
-      FORCE_COLOR: "",
+      NO_COLOR: undefined,
+      FORCE_COLOR: undefined,
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: undefined,
       ...env,
     },
