@@ -1,8 +1,8 @@
 // A seed decides everything: the edits, the faults, the kills, the rivals and what others do meanwhile.
 import assert from "node:assert/strict";
 import { MINUTE, SECOND } from "../../src/core/clock.ts";
-import { seededRandom } from "../../src/sandbox/clock.ts";
 import { instancesOf } from "../support/holdings.ts";
+import { diceOf } from "./dice.ts";
 import { cutFile, EDITS, fileOf, HARMLESS_EDITS, NAME, REGION, START } from "./files.ts";
 import { guardHoldings } from "./invariants.ts";
 import { explain, firstPlan, saved, stage } from "./stage.ts";
@@ -11,10 +11,7 @@ import { explain, firstPlan, saved, stage } from "./stage.ts";
 const EXCUSABLE = ["incomplete", "refused", "lease-held", "lease-lost", "unreachable", "not-approved", "blocked"];
 
 async function play(seed, story) {
-  const random = seededRandom(seed * 7919);
-  const chance = (share) => random() < share;
-  const upTo = (most) => 1 + Math.floor(random() * most);
-  const pick = (items) => items[upTo(items.length) - 1];
+  const { random, chance, upTo, pick } = diceOf(seed);
 
   const sharing = chance(0.12);
   const world = await stage({ built: chance(0.75), sharing, seed });
