@@ -1,7 +1,7 @@
+import { closest } from "../core/suggest.ts";
 import { Field } from "./read/field.ts";
 import { quote, type Report } from "./read/report.ts";
 import { readField } from "./read/shape.ts";
-import { closest } from "./read/suggest.ts";
 import { isEmpty, type YamlNode } from "./read/tree.ts";
 import { finishFirewall } from "./rules/firewall.ts";
 import { clusterShape } from "./schema/cluster.ts";

@@ -1,8 +1,8 @@
 import { formatCidr, parseCidr } from "../../core/cidr.ts";
+import { chooseFrom } from "../../core/suggest.ts";
 import type { Field } from "./field.ts";
 import { quote } from "./report.ts";
 import { refineSet, required, type Shape, withDefault, withSchema, wrongType } from "./shape.ts";
-import { chooseFrom } from "./suggest.ts";
 import { isEmpty, type YamlNode } from "./tree.ts";
 import { fillIn, type TextKind } from "./variables.ts";
 

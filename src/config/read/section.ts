@@ -1,9 +1,9 @@
+import { closest } from "../../core/suggest.ts";
 import { LIMITS } from "../limits.ts";
 import { REFUSED, RENAMED } from "../support.ts";
 import { entriesOf } from "./collections.ts";
 import type { Field } from "./field.ts";
 import { readField, type Shape } from "./shape.ts";
-import { closest } from "./suggest.ts";
 import { isEmpty, type YamlNode } from "./tree.ts";
 
 export type FieldShapes<T> = { readonly [K in keyof T]-?: Shape<T[K]> };

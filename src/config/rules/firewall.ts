@@ -1,7 +1,7 @@
+import { chooseFrom } from "../../core/suggest.ts";
 import { ACCOUNT_ANNOTATION } from "../pin.ts";
 import type { Field } from "../read/field.ts";
 import { quote } from "../read/report.ts";
-import { chooseFrom } from "../read/suggest.ts";
 import type { WrittenFirewall } from "../schema/firewall.ts";
 import type { ClusterSpec, FirewallProfile, FirewallSpec, FlowEnd } from "../spec.ts";
 import { distinct, forbid, ignored, placed } from "./common.ts";

@@ -1,7 +1,7 @@
 import { contains, overlaps, parseCidr } from "../../core/cidr.ts";
+import { chooseFrom } from "../../core/suggest.ts";
 import type { Field } from "../read/field.ts";
 import { quote } from "../read/report.ts";
-import { chooseFrom } from "../read/suggest.ts";
 import type { ClusterSpec, NodeGroupSpec } from "../spec.ts";
 import { atMostOne, forbid, ignored, placed } from "./common.ts";
 

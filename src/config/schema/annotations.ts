@@ -1,9 +1,9 @@
 import type { Dict } from "../../core/data.ts";
+import { closest } from "../../core/suggest.ts";
 import { ACCOUNT_ANNOTATION } from "../pin.ts";
 import type { Field } from "../read/field.ts";
 import { invalid } from "../read/scalars.ts";
 import { refine, type Shape } from "../read/shape.ts";
-import { closest } from "../read/suggest.ts";
 import { dict } from "./common.ts";
 
 const RESERVED = ["keelson/role", "keelson/wave"];

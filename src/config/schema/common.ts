@@ -1,11 +1,11 @@
 // Formats are loose where AWS is the better judge: they catch the wrong kind of value, not a wrong id.
 import type { Dict } from "../../core/data.ts";
+import { closest } from "../../core/suggest.ts";
 import { ACCOUNT_ANNOTATION } from "../pin.ts";
 import { list, mapOf } from "../read/collections.ts";
 import type { Field } from "../read/field.ts";
 import { conform, type Format, formatted, invalid, text } from "../read/scalars.ts";
 import { checked, refine, refineSet, type Shape } from "../read/shape.ts";
-import { closest } from "../read/suggest.ts";
 import type { TextKind } from "../read/variables.ts";
 
 type Text = Shape<string | undefined>;

@@ -1,11 +1,11 @@
 // The grammar of a policy for a role. IAM answers each of these faults with MalformedPolicyDocument.
 import { isRecord, type JsonObject, stringsIn } from "../../core/data.ts";
 import type { Policy } from "../../core/policy.ts";
+import { chooseFrom } from "../../core/suggest.ts";
 import { freeForm } from "../read/collections.ts";
 import type { Field } from "../read/field.ts";
 import { conform, type Format } from "../read/scalars.ts";
 import { checked, optional, type Shape } from "../read/shape.ts";
-import { chooseFrom } from "../read/suggest.ts";
 import { distinct, placed } from "../rules/common.ts";
 
 const VERSION: Format = { pattern: /^(2012|2008)-10-17$/, what: "a policy version", fix: 'Write "2012-10-17".' };
