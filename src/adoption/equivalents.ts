@@ -15,7 +15,7 @@ import { allowance, fieldAllowance, missingTags, templateAllowance } from "./all
 import { chosen } from "./conventions.ts";
 import { TREATMENT } from "./kinds.ts";
 import { equivalentInRole, passing } from "./permissions.ts";
-import { saysTheSame } from "./user-data.ts";
+import { saysTheSame } from "./user-data/index.ts";
 
 export interface Comparing {
   readonly spec?: ClusterSpec;

@@ -64,14 +64,20 @@ function workloadParts(spec: ClusterSpec, facts: Facts, issuerHost: string | und
     facts.all("role").flatMap((have) => subjectsOf(have, issuerHost).map((subject) => ({ have, subject }))),
     (it) => it.subject,
   );
+  const ofAddons = facts.all("addon").map((it) => it.props.roleArn);
   const accounts = spec.iam.serviceAccounts.map(({ metadata: { namespace, name }, ...it }): Candidate => {
     const [account] = facts.keyed("serviceAccount", keyOf("serviceAccount", `${namespace}/${name}`));
     const roles = (trusting.get(`${namespace}/${it.subjectPattern ?? name}`) ?? []).map(({ have }) => have);
     const annotated = role(account?.props.annotations[ROLE_ANNOTATION]);
-    const have = roles.find((one) => one.props.name === it.roleName) ?? annotated ?? roles[0];
+    const have =
+      roles.find((one) => one.props.name === it.roleName) ??
+      (ofAddons.includes(annotated?.id) ? roles.find((one) => !ofAddons.includes(one.id)) : undefined) ??
+      annotated ??
+      roles[0];
     return [it.attachRoleARN ? undefined : have, `sa/${namespace}/${name}`];
   });
   return [
+    ...accounts,
     ...facts.all("addon").flatMap((addon): Candidate[] => {
       const { name, roleArn, podIdentities } = addon.props;
       return [
@@ -83,7 +89,6 @@ function workloadParts(spec: ClusterSpec, facts: Facts, issuerHost: string | und
     ...facts
       .all("podIdentity")
       .map(({ props }): Candidate => [role(props.roleArn), `pod/${props.namespace}/${props.serviceAccount}`]),
-    ...accounts,
   ];
 }
 

@@ -3,6 +3,7 @@
 import { isMadeFor } from "../adoption/conventions.ts";
 import { type Imported, importCluster } from "../adoption/import/cluster.ts";
 import { groupsFor, importFirewall } from "../adoption/import/firewall.ts";
+import type { Drawn } from "../adoption/import/flows.ts";
 import type { NamedById } from "../adoption/import/reading.ts";
 import { label as labelOf } from "../adoption/report.ts";
 import type { Observation } from "../aws/survey.ts";
@@ -11,8 +12,9 @@ import type { Config } from "../config/spec.ts";
 import { hasError } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
 import { label } from "../engine/converge.ts";
-import { factsOf } from "../model/facts.ts";
-import { ADOPTED_TAG } from "../model/ownership.ts";
+import { factsOf, settled } from "../model/facts.ts";
+import { ruleIdentity } from "../model/kinds/security.ts";
+import { ADOPTED_TAG, type Owner } from "../model/ownership.ts";
 import { type Observed, ofKind } from "../model/resource.ts";
 import { scopeOf } from "./file.ts";
 import type { Options } from "./options.ts";
@@ -71,16 +73,26 @@ function toSupply(planning: Planning, live: readonly Observed[], before: NamedBy
   return { network, roles: new Set([...before.roles, ...roles.map((it) => it.id)]) };
 }
 
+function noCluster({ name, region }: Owner): never {
+  throw new KeelsonError("not-found", `There is no cluster ${name} in ${region}.`, {
+    fix: "`keelson list` shows those that there are.",
+  });
+}
+
+const documentsOf = ({ document, firewall }: Imported) => (firewall ? [document, firewall] : document);
+
+function drawnBy(imported: Imported, { live, stages }: Planning): Drawn | undefined {
+  const wanted = stages[0]?.wanted ?? [];
+  const spec = wanted.length ? configFromObject(documentsOf(imported)).cluster : undefined;
+  const rules = settled(factsOf(live), ofKind(wanted, "rule"));
+  return spec && { spec, rules: new Set(rules.map((it) => ruleIdentity(it.props))) };
+}
+
 /** Describes all that it can, and then names by id what the plan shows to differ, until that changes nothing. */
 export async function clusterFile(session: Session, observation: Observation): Promise<Imported> {
-  const { name, region } = session.scope.owner;
+  const { owner } = session.scope;
   const { live } = observation;
-  const [cluster] = ofKind(live, "cluster");
-  if (!cluster) {
-    throw new KeelsonError("not-found", `There is no cluster ${name} in ${region}.`, {
-      fix: "`keelson list` shows those that there are.",
-    });
-  }
+  const cluster = ofKind(live, "cluster")[0] ?? noCluster(owner);
   const isNative = cluster.ownership === "ours" && live.every((it) => !(ADOPTED_TAG in it.tags));
   const theirs = live.filter((it) => it.ownership !== "ours");
   const shared = ofKind(theirs, "role").filter((it) => isNative || !isMadeFor(cluster, it));
@@ -88,16 +100,24 @@ export async function clusterFile(session: Session, observation: Observation): P
     network: isNative && ofKind(theirs, "vpc").length > 0,
     roles: new Set(shared.map((it) => it.id)),
   };
-  for (;;) {
-    const { document, notes } = await session.facts.settle(live, (facts) =>
-      importCluster(facts, cluster, region, supplied),
+  const readKubernetes = !observation.findings.some((it) => it.id === "kubernetes-unreachable");
+  async function attempt(drawn?: Drawn) {
+    const imported = await session.facts.settle(live, (facts) =>
+      importCluster({ facts, cluster, owner, native: isNative, readKubernetes, supplied }, drawn),
     );
-    const planning = await tried(document, (config) =>
+    const planning = await tried(documentsOf(imported), (config) =>
       draftAgainst(session, config, observation, { adopting: cluster.ownership === "ours" && !isNative }),
     );
-    const next = toSupply(planning, live, supplied);
+    return { imported, planning };
+  }
+  for (;;) {
+    const first = await attempt();
+    const next = toSupply(first.planning, live, supplied);
     if (next.network === supplied.network && next.roles.size === supplied.roles.size) {
-      return { document, notes: [...shortfalls(planning), ...notes] };
+      // The rules that the cluster's own fields do not give are flows of its firewall.
+      const drawn = drawnBy(first.imported, first.planning);
+      const { imported, planning } = drawn ? await attempt(drawn) : first;
+      return { ...imported, notes: [...shortfalls(planning), ...imported.notes] };
     }
     supplied = next;
   }

@@ -89,22 +89,6 @@ export const LEFT_OUT = [
     why: "EKS does not read it back.",
     fields: ["accessConfig.bootstrapClusterCreatorAdminPermissions"],
   },
-  {
-    of: ["import"],
-    why: "EKS reads back its own defaults too, and the import cannot tell the file's settings from them yet.",
-    fields: words(CONTROL_PLANE),
-  },
-  {
-    of: ["import"],
-    why: "Lost with some images, or with a launch template that the file supplies.",
-    fields: words(`NG.overrideBootstrapCommand managedNodeGroups.amiFamily managedNodeGroups.instanceMarketOptions`),
-  },
-  {
-    of: ["import"],
-    why: "The import does not recognise these yet.",
-    fields: words(`karpenter.defaultInstanceProfile vpc.manageSharedNodeSecurityGroupRules
-      iam.podIdentityAssociations.permissionPolicyName addons.podIdentityAssociations.tags`),
-  },
 ];
 
 export const covers = (listed, name) =>

@@ -1,17 +1,21 @@
 import { nameInArn, partitionOf } from "../../core/arn.ts";
-import { same, sortBy } from "../../core/data.ts";
-import type { Facts } from "../../model/facts.ts";
+import { same, sortBy, valueAt } from "../../core/data.ts";
+import type { Cluster } from "../../model/kinds/cluster.ts";
+import { KARPENTER_NODE_ROLE } from "../../model/kinds/messaging.ts";
 import type { Observed } from "../../model/resource.ts";
-import { chosen } from "../conventions.ts";
-import { accessFields, addonFields, podIdentities, serviceAccounts } from "./identities.ts";
+import { type Drawn, trailingFirewall } from "./flows.ts";
+import { accessFields, addonFields, asksForOidc, podIdentities, serviceAccounts } from "./identities.ts";
+import { karpenterFields, karpenterRole } from "./karpenter.ts";
 import { networkFields, placement } from "./network.ts";
 import { managedGroup, nameInFile, selfManagedGroup } from "./nodes.ts";
-import { type NamedById, ownTags, type Reading, tidy, unless } from "./reading.ts";
+import { fileTags, ownTags, type Reading, tidy, unless } from "./reading.ts";
 import { described } from "./roles.ts";
 
 /** A document, and what it leaves unsaid. */
 export interface Imported {
   readonly document: unknown;
+  /** The `ClusterFirewall` that follows a cluster. */
+  readonly firewall?: unknown;
   readonly notes: readonly string[];
 }
 
@@ -25,7 +29,7 @@ const running = <T extends Observed>(all: readonly T[]) =>
 /** The role of the profiles that name none. */
 const fargateRole = (reading: Reading) =>
   running(reading.facts.all("fargateProfile"))
-    .map((it) => described(reading, it.props.roleArn))
+    .map((it) => described(reading, it.props.roleArn, "fargate"))
     .find(Boolean);
 
 function compute(reading: Reading) {
@@ -50,15 +54,15 @@ function compute(reading: Reading) {
 }
 
 function iam(reading: Reading) {
-  const { facts, cluster } = reading;
-  const role = described(reading, cluster.props.roleArn)?.props;
+  const { cluster } = reading;
+  const role = described(reading, cluster.props.roleArn, "cluster")?.props;
   const hasController = role?.managedPolicies.some((arn) => nameInArn(arn) === "AmazonEKSVPCResourceController");
   return {
     serviceRoleARN: role ? undefined : cluster.props.roleArn,
-    serviceRolePermissionsBoundary: role?.boundary,
+    serviceRolePermissionsBoundary: (role ?? karpenterRole(reading, KARPENTER_NODE_ROLE)?.props)?.boundary,
     fargatePodExecutionRolePermissionsBoundary: fargateRole(reading)?.props.boundary,
     vpcResourceControllerPolicy: unless(hasController, true),
-    withOIDC: facts.all("oidcProvider").length > 0 || undefined,
+    withOIDC: asksForOidc(reading) || undefined,
     serviceAccounts: serviceAccounts(reading),
     podIdentityAssociations: podIdentities(reading),
   };
@@ -67,7 +71,7 @@ function iam(reading: Reading) {
 function controlPlane(reading: Reading) {
   const { facts, cluster } = reading;
   const { autoMode, remoteNodeCidrs, remotePodCidrs, logTypes, serviceIpv4Cidr = "", ...props } = cluster.props;
-  const named = (arn: string | undefined) => (described(reading, arn) ? undefined : arn);
+  const named = (arn: string | undefined, purpose: string) => (described(reading, arn, purpose) ? undefined : arn);
   const hybrid = facts.all("accessEntry").find((it) => it.props.type === "HYBRID_LINUX")?.props.principalArn;
   const networks = (cidrs: readonly string[]) => (cidrs.length ? [{ cidrs }] : undefined);
   const routes = facts.all("routeTable").flatMap((it) => it.props.routes);
@@ -77,7 +81,7 @@ function controlPlane(reading: Reading) {
       serviceIPv4CIDR: USUAL_SERVICE_CIDRS.includes(serviceIpv4Cidr) ? undefined : serviceIpv4Cidr || undefined,
     },
     remoteNetworkConfig: {
-      iam: { roleARN: named(hybrid) },
+      iam: { roleARN: named(hybrid, "hybrid") },
       vpcGatewayID: reading.supplied.network
         ? undefined
         : routes.find((it) => remoteNodeCidrs.includes(it.destination))?.target,
@@ -87,8 +91,8 @@ function controlPlane(reading: Reading) {
     autoModeConfig: autoMode && {
       enabled: true,
       nodePools: same(autoMode.nodePools, ["general-purpose", "system"]) ? undefined : autoMode.nodePools,
-      nodeRoleARN: named(autoMode.nodeRoleArn),
-      permissionsBoundaryARN: described(reading, autoMode.nodeRoleArn)?.props.boundary,
+      nodeRoleARN: named(autoMode.nodeRoleArn, "auto-mode"),
+      permissionsBoundaryARN: described(reading, autoMode.nodeRoleArn, "auto-mode")?.props.boundary,
     },
     cloudWatch: {
       clusterLogging: { enableTypes: logTypes, logRetentionInDays: facts.all("logGroup")[0]?.props.retentionDays },
@@ -101,39 +105,64 @@ function controlPlane(reading: Reading) {
   };
 }
 
+/** EKS reads back Kubernetes' defaults as if they had been set. */
+function components({ apiServerConfig, schedulerConfig, controllerManagerConfig }: Cluster) {
+  const set = (config: unknown, path: string, ...usual: unknown[]) => {
+    const value = valueAt(config, path);
+    return usual.some((it) => same(it, value)) ? undefined : value;
+  };
+  const [strategy, hpa] = ["nodeResourcesFit.scoringStrategy", "horizontalPodAutoscalerControllerConfig"];
+  const resources = ["cpu", "memory"].map((name) => ({ name, weight: 1 }));
+  return {
+    kubeAPIServerConfig: {
+      eventTTL: set(apiServerConfig, "eventTtl", "1h", "60m"),
+      serviceNodePortRange: set(apiServerConfig, "serviceNodePortRange", { minPort: 30000, maxPort: 32767 }),
+    },
+    kubeSchedulerConfig: {
+      nodeResourcesFit: { scoringStrategy: set(schedulerConfig, strategy, { type: "LeastAllocated", resources }) },
+    },
+    kubeControllerManagerConfig: {
+      [hpa]: {
+        horizontalPodAutoscalerSyncPeriod: set(
+          controllerManagerConfig,
+          `${hpa}.horizontalPodAutoscalerSyncPeriod`,
+          "15s",
+        ),
+      },
+    },
+  };
+}
+
 /** The `ClusterConfig` of a live cluster, with defaults left out. */
-export function importCluster(
-  facts: Facts,
-  cluster: Observed<"cluster">,
-  region: string,
-  supplied: NamedById,
-): Imported {
+export function importCluster(seen: Omit<Reading, "tags" | "partition" | "note">, drawn?: Drawn): Imported {
+  const { facts, cluster, owner } = seen;
   const notes: string[] = [];
   // The file's tags go on the managed groups too.
-  const isCommon = ([key]: readonly string[]) => facts.all("nodegroup").every((it) => key && key in it.tags);
-  const all = Object.entries(chosen(cluster.tags)).filter(
+  const isCommon = ([key]: readonly string[]) =>
+    facts.all("nodegroup").every((it) => (key && key in it.tags) || (seen.native && it.ownership !== "ours"));
+  const all = Object.entries(fileTags(cluster)).filter(
     ([key, value]) => key !== "Name" || !value.startsWith("eksctl-"),
   );
   const tags = Object.fromEntries(all.filter(isCommon));
   notes.push(...all.filter((it) => !isCommon(it)).map(([key]) => `The tag ${key}, which only the control plane has.`));
   const reading = {
-    facts,
-    cluster,
+    ...seen,
     tags,
-    supplied,
-    partition: partitionOf(region).id,
+    partition: partitionOf(owner.region).id,
     note: (text: string) => void notes.push(text),
   };
   const document = tidy({
     apiVersion: "eksctl.io/v1alpha5",
     kind: "ClusterConfig",
-    metadata: { name: cluster.name, region, version: cluster.props.version, tags },
+    metadata: { name: cluster.name, region: owner.region, version: cluster.props.version, tags },
     ...networkFields(reading),
     ...controlPlane(reading),
+    ...components(cluster.props),
     iam: iam(reading),
     ...accessFields(reading),
     ...addonFields(reading),
+    karpenter: karpenterFields(reading),
     ...compute(reading),
   });
-  return { document, notes };
+  return { document, firewall: trailingFirewall(reading, drawn), notes };
 }

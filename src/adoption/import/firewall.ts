@@ -37,21 +37,28 @@ export function groupsFor({ name }: Owner, vpcId: string, facts: Facts): Group[]
   return sortBy(all, (it) => it.props.name);
 }
 
-const isWayOut = (it: Rule) => it.direction === "egress" && it.protocol === "all" && isWorld(it.peer.value);
+export const isWayOut = (it: Rule) => it.direction === "egress" && it.protocol === "all" && isWorld(it.peer.value);
 
 const egressOf = (group: Group, rules: readonly Rule[]) =>
   rules.some((it) => it.groupId === group.id && isWayOut(it)) ? "open" : "listed";
 
-const endOf = ({ type, value }: Peer): FlowEnd => ({
+export const endOf = ({ type, value }: Peer): FlowEnd => ({
   kind: type === "group" ? "securityGroup" : type === "prefixList" ? type : "cidr",
   value,
 });
 
-function trafficFields({ protocol, fromPort, toPort }: Rule) {
+export function trafficFields({ protocol, fromPort, toPort }: Rule) {
   if (protocol.startsWith("icmp")) return { protocol, icmp: { type: unless(fromPort, -1), code: unless(toPort, -1) } };
   const ports = fromPort === toPort ? fromPort : `${fromPort}-${toPort}`;
   return { protocol: unless(protocol, "tcp"), ports };
 }
+
+/** Flows that differ only in their source become one. */
+export const alike = (flows: readonly { readonly from?: string }[]) =>
+  [...groupBy(flows, ({ from: _, ...rest }) => JSON.stringify(rest)).values()].map((all) => ({
+    ...all[0],
+    from: all.length > 1 ? all.map((it) => it.from) : all[0].from,
+  }));
 
 /** A flow between two roles is an egress rule too, where the sender's egress is listed. Other pairs go by id. */
 function flowsFor(left: readonly Rule[], groups: Groups, all: readonly Rule[]) {
@@ -77,10 +84,7 @@ function flowsFor(left: readonly Rule[], groups: Groups, all: readonly Rule[]) {
       ];
     },
   );
-  return [...groupBy(flows, ({ from: _, ...rest }) => JSON.stringify(rest)).values()].map((alike) => ({
-    ...alike[0],
-    from: alike.length > 1 ? alike.map((it) => it.from) : alike[0]?.from,
-  }));
+  return alike(flows);
 }
 
 /** The fields of a known profile, if the groups have its names and all of its rules. */

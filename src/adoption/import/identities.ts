@@ -3,29 +3,53 @@
 import { stringify } from "yaml";
 import { knownAddon } from "../../blueprint/iam/addon-accounts.ts";
 import { cniPermissions } from "../../blueprint/iam/policies.ts";
-import { same } from "../../core/data.ts";
+import { generatedName } from "../../blueprint/iam/role.ts";
+import { filterKeys, same } from "../../core/data.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import { ROLE_ANNOTATION } from "../../model/kinds/kubernetes.ts";
 import { nameAfter, type Observed } from "../../model/resource.ts";
 import { subjectsOf } from "../parts.ts";
+import { karpenterRole } from "./karpenter.ts";
 import { ownTags, type Reading, tidy, unless } from "./reading.ts";
 import { described, fixedName, grantsOf } from "./roles.ts";
 
-function podRole(reading: Reading, arn: string) {
-  const role = described(reading, arn);
+/** `targeted`: the association has a `targetRoleARN`, which brings a policy of its own. */
+function podRole(reading: Reading, arn: string, purpose: string, targeted = false) {
+  const role = described(reading, arn, purpose);
   if (!role) return { roleARN: arn };
-  const grants = grantsOf(reading, role);
-  const { TargetRole, ...others } = role.props.inlinePolicies;
+  const inlinePolicies = filterKeys(role.props.inlinePolicies, (name) => !targeted || name !== "TargetRole");
+  const grants = grantsOf(reading, { ...role, props: { ...role.props, inlinePolicies } });
   return {
     roleName: fixedName(role),
     permissionsBoundaryARN: grants.boundary,
     permissionPolicyARNs: grants.arns,
-    // This policy comes with `targetRoleARN`.
-    ...(TargetRole && same(others, {})
-      ? {}
-      : { permissionPolicy: grants.policy, permissionPolicyName: grants.policyName }),
+    permissionPolicy: grants.policy,
+    permissionPolicyName: grants.policyName,
     wellKnownPolicies: grants.flags,
+    tags: roleTags(reading, role),
   };
+}
+
+const roleTags = (reading: Reading, role: Observed<"role">) =>
+  role.ownership === "ours" || role.props.path.startsWith("/keelson/") ? ownTags(reading, role) : undefined;
+
+const roleOf = (it: Observed<"serviceAccount">) => it.props.annotations[ROLE_ANNOTATION];
+
+/** The service account that the file is to declare, and whose role the add-on then takes. */
+function declaredFor(reading: Reading, { props: { name, roleArn } }: Observed<"addon">) {
+  const known = knownAddon(name);
+  const subject = `${known?.namespace}/${known?.names[0]}`;
+  const account = reading.facts.all("serviceAccount").find((it) => it.name === subject && roleOf(it) === roleArn);
+  const wasDeclared = account?.ownership === "ours" || roleArn?.endsWith(generatedName(reading.owner, `sa/${subject}`));
+  return roleArn && known?.automatic && wasDeclared ? account : undefined;
+}
+
+/** An add-on's policies bring the provider too. With `withOIDC`, those that have no role would get one. */
+export function asksForOidc(reading: Reading): boolean {
+  const { facts, native } = reading;
+  const lacksRole = ({ props, ownership }: Observed<"addon">) =>
+    ownership === "ours" && knownAddon(props.name)?.automatic && !props.roleArn && !props.podIdentities.length;
+  return facts.all("oidcProvider").length > 0 && !(native && facts.all("addon").some(lacksRole));
 }
 
 function irsaRole(reading: Reading, role: Observed<"role">, usual = {}) {
@@ -41,18 +65,20 @@ function irsaRole(reading: Reading, role: Observed<"role">, usual = {}) {
 function addon(reading: Reading, have: Observed<"addon">) {
   const { name, roleArn, podIdentities, configuration } = have.props;
   const { partition, cluster } = reading;
-  const role = described(reading, roleArn);
+  const role = described(reading, roleArn, `addon/${name}`);
   const usual =
-    name === "vpc-cni" ? cniPermissions(partition, cluster.props.ipFamily === "ipv6" ? "IPv6" : "IPv4") : {};
+    name === "vpc-cni" && asksForOidc(reading)
+      ? cniPermissions(partition, cluster.props.ipFamily === "ipv6" ? "IPv6" : "IPv4")
+      : {};
   const namespace = have.props.namespace ?? knownAddon(name)?.namespace ?? "kube-system";
   return {
     name,
     configurationValues: configuration && stringify(configuration, { version: "1.1" }),
-    ...(role ? irsaRole(reading, role, usual) : { serviceAccountRoleARN: roleArn }),
+    ...(!declaredFor(reading, have) && (role ? irsaRole(reading, role, usual) : { serviceAccountRoleARN: roleArn })),
     podIdentityAssociations: podIdentities.map((it) => ({
       namespace,
       serviceAccountName: it.serviceAccount,
-      ...podRole(reading, it.roleArn),
+      ...podRole(reading, it.roleArn, `addon/${name}/${it.serviceAccount}`),
     })),
     namespaceConfig: { namespace: unless(namespace, knownAddon(name)?.namespace ?? namespace) },
     tags: ownTags(reading, have),
@@ -75,36 +101,52 @@ export function addonFields(reading: Reading) {
 
 export function serviceAccounts(reading: Reading) {
   const { facts, cluster } = reading;
-  const ofAddons = facts.all("addon").map((it) => it.props.roleArn);
-  const accounts = facts.all("serviceAccount").filter(({ props }) => props.annotations[ROLE_ANNOTATION]);
-  const roleOf = (it: Observed<"serviceAccount">) => it.props.annotations[ROLE_ANNOTATION];
+  const declared = facts.all("addon").flatMap((it) => declaredFor(reading, it) ?? []);
+  // These roles are described elsewhere in the file.
+  const others = [
+    karpenterRole(reading, "karpenter")?.id,
+    ...facts
+      .all("addon")
+      .filter((it) => !declaredFor(reading, it) && !facts.byId("role", it.props.roleArn)?.key.startsWith("role/sa/"))
+      .map((it) => it.props.roleArn),
+  ];
+  const isListed = (it: Observed<"serviceAccount">) =>
+    declared.includes(it) ||
+    (it.ownership === "ours"
+      ? !(it.name === "karpenter/karpenter" && others.includes(roleOf(it)))
+      : !others.includes(roleOf(it)) &&
+        !reading.native &&
+        !facts.all("addon").some((one) => one.props.roleArn === roleOf(it)));
+  const accounts = facts.all("serviceAccount").filter((it) => roleOf(it) && isListed(it));
   const withRole = (role: Observed<"role">, name: string) => {
     const [pattern = name] = subjectsOf(role, cluster.attrs.issuerHost).map((it) => it.slice(it.indexOf("/") + 1));
-    const tags = role.ownership === "ours" ? ownTags(reading, role) : undefined;
+    const tags = roleTags(reading, role);
     return { roleName: fixedName(role), subjectPattern: unless(pattern, name), ...irsaRole(reading, role), tags };
   };
-  const present = accounts
-    .filter((it) => !ofAddons.includes(roleOf(it)))
-    .map((have) => {
-      const {
-        name,
-        namespace,
-        labels,
-        annotations: { [ROLE_ANNOTATION]: arn, ...annotations },
-      } = have.props;
-      const role = accounts.find((it) => roleOf(it) === arn) === have ? described(reading, arn) : undefined;
-      return {
-        metadata: { name, namespace, ...(have.ownership === "ours" && { labels, annotations }) },
-        ...(role ? withRole(role, name) : { attachRoleARN: arn }),
-      };
-    });
+  const present = accounts.map((have) => {
+    const {
+      name,
+      namespace,
+      labels,
+      annotations: { [ROLE_ANNOTATION]: arn, ...annotations },
+    } = have.props;
+    const own = described(reading, arn, `sa/${namespace}/${name}`);
+    const isFirst = own?.ownership === "ours" || accounts.find((it) => roleOf(it) === arn) === have;
+    const role = isFirst ? own : undefined;
+    if (role) others.push(role.id);
+    return {
+      metadata: { name, namespace, ...(have.ownership === "ours" && { labels, annotations }) },
+      ...(role ? withRole(role, name) : { attachRoleARN: arn }),
+    };
+  });
   const taken = new Set(present.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`));
   const alone = facts.all("role").flatMap((role) => {
     const [subject] = subjectsOf(role, cluster.attrs.issuerHost);
-    if (!subject || ofAddons.includes(role.id) || accounts.some((it) => roleOf(it) === role.id)) return [];
-    const inFile = role.ownership === "ours" ? (nameAfter("role", "sa/", role.key) ?? role.key) : subject;
+    if (!subject || others.includes(role.id)) return [];
+    if (role.ownership !== "ours" && accounts.some((it) => roleOf(it) === role.id)) return [];
+    const inFile = (role.ownership === "ours" && nameAfter("role", "sa/", role.key)) || subject;
     const [namespace = "", name = ""] = inFile.split("/").map((it) => it.replace(/[*?]/g, "any"));
-    if (!described(reading, role.id) || taken.has(`${namespace}/${name}`)) {
+    if (!described(reading, role.id, `sa/${inFile}`) || taken.has(`${namespace}/${name}`)) {
       reading.note(`The role ${role.props.name}, which the service account ${subject} may take.`);
       return [];
     }
@@ -122,7 +164,7 @@ export const podIdentities = (reading: Reading) =>
       namespace,
       serviceAccountName: serviceAccount,
       createServiceAccount: (account?.ownership === "ours" && !account.props.annotations[ROLE_ANNOTATION]) || undefined,
-      ...podRole(reading, roleArn),
+      ...podRole(reading, roleArn, `pod/${namespace}/${serviceAccount}`, Boolean(targetRoleArn)),
       targetRoleARN: targetRoleArn,
       disableSessionTags: disableSessionTags || undefined,
       policy: policy && JSON.stringify(policy),

@@ -1,6 +1,8 @@
 import { STANDARD_ENDPOINTS } from "../../blueprint/network/endpoint-services.ts";
+import { groupName, TO_SHARED } from "../../blueprint/security/cluster-groups.ts";
 import { same, sortBy, unique } from "../../core/data.ts";
-import type { Observed } from "../../model/resource.ts";
+import { tableOf } from "../../model/kinds/network.ts";
+import { keyOf, type Observed } from "../../model/resource.ts";
 import { eksctlGroupNames } from "../conventions.ts";
 import { endpointName, isPublic, usedSubnetIds } from "../network-parts.ts";
 import { type Reading, unless } from "./reading.ts";
@@ -8,11 +10,36 @@ import { type Reading, unless } from "./reading.ts";
 const inVpc = <K extends "subnet" | "internetGateway" | "vpcEndpoint">({ facts, cluster }: Reading, kind: K) =>
   facts.all(kind).filter((it) => it.props.vpcId === cluster.attrs.vpcId);
 
+/** Those that keelson made, even if they have lost our tags since. */
+function ownEndpoints(reading: Reading) {
+  const group = keelsonGroup(reading, "endpoints")?.id ?? "";
+  return inVpc(reading, "vpcEndpoint").filter(
+    (it) => it.ownership === "ours" || it.props.securityGroupIds.includes(group),
+  );
+}
+
+function privateCluster(endpoints: readonly Observed<"vpcEndpoint">[]) {
+  const additional = endpoints.map(endpointName).filter((it) => !STANDARD_ENDPOINTS.includes(it));
+  return {
+    enabled: true,
+    skipEndpointCreation: !endpoints.length || undefined,
+    additionalEndpointServices: additional.sort(),
+  };
+}
+
 /** Those that the file covers. */
 function subnetsOf(reading: Reading): Observed<"subnet">[] {
-  const used = usedSubnetIds(reading.facts);
+  const endpoints = ownEndpoints(reading).map((it) => it.props);
+  const used = new Set([...usedSubnetIds(reading.facts), ...endpoints.flatMap((it) => it.subnetIds)]);
   const all = sortBy(inVpc(reading, "subnet"), (it) => `${it.props.zone} ${it.props.cidr}`);
-  return reading.supplied.network ? all.filter((it) => used.has(it.id)) : all;
+  if (!reading.supplied.network) return all;
+  // A gateway endpoint serves the route tables of the file's subnets.
+  const tableId = ({ id, props }: Observed<"subnet">) => tableOf(reading.facts.all("routeTable"), id, props.vpcId)?.id;
+  for (const table of endpoints.flatMap((it) => it.routeTableIds)) {
+    const routed = all.filter((it) => tableId(it) === table);
+    if (routed[0] && !routed.some((it) => used.has(it.id))) used.add(routed[0].id);
+  }
+  return all.filter((it) => used.has(it.id));
 }
 
 /** Where a node group or Fargate profile is. */
@@ -35,27 +62,64 @@ export function placement(reading: Reading, ids: readonly string[]) {
   };
 }
 
-/** Whether this is the group that keelson or eksctl makes under that label, which a file need not name. */
-export function isUsualGroup({ facts, cluster }: Reading, id: string, label: string): boolean {
-  const group = facts.byId("securityGroup", id);
-  const name = group?.props.name ?? "";
-  const isOurs = name.replace(/-[0-9a-f]{8}$/, "") === `keelson-${cluster.name}-${label.replace("/", "-")}`;
-  return isOurs || eksctlGroupNames(cluster.name, label).some((start) => name.startsWith(start));
+/** The group that keelson made under that label, even if it has lost our tags since. */
+export function keelsonGroup({ facts, cluster }: Reading, label: string): Observed<"securityGroup"> | undefined {
+  const name = groupName(cluster.name, label);
+  return facts.all("securityGroup").find(({ props }) => props.vpcId === cluster.attrs.vpcId && props.name === name);
 }
 
-export const admittedBy = ({ facts }: Reading, groupId: string | undefined, port: number) =>
-  facts
+/** Whether this is the group that keelson or eksctl makes under that label, which a file need not name. */
+export function isUsualGroup(reading: Reading, id: string, label: string): boolean {
+  const group = reading.facts.byId("securityGroup", id);
+  if (group?.ownership === "ours") return group.key === keyOf("securityGroup", label);
+  const isEksctls = eksctlGroupNames(reading.cluster.name, label).some((start) => group?.props.name.startsWith(start));
+  return keelsonGroup(reading, label)?.id === id || isEksctls;
+}
+
+/** In a group that keelson made, a rule with another description than `why` comes from a `ClusterFirewall`. */
+export function admittedBy({ facts }: Reading, groupId: string | undefined, port: number, why: string) {
+  const isKeelsons = facts.byId("securityGroup", groupId)?.props.name.startsWith("keelson-");
+  return facts
     .all("rule")
     .map((it) => it.props)
-    .filter((it) => it.groupId === groupId && it.direction === "ingress" && it.fromPort === port && it.toPort === port)
+    .filter((it) => it.groupId === groupId && it.direction === "ingress" && it.protocol === "tcp")
+    .filter((it) => it.fromPort === port && it.toPort === port && (!isKeelsons || it.description === why))
     .map((it) => it.peer);
+}
+
+/** The group that keelson's rules join to EKS's own, where the file supplied that. */
+const joinedGroupId = ({ facts, cluster }: Reading) =>
+  facts
+    .all("rule")
+    .find(({ props }) => props.peer.value === cluster.attrs.securityGroupId && props.description === TO_SHARED)?.props
+    .groupId;
+
+/** `vpc.sharedNodeSecurityGroup`. One that has no rules of ours is known only as what all self-managed nodes carry. */
+export function sharedGroupId(reading: Reading): string | undefined {
+  const { facts, cluster, native } = reading;
+  if (facts.all("securityGroup").some((it) => isUsualGroup(reading, it.id, "shared"))) return undefined;
+  const carried = facts
+    .all("autoScalingGroup")
+    .flatMap((it) => facts.byId("launchTemplate", it.props.templateId)?.props.securityGroupIds ?? [])
+    .find((id) => facts.byId("securityGroup", id)?.ownership !== "ours");
+  const isMadeByUs = native || cluster.props.roleArn.includes(":role/keelson/");
+  return joinedGroupId(reading) ?? (isMadeByUs ? (carried ?? cluster.attrs.securityGroupId) : undefined);
+}
+
+function sharedGroup(reading: Reading) {
+  const id = sharedGroupId(reading);
+  return {
+    sharedNodeSecurityGroup: id,
+    manageSharedNodeSecurityGroupRules: id && !joinedGroupId(reading) ? false : undefined,
+  };
+}
 
 function controlPlaneGroups(reading: Reading) {
   const { securityGroupIds: ids, remoteNodeCidrs, remotePodCidrs } = reading.cluster.props;
   const [first = "", second] = ids;
   if (second) return { controlPlaneSecurityGroupIDs: ids };
   if (!isUsualGroup(reading, first, "controlplane")) return { securityGroup: first || undefined };
-  const peers = admittedBy(reading, first, 443).filter(
+  const peers = admittedBy(reading, first, 443, "Kubernetes API").filter(
     (it) => ![...remoteNodeCidrs, ...remotePodCidrs].includes(it.value),
   );
   const ofType = (type: string) => peers.filter((it) => it.type === type).map((it) => it.value);
@@ -78,7 +142,9 @@ function byIds(reading: Reading) {
       subnets.map((it) => it.id),
       subnetIds,
     ) && !cluster.props.autoMode;
+  const endpoints = ownEndpoints(reading);
   return {
+    privateCluster: endpoints.length && !cluster.props.publicAccess ? privateCluster(endpoints) : undefined,
     vpc: {
       id: cluster.attrs.vpcId,
       subnets: { public: side(true), private: side(false) },
@@ -93,17 +159,11 @@ function byShape(reading: Reading) {
   const subnets = subnetsOf(reading);
   const gateways = facts.all("natGateway").filter((it) => subnets.some(({ id }) => id === it.props.subnetId)).length;
   const closed = !inVpc(reading, "internetGateway").length && !cluster.props.publicAccess;
-  const endpoints = inVpc(reading, "vpcEndpoint").map(endpointName);
+  const endpoints = reading.native ? ownEndpoints(reading) : inVpc(reading, "vpcEndpoint");
   const inPublic = subnets.some((it) => cluster.props.subnetIds.includes(it.id) && isPublic(facts, it));
   return {
     availabilityZones: unique(subnets.map((it) => it.props.zone)),
-    privateCluster: closed
-      ? {
-          enabled: true,
-          skipEndpointCreation: !endpoints.length || undefined,
-          additionalEndpointServices: endpoints.filter((it) => !STANDARD_ENDPOINTS.includes(it)).sort(),
-        }
-      : undefined,
+    privateCluster: closed ? privateCluster(endpoints) : undefined,
     vpc: {
       cidr: unless(vpc?.cidr, "192.168.0.0/16"),
       nat: { gateway: closed || gateways === 1 ? undefined : gateways ? "HighlyAvailable" : "Disable" },
@@ -117,7 +177,7 @@ function byShape(reading: Reading) {
 export function networkFields(reading: Reading) {
   const { publicAccess, privateAccess, publicCidrs = [], egressMode } = reading.cluster.props;
   const fields = reading.supplied.network ? byIds(reading) : byShape(reading);
-  const closed = "privateCluster" in fields && fields.privateCluster;
+  const closed = fields.privateCluster;
   const isOpen = !publicAccess || publicCidrs.includes("0.0.0.0/0");
   return {
     ...fields,
@@ -129,6 +189,7 @@ export function networkFields(reading: Reading) {
       publicAccessCIDRs: isOpen ? undefined : publicCidrs,
       controlPlaneEgressMode: unless(egressMode, "AWS_MANAGED"),
       ...controlPlaneGroups(reading),
+      ...sharedGroup(reading),
     },
   };
 }

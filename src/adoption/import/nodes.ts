@@ -1,5 +1,5 @@
 import { awsManaged, cniPermissions, combine } from "../../blueprint/iam/policies.ts";
-import { DEFAULT_FAMILY } from "../../blueprint/nodes/families.ts";
+import { DEFAULT_FAMILY, seriesNamed } from "../../blueprint/nodes/families.ts";
 import { runningImage } from "../../blueprint/nodes/image.ts";
 import { nameInArn } from "../../core/arn.ts";
 import { same } from "../../core/data.ts";
@@ -7,8 +7,10 @@ import { type LaunchTemplate, NODE_TEMPLATE_TAG, type Taint, type Volume } from 
 import type { Observed } from "../../model/resource.ts";
 import { chosen, namesOf } from "../conventions.ts";
 import { IMAGE_VOLUME_SIZE, templateInUse } from "../equivalents.ts";
-import { type Essence, essenceOf } from "../user-data.ts";
-import { admittedBy, isUsualGroup, placement } from "./network.ts";
+import { essenceOf } from "../user-data/index.ts";
+import { bootFields } from "./boot.ts";
+import { admittedBy, isUsualGroup, placement, sharedGroupId } from "./network.ts";
+import { groupTags, scalingGroupTags } from "./node-tags.ts";
 import { ownTags, type Reading, unless } from "./reading.ts";
 import { described, fixedName, grantsOf, NODE_FLAGS } from "./roles.ts";
 
@@ -45,13 +47,16 @@ function volumes({ volumes: all }: LaunchTemplate, bottlerocket: boolean) {
   };
 }
 
-function identity(reading: Reading, have: Group, template: LaunchTemplate | undefined) {
+function identity(reading: Reading, have: Group, name: string, template: LaunchTemplate | undefined) {
   const { facts, partition, cluster } = reading;
   const profile = facts.all("instanceProfile").find((it) => it.props.name === nameInArn(template?.profileArn ?? ""));
   const arn = have.kind === "nodegroup" ? have.props.roleArn : profile?.props.roleArn;
-  const role = described(reading, arn);
-  if (!role)
-    return profile && profile.ownership !== "ours" ? { instanceProfileARN: profile.id } : { instanceRoleARN: arn };
+  const role = described(reading, arn, `node/${name}`);
+  const isOwnProfile =
+    profile?.ownership === "ours"
+      ? profile.key.includes(`/node/${name}/`)
+      : profile?.props.path.startsWith("/keelson/");
+  if (!role) return profile && !isOwnProfile ? { instanceProfileARN: profile.id } : { instanceRoleARN: arn };
   const cni = facts.all("addon").find((it) => it.props.name === "vpc-cni")?.props;
   const usual = combine(
     awsManaged(
@@ -77,13 +82,12 @@ function identity(reading: Reading, have: Group, template: LaunchTemplate | unde
 
 function access(reading: Reading, name: string, managed: boolean, { securityGroupIds: ids, keyName }: LaunchTemplate) {
   const { facts, cluster } = reading;
-  const [local, shared] = [`nodes/${name}`, "shared"].map((label) =>
-    ids.find((id) => isUsualGroup(reading, id, label)),
-  );
+  const local = ids.find((id) => isUsualGroup(reading, id, `nodes/${name}`));
+  const shared = ids.find((id) => isUsualGroup(reading, id, "shared") || id === sharedGroupId(reading));
   const implied = managed ? [local, cluster.attrs.securityGroupId] : [local, shared];
   const pair = facts.all("keyPair").find((it) => it.props.name === keyName && keyName.startsWith("keelson."));
   const publicKey = pair?.props.publicKey?.split(" ", 2).join(" ");
-  const sources = admittedBy(reading, local, 22).flatMap((it) => (it.type === "group" ? it.value : []));
+  const sources = admittedBy(reading, local, 22, "SSH").flatMap((it) => (it.type === "group" ? it.value : []));
   return {
     ssh: keyName && {
       allow: true,
@@ -97,19 +101,12 @@ function access(reading: Reading, name: string, managed: boolean, { securityGrou
   };
 }
 
-function bottlerocketFields({ settings }: Essence) {
-  const { "host-containers": containers, ...rest } = settings;
-  const enabled = [true, false].find((enabled) => same(containers, { admin: { enabled } }));
-  return enabled === undefined ? { settings } : { enableAdminContainer: enabled, settings: rest };
-}
-
 function launch(reading: Reading, have: Group, name: string, template: LaunchTemplate) {
   const managed = have.kind === "nodegroup";
   const image = runningImage(reading.facts, { have, template, instanceTypes: [] });
   const family = image.family ?? familyByUserData(template.userData);
   const custom = image.custom || !image.family || (managed && !family.startsWith("Ubuntu"));
   const ami = custom ? template.imageId : undefined;
-  const essence = essenceOf(template.userData);
   if (template.userData && have.ownership !== "ours") {
     reading.note(
       `The user data of node group ${name} is kept as it is until you change a field that goes into it. Check that the file says all that it does.`,
@@ -118,7 +115,7 @@ function launch(reading: Reading, have: Group, name: string, template: LaunchTem
   const { preference, id, groupArn } = template.capacityReservation ?? {};
   const placement = template.placementGroup?.startsWith("keelson.") ? undefined : template.placementGroup;
   const { Name = "" } = template.instanceTags;
-  const usualNames = [`${reading.cluster.name}-${name}-Node`, have.kind === "nodegroup" && have.tags.Name, ""];
+  const usualNames = [groupTags(reading, have).Name ?? `${reading.cluster.name}-${name}-Node`, ""];
   return {
     amiFamily: ami ? family : unless(family, DEFAULT_FAMILY),
     ami,
@@ -136,17 +133,19 @@ function launch(reading: Reading, have: Group, name: string, template: LaunchTem
       capacityReservationTarget: { capacityReservationID: id, capacityReservationResourceGroupARN: groupArn },
     },
     instanceMarketOptions: { marketType: template.marketType === "capacity-block" ? template.marketType : undefined },
-    maxPodsPerNode: essence.maxPods,
-    preBootstrapCommands: essence.scripts,
-    overrideBootstrapCommand:
-      ami && !/^(AmazonLinux2023|Bottlerocket|Windows)/.test(family) ? essence.joining : undefined,
-    bottlerocket: bottlerocketFields(essence),
+    ...bootFields(essenceOf(template.userData), {
+      family,
+      custom: Boolean(ami),
+      managed: have.kind === "nodegroup" ? have.props : undefined,
+    }),
   };
 }
 
 /** For an image that somebody built. */
 function familyByUserData(text = ""): string {
   if (/^\[settings/m.test(text)) return "Bottlerocket";
+  if (text.includes("<powershell>")) return "WindowsServer2022CoreContainer";
+  if (text.includes("node.eks.aws")) return DEFAULT_FAMILY;
   return /bootstrap\.sh|^#cloud-config/m.test(text) ? "AmazonLinux2" : DEFAULT_FAMILY;
 }
 
@@ -157,6 +156,22 @@ const describesNodes = (tags: object) =>
   Object.keys(tags).some((key) => key.startsWith(NODE_TEMPLATE_TAG)) || undefined;
 
 const sizes = ({ props: { minSize, maxSize } }: Group) => ({ minSize, maxSize });
+
+function onSuppliedTemplate({ props }: Observed<"nodegroup">, { id, props: template }: Observed<"launchTemplate">) {
+  const family = seriesNamed(props.amiType ?? "")?.family;
+  const target = { capacityReservationID: template.capacityReservation?.id };
+  return {
+    launchTemplate: { id, version: props.templateVersion },
+    amiFamily: unless(family, DEFAULT_FAMILY),
+    // A file has to say which reservation a capacity block is, although the template decides it.
+    ...(props.capacityType === "CAPACITY_BLOCK" && {
+      instanceMarketOptions: { marketType: "capacity-block" },
+      capacityReservation: target.capacityReservationID
+        ? { capacityReservationTarget: target }
+        : { capacityReservationPreference: "open" },
+    }),
+  };
+}
 
 export function managedGroup(reading: Reading, have: Observed<"nodegroup">, name: string) {
   const { props } = have;
@@ -179,10 +194,8 @@ export function managedGroup(reading: Reading, have: Observed<"nodegroup">, name
     ...placement(reading, props.subnetIds),
     labels: chosen(props.labels),
     taints: taintList(props.taints),
-    ...(supplied
-      ? { launchTemplate: { id: source.id, version: props.templateVersion } }
-      : template && launch(reading, have, name, template)),
-    iam: identity(reading, have, template),
+    ...(supplied ? onSuppliedTemplate(have, source) : template && launch(reading, have, name, template)),
+    iam: identity(reading, have, name, template),
     updateConfig: { maxUnavailable: unless(maxUnavailable, 1), maxUnavailablePercentage },
     nodeRepairConfig: enabled || !same(repair, {}) ? props.repairConfig : undefined,
     asgSuspendProcesses: props.suspendedProcesses,
@@ -194,11 +207,9 @@ export function managedGroup(reading: Reading, have: Observed<"nodegroup">, name
 export function selfManagedGroup(reading: Reading, have: Observed<"autoScalingGroup">, name: string) {
   const { props } = have;
   const template = templateInUse(reading.facts, have);
-  const { labels, taints, kubelet } = essenceOf(template?.userData);
+  const { labels, taints } = essenceOf(template?.userData);
   const mix = props.distribution;
-  const tags = Object.entries(ownTags(reading, have)).filter(
-    ([key]) => !/^Name$|^k8s\.io\/cluster-autoscaler\//.test(key),
-  );
+  const iam = identity(reading, have, name, template);
   return {
     name,
     instanceType: mix ? undefined : unless(template?.instanceType, "m5.large"),
@@ -216,16 +227,14 @@ export function selfManagedGroup(reading: Reading, have: Observed<"autoScalingGr
     labels,
     taints: taintList(taints),
     ...(template && launch(reading, have, name, template)),
-    kubeletExtraConfig: kubelet,
     cpuCredits: template?.cpuCredits,
     enclaveEnabled: template?.enclave,
-    iam: identity(reading, have, template),
+    iam,
     maxInstanceLifetime: props.maxInstanceLifetime,
     targetGroupARNs: props.targetGroupArns,
     classicLoadBalancerNames: props.loadBalancerNames,
     asgMetricsCollection: props.metrics.length ? [{ granularity: "1Minute", metrics: props.metrics }] : undefined,
     asgSuspendProcesses: props.suspendedProcesses,
-    propagateASGTags: describesNodes(have.tags),
-    tags: Object.fromEntries(tags),
+    ...scalingGroupTags(reading, have, "withAddonPolicies" in iam && Boolean(iam.withAddonPolicies?.autoScaler)),
   };
 }

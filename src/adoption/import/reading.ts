@@ -1,5 +1,6 @@
-import { type Dict, isRecord } from "../../core/data.ts";
+import { type Dict, filterKeys, isRecord } from "../../core/data.ts";
 import type { Facts } from "../../model/facts.ts";
+import { ADOPTED_TAG, diffTags, isOwnershipTag, type Owner } from "../../model/ownership.ts";
 import type { Observed } from "../../model/resource.ts";
 import { chosen } from "../conventions.ts";
 
@@ -14,6 +15,11 @@ export interface NamedById {
 export interface Reading {
   readonly facts: Facts;
   readonly cluster: Observed<"cluster">;
+  readonly owner: Owner;
+  /** keelson made all that it owns here. */
+  readonly native: boolean;
+  /** The Kubernetes API answered. */
+  readonly readKubernetes: boolean;
   /** The file's `metadata.tags`. */
   readonly tags: Dict;
   readonly partition: string;
@@ -25,12 +31,21 @@ export interface Reading {
 /** `value`, unless that is what the file means by saying nothing. */
 export const unless = <T>(value: T, standard: T): T | undefined => (value === standard ? undefined : value);
 
+type Tagged = Pick<Observed, "tags" | "ownership">;
+
+/** On what keelson made, the tags that it wrote: others stay there without being in the file. */
+export function fileTags({ tags, ownership }: Tagged): Dict {
+  if (ownership !== "ours" || ADOPTED_TAG in tags) return chosen(tags);
+  const written = diffTags({}, tags).unset;
+  return filterKeys(tags, (key) => written.includes(key) && !isOwnershipTag(key));
+}
+
 /** The tags that a resource has beyond its cluster's. */
-export const ownTags = (reading: Reading, { tags }: Pick<Observed, "tags">): Dict =>
-  Object.fromEntries(Object.entries(chosen(tags)).filter(([key, value]) => reading.tags[key] !== value));
+export const ownTags = (reading: Reading, have: Tagged): Dict =>
+  Object.fromEntries(Object.entries(fileTags(have)).filter(([key, value]) => reading.tags[key] !== value));
 
 /** Under these keys, an empty value says something. */
-const VERBATIM = ["attachPolicy", "permissionPolicy", "nodePools"];
+const VERBATIM = ["attachPolicy", "permissionPolicy", "nodePools", "kubeletExtraConfig", "settings"];
 
 /** Without the fields that are unset or empty. */
 export function tidy(value: unknown): unknown {

@@ -1,7 +1,7 @@
 import { combine, FLAGS, type PolicyFlag, type RolePolicies } from "../../blueprint/iam/policies.ts";
 import { same, unique } from "../../core/data.ts";
 import { type Policy, policyMeaning, policyOf } from "../../core/policy.ts";
-import type { Observed } from "../../model/resource.ts";
+import { keyOf, type Observed } from "../../model/resource.ts";
 import { permissionsOf, policyFamily } from "../permissions.ts";
 import type { Reading } from "./reading.ts";
 
@@ -30,9 +30,11 @@ const POD_FLAGS: readonly PolicyFlag[] = [
   "imageBuilder",
 ];
 
-/** The role, if the file is to describe it rather than name it. */
-export const described = ({ facts, supplied }: Reading, arn: string | undefined): Observed<"role"> | undefined =>
-  arn && !supplied.roles.has(arn) ? facts.byId("role", arn) : undefined;
+/** The role, if the file is to describe it rather than name it. One of ours is described only where it has its `purpose`. */
+export function described({ facts, supplied }: Reading, arn: string | undefined, purpose: string) {
+  const role = arn && !supplied.roles.has(arn) ? facts.byId("role", arn) : undefined;
+  return role?.ownership !== "ours" || role.key === keyOf("role", purpose) ? role : undefined;
+}
 
 function less(all: Required<RolePolicies>, some: RolePolicies): Required<RolePolicies> {
   const { managed, inline } = combine(some);

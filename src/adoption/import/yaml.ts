@@ -11,18 +11,24 @@ function comment(heading: string, items: readonly string[]): string {
   return items.length ? `# ${heading}\n${lines.join("")}` : "";
 }
 
-export function yamlOf({ document, notes }: Imported, account: string): string {
-  // eksctl reads YAML 1.1, where more words need quotes.
-  const yaml = new Document(document, { compat: "yaml-1.1", aliasDuplicateObjects: false });
-  // Always in quotes: to some readers an id with a leading zero is a number all the same.
-  const pin = Object.assign(new Scalar(account), { type: Scalar.QUOTE_DOUBLE });
-  yaml.setIn(["metadata", "annotations"], yaml.createNode({ [ACCOUNT_ANNOTATION]: pin }));
+// eksctl reads YAML 1.1, where more words need quotes.
+const documentOf = (value: unknown) => new Document(value, { compat: "yaml-1.1", aliasDuplicateObjects: false });
+
+function textOf(yaml: Document): string {
   visit(yaml, {
     Seq(_, list) {
       list.flow = list.items.every(isScalar) && String(list).length < LONGEST_INLINE;
     },
   });
+  return yaml.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
+export function yamlOf({ document, firewall, notes }: Imported, account: string): string {
+  const yaml = documentOf(document);
+  // Always in quotes: to some readers an id with a leading zero is a number all the same.
+  const pin = Object.assign(new Scalar(account), { type: Scalar.QUOTE_DOUBLE });
+  yaml.setIn(["metadata", "annotations"], yaml.createNode({ [ACCOUNT_ANNOTATION]: pin }));
   const comments =
     comment(SENSITIVE_HEADING, freeTextIn(document)) + comment("What this file does not express:", notes);
-  return `${comments}${yaml.toString({ lineWidth: 0, flowCollectionPadding: false })}`;
+  return `${comments}${textOf(yaml)}${firewall ? `---\n${textOf(documentOf(firewall))}` : ""}`;
 }

@@ -18,12 +18,19 @@ interface Purpose {
   readonly path?: Path;
 }
 
+/** The description of the rule that lets EKS's group reach the shared one. An import knows that group by it. */
+export const TO_SHARED = "control plane and managed nodes to other nodes";
+
+export function groupName(cluster: string, label: string): string {
+  // Group names ignore letter case, and node group names do not.
+  const suffix = label === label.toLowerCase() ? "" : `-${digest(label)}`;
+  return fitName(`keelson-${cluster}-${label.replace("/", "-")}${suffix}`, 255);
+}
+
 /** A group of ours in a cluster's VPC. */
 export function clusterGroup({ spec, firewall, facts }: Context, vpcId: string, it: Purpose): OwnGroup {
   const cluster = spec.metadata.name;
-  // Group names ignore letter case, and node group names do not.
-  const suffix = it.label === it.label.toLowerCase() ? "" : `-${digest(it.label)}`;
-  const name = fitName(`keelson-${cluster}-${it.label.replace("/", "-")}${suffix}`, 255);
+  const name = groupName(cluster, it.label);
   const dualStack =
     facts.byId("vpc", vpcId)?.props.ipv6 ??
     (spec.vpc.autoAllocateIPv6 || spec.kubernetesNetworkConfig.ipFamily === "IPv6");

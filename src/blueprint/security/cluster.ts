@@ -5,7 +5,7 @@ import { must } from "../../core/error.ts";
 import { type Rule, tcp } from "../../model/kinds/security.ts";
 import type { Part } from "../../model/resource.ts";
 import type { Context, Network, Security } from "../context.ts";
-import { clusterGroup, DISCOVERY_TAG, EKS_GROUP } from "./cluster-groups.ts";
+import { clusterGroup, DISCOVERY_TAG, EKS_GROUP, TO_SHARED } from "./cluster-groups.ts";
 import {
   ALL,
   cidrEnd,
@@ -56,7 +56,7 @@ function sharedFlows({ spec }: Context, shared: End): Flow[] {
   if (!spec.vpc.manageSharedNodeSecurityGroupRules) return among;
   return [
     ...among,
-    flowOf([EKS_GROUP], [shared], ALL, "control plane and managed nodes to other nodes"),
+    flowOf([EKS_GROUP], [shared], ALL, TO_SHARED),
     flowOf([shared], [EKS_GROUP], ALL, "other nodes to control plane and managed nodes"),
   ];
 }

@@ -2,7 +2,7 @@ import { isRecord } from "../../core/data.ts";
 import type { Field } from "../read/field.ts";
 import type { ManagedNodeGroupSpec, NodeGroupSpec, SelfManagedNodeGroupSpec } from "../spec.ts";
 import { atMostOne, distinct, forbid, ignored, isUsed, overruled, placed } from "./common.ts";
-import { checkBottlerocketTypes, checkKubeletTypes, checkNodeConfig } from "./node-settings.ts";
+import { checkBottlerocketTypes, checkKubeletTypes, checkNodeConfig, KUBELET_NEEDS } from "./node-settings.ts";
 import { checkVolumes } from "./volumes.ts";
 
 const isFamily = (group: NodeGroupSpec, start: string) => (group.amiFamily ?? "AmazonLinux2023").startsWith(start);
@@ -214,16 +214,6 @@ export function checkManagedGroup(group: ManagedNodeGroupSpec, field: Field): vo
     forbid(field, { overrideBootstrapCommand }, "without a custom ami", fix, field.at("ami"));
   }
 }
-
-const KUBELET_NEEDS = [
-  "kind",
-  "apiVersion",
-  "address",
-  "clusterDomain",
-  "authentication",
-  "authorization",
-  "serverTLSBootstrap",
-];
 
 function checkKubelet(group: SelfManagedNodeGroupSpec, field: Field): void {
   const { kubeletExtraConfig, overrideBootstrapCommand: script, maxPodsPerNode, clusterDNS } = group;

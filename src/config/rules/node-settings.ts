@@ -89,6 +89,17 @@ const KUBELET = fields({
   ),
 });
 
+/** What nodes need as it is, to join. */
+export const KUBELET_NEEDS = [
+  "kind",
+  "apiVersion",
+  "address",
+  "clusterDomain",
+  "authentication",
+  "authorization",
+  "serverTLSBootstrap",
+];
+
 const NODE_CONFIG = fields({
   spec: fields({
     cluster: fields({ ...all(text, "name apiServerEndpoint certificateAuthority cidr id"), enableOutpost: flag }),

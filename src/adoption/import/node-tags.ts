@@ -1,0 +1,45 @@
+import { type Dict, filterKeys } from "../../core/data.ts";
+import { NODE_TEMPLATE_TAG } from "../../model/kinds/nodes.ts";
+import { clusterTag } from "../../model/kinds/security.ts";
+import type { Observed } from "../../model/resource.ts";
+import { templateInUse } from "../equivalents.ts";
+import { essenceOf } from "../user-data/index.ts";
+import { ownTags, type Reading } from "./reading.ts";
+
+/** A scaling group of keelson's making has more tags than the file gives, and its launch template has just those. */
+function keelsonTemplate({ facts }: Reading, { props }: Observed<"autoScalingGroup">) {
+  const template = facts.byId("launchTemplate", props.templateId);
+  return template?.props.name.startsWith("keelson.") ? template : undefined;
+}
+
+/** The group's `tags`, where the account shows them apart from those that follow from other fields. */
+export function groupTags(reading: Reading, have: Observed<"nodegroup" | "autoScalingGroup">): Dict {
+  const holder = have.kind === "nodegroup" ? have : keelsonTemplate(reading, have);
+  return holder ? ownTags(reading, holder) : {};
+}
+
+/** `autoScaler`: the group has that policy, which brings the tags that the cluster autoscaler finds it by. */
+export function scalingGroupTags(reading: Reading, have: Observed<"autoScalingGroup">, autoScaler: boolean) {
+  const { name } = reading.cluster;
+  const { labels, taints } = essenceOf(templateInUse(reading.facts, have)?.userData);
+  const isOfEksctl = (key: string) => key.startsWith(`${NODE_TEMPLATE_TAG}label/alpha.eksctl.io/`);
+  const derived = [...Object.keys(labels).map((key) => `label/${key}`), ...taints.map((it) => `taint/${it.key}`)].map(
+    (it) => NODE_TEMPLATE_TAG + it,
+  );
+  const isOurs = keelsonTemplate(reading, have) !== undefined;
+  const propagates =
+    Object.keys(have.tags).some(isOfEksctl) ||
+    (!isOurs && derived.length > 0 && derived.every((it) => it in have.tags));
+  const implied = [
+    "Name",
+    clusterTag(name),
+    ...(autoScaler ? ["k8s.io/cluster-autoscaler/enabled", `k8s.io/cluster-autoscaler/${name}`] : []),
+    ...(propagates ? derived : []),
+  ];
+  return {
+    propagateASGTags: propagates || undefined,
+    tags: isOurs
+      ? groupTags(reading, have)
+      : filterKeys(ownTags(reading, have), (key) => !implied.includes(key) && !isOfEksctl(key)),
+  };
+}
