@@ -5,8 +5,9 @@ import { knownAddon } from "../../blueprint/iam/addon-accounts.ts";
 import { cniPermissions } from "../../blueprint/iam/policies.ts";
 import { generatedName } from "../../blueprint/iam/role.ts";
 import { filterKeys, same } from "../../core/data.ts";
-import { principalId } from "../../model/kinds/iam.ts";
+import { principalId, roleDescription } from "../../model/kinds/iam.ts";
 import { ROLE_ANNOTATION } from "../../model/kinds/kubernetes.ts";
+import { ownerId } from "../../model/ownership.ts";
 import { nameAfter, type Observed } from "../../model/resource.ts";
 import { subjectsOf } from "../parts.ts";
 import { karpenterRole } from "./karpenter.ts";
@@ -31,7 +32,9 @@ function podRole(reading: Reading, arn: string, purpose: string, targeted = fals
 }
 
 const roleTags = (reading: Reading, role: Observed<"role">) =>
-  role.ownership === "ours" || role.props.path.startsWith("/keelson/") ? ownTags(reading, role) : undefined;
+  role.ownership === "ours" || role.props.description === roleDescription(ownerId(reading.owner))
+    ? ownTags(reading, role)
+    : undefined;
 
 const roleOf = (it: Observed<"serviceAccount">) => it.props.annotations[ROLE_ANNOTATION];
 

@@ -1,6 +1,6 @@
 import { type Dict, filterKeys, isRecord } from "../../core/data.ts";
 import type { Facts } from "../../model/facts.ts";
-import { ADOPTED_TAG, diffTags, isOwnershipTag, type Owner } from "../../model/ownership.ts";
+import { diffTags, isOwnershipTag, type Owner } from "../../model/ownership.ts";
 import type { Observed } from "../../model/resource.ts";
 import { chosen } from "../conventions.ts";
 
@@ -33,9 +33,9 @@ export const unless = <T>(value: T, standard: T): T | undefined => (value === st
 
 type Tagged = Pick<Observed, "tags" | "ownership">;
 
-/** On what keelson made, the tags that it wrote: others stay there without being in the file. */
+/** On what is ours, the tags that a file gave: others stay there without being in the file. */
 export function fileTags({ tags, ownership }: Tagged): Dict {
-  if (ownership !== "ours" || ADOPTED_TAG in tags) return chosen(tags);
+  if (ownership !== "ours") return chosen(tags);
   const written = diffTags({}, tags).unset;
   return filterKeys(tags, (key) => written.includes(key) && !isOwnershipTag(key));
 }
