@@ -38,7 +38,7 @@ export function compare<W extends Pick<Enforcing, "enforced"> & { readonly kind:
     want: { ...want, props },
     differing,
     replacing: differing.filter(
-      (field) => fields[field] === "replace" || replacedBy[field]?.(props[field], live[field]),
+      (field) => fields[field] === "replace" || replacedBy[field]?.(props[field], live[field], props),
     ),
     forbidden: [
       ...never.map((field) => ({ field, why: "AWS sets it once, at creation" })),

@@ -23,7 +23,7 @@ export interface KindInfo<P> {
   /** Fields that are not compared by `same`, which treats lists as sets. */
   readonly satisfied?: { readonly [F in keyof P]?: (want: P[F], have: P[F]) => boolean };
   /** Fields that change in place, but for the differences that these say replace the resource. */
-  readonly replacedBy?: { readonly [F in keyof P]?: (want: P[F], have: P[F]) => boolean };
+  readonly replacedBy?: { readonly [F in keyof P]?: (want: P[F], have: P[F], whole: P) => boolean };
   /** Fields that have no effect, and so may differ in somebody else's. */
   readonly cosmetic?: readonly (keyof P & string)[];
   /** Scripts and settings, which may hold secrets. No output shows them as they are: see secrets.ts. */

@@ -23,6 +23,8 @@ export interface RenderedTemplate extends Wanted<"launchTemplate"> {
   readonly sources?: Readonly<Record<RenderedField, StampSource>>;
   /** For a group that exists: the fields as they were rendered before there were stamps, where they could be. */
   readonly unstamped?: Partial<LaunchTemplate>;
+  /** The id of a withdrawn image that this one takes the place of. That alone recycles no node. */
+  readonly renewsImage?: string;
 }
 
 export const sourcesOf = ({ sources }: RenderedTemplate) =>

@@ -38,7 +38,7 @@ const AS_LIVE: { readonly [K in Kind]: readonly (keyof Props[K])[] } = {
   addon: ["version"],
   fargateProfile: ["name"],
   launchTemplate: ["name", "description"],
-  nodegroup: ["name", "amiType", "version", "desiredSize", "templateVersion"],
+  nodegroup: ["name", "roleArn", "amiType", "version", "desiredSize", "templateVersion"],
   autoScalingGroup: ["name", "desiredSize"],
   accessEntry: ["principalArn"],
   vpc: [],

@@ -75,9 +75,8 @@ export const CLUSTER_PARTS = [
   { vpc: { cidr: "10.0.0.0/16", nat: { gateway: "Disable" }, autoAllocateIPv6: true, hostnameType: "resource-name" } },
   { vpc: { clusterEndpoints: { privateAccess: true, publicAccess: false }, publicAccessCIDRs: ["1.2.3.0/24"] } },
   { vpc: { clusterEndpoints: { privateAccess: true }, publicAccessCIDRs: ["1.2.3.0/24"] } },
-  {
-    vpc: { extraCIDRs: ["10.9.0.0/16"], controlPlaneOnPrivateSubnets: true, controlPlaneEgressMode: "CUSTOMER_ROUTED" },
-  },
+  { vpc: { extraCIDRs: ["10.9.0.0/16"], controlPlaneOnPrivateSubnets: true } },
+  { vpc: { controlPlaneEgressMode: "CUSTOMER_ROUTED" } },
   { vpc: { extraIPv6CIDRs: ["2001:db8::/56"] }, kubernetesNetworkConfig: { ipFamily: "IPv6" } },
   { vpc: { ...existingVpc, securityGroup: "sg-1", nat: { gateway: "Single" }, autoAllocateIPv6: true } },
   { vpc: { ...existingVpc, controlPlaneSubnetIDs: ["subnet-3", "subnet-4"], controlPlaneSecurityGroupIDs: ["sg-1"] } },

@@ -161,7 +161,7 @@ export const joining: Check = (it) => {
   const { world, controlPlane, compute } = it;
   if (!controlPlane) return;
   const trait = (party: Party) =>
-    `${usesProxy(world, party)} ${world.byId("launchTemplate", nodeSetOf(party)?.props.templateId)?.ownership}`;
+    `${usesProxy(world, party)} ${templateOf(world, party)?.interfaces.length} ${world.byId("launchTemplate", nodeSetOf(party)?.props.templateId)?.ownership}`;
   const misses = alike(compute, trait).flatMap((nodes) =>
     nodes.sample.subnetIds.flatMap((subnetId) => missesOf(it, controlPlane, nodes, subnetId)),
   );

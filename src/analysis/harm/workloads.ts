@@ -52,7 +52,7 @@ function fateOf({ before, after }: Transition<GroupKind>): "all" | "some" | unde
   if (!before || hasRef(before.id) || before.status === "deleting" || !machinesOf(before)) return undefined;
   if (!after) return "all";
   const [was, is] = [before, after].map((it) => new Map<string, unknown>(Object.entries(it.props)));
-  if (ROLLED_BY.some((field) => was?.get(field) !== is?.get(field))) return "all";
+  if (before.kind === "nodegroup" && ROLLED_BY.some((field) => was?.get(field) !== is?.get(field))) return "all";
   return after.props.maxSize < before.props.desiredSize ? "some" : undefined;
 }
 

@@ -33,7 +33,16 @@ function publicAddressHop(world: World, { party, subnetId, address }: Spot): Hop
   }
   if (!subnet || party.kind === "address") return say(undefined, `Whether ${who} has a public address is not known.`);
   const { source } = party;
-  const templateId = source && "templateId" in source.props ? source.props.templateId : undefined;
+  const nodes = source?.kind === "nodegroup" || source?.kind === "autoScalingGroup" ? source.props : undefined;
+  const templateId = nodes?.templateId;
+  const interfaces = (nodes && world.templateOf(nodes)?.interfaces.length) ?? 0;
+  if (interfaces > 1 && subnet.props.assignPublicIp) {
+    return say(
+      false,
+      `The nodes of ${who} have ${interfaces} network interfaces, and EC2 gives a public address only to an instance with one.`,
+      `Set privateNetworking: true on ${who}, so that its nodes go out through a NAT gateway.`,
+    );
+  }
   if (templateId && world.byId("launchTemplate", templateId)?.ownership !== "ours") {
     return say(undefined, `The launch template of ${who} is not keelson's, and may decide on public addresses itself.`);
   }

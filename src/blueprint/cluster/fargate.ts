@@ -3,9 +3,10 @@ import { matchesWildcard } from "../../core/authorise.ts";
 import type { Dict } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
 import { settled } from "../../model/facts.ts";
+import { isSameRole } from "../../model/kinds/iam.ts";
 import { keyOf, type Part, resource } from "../../model/resource.ts";
 import { type Context, clusterRef, type Network } from "../context.ts";
-import { fargateRole, nodeAccess, suppliedRole } from "../iam/index.ts";
+import { arnForEks, fargateRole, nodeAccess, type RolePart, suppliedNodeRole } from "../iam/index.ts";
 import { subnetsFor } from "../network/index.ts";
 
 /** Whether a pod with these labels would run on Fargate. Selectors take `*` and `?` as wildcards. */
@@ -28,6 +29,14 @@ function whereItRuns({ facts }: Context, name: string, allowed: readonly string[
   return used.length && used.length === live.length ? used : allowed;
 }
 
+/** Another spelling of the same role would replace the profile, and end its pods. */
+function roleArnOf(ctx: Context, name: string, role: RolePart): string {
+  const live = ctx.facts.keyed("fargateProfile", keyOf("fargateProfile", name)).find((it) => it.status === "ready");
+  const arn = settled(ctx.facts, role.arn);
+  if (!live || !isSameRole(arn, live.props.roleArn)) return arnForEks(ctx, role);
+  return arn === live.props.roleArn ? role.arn : live.props.roleArn;
+}
+
 export function fargateProfiles(ctx: Context, network: Network): Part {
   const { fargateProfiles: profiles, metadata } = ctx.spec;
   const role = profiles.some((it) => !it.podExecutionRoleARN) ? fargateRole(ctx) : undefined;
@@ -41,10 +50,13 @@ export function fargateProfiles(ctx: Context, network: Network): Part {
       subnetIds: subnets.length ? ids : whereItRuns(ctx, name, ids),
       selectors,
     };
-    const podRole = podExecutionRoleARN ? suppliedRole(podExecutionRoleARN) : must(role, "the Fargate role");
+    const podRole = podExecutionRoleARN ? suppliedNodeRole(ctx, podExecutionRoleARN) : must(role, "the Fargate role");
     const access = nodeAccess(ctx, podRole, { type: "FARGATE_LINUX", managed: true, path });
     const more = { tags: { ...metadata.tags, ...tags }, after: network.wayOut, path };
-    return [resource("fargateProfile", name, { ...props, roleArn: podRole.arn }, more), ...access.resources];
+    return [
+      resource("fargateProfile", name, { ...props, roleArn: roleArnOf(ctx, name, podRole) }, more),
+      ...access.resources,
+    ];
   });
   return { resources: [...(role?.resources ?? []), ...resources], outputs: role?.outputs };
 }

@@ -9,7 +9,7 @@ import { principalId, withoutPath } from "../../model/kinds/iam.ts";
 import type { AuthMapping } from "../../model/kinds/kubernetes.ts";
 import { type Part, type Resource, resource } from "../../model/resource.ts";
 import { type Context, clusterRef } from "../context.ts";
-import { modeOf } from "./principals.ts";
+import { modeOf, realArn } from "./principals.ts";
 
 /** Where the file has an entry for the creator, that entry alone says what the creator may do. */
 export function creatorAdmin({ spec, facts }: Context): boolean {
@@ -34,12 +34,10 @@ function entries(ctx: Context): Resource[] {
     refuseWithoutEntries(ctx);
     return [];
   }
-  // EKS wants a role's real ARN, and the ones that people copy from a session or from aws-auth have no path.
-  const realArns = new Map(ctx.facts.all("role").map((it) => [principalId(it.id), it.id]));
   return declared.map((it, index) => {
     const props = {
       cluster: clusterRef("name"),
-      principalArn: realArns.get(principalId(it.principalARN)) ?? it.principalARN,
+      principalArn: realArn(ctx, it.principalARN),
       type: it.type,
       username: it.kubernetesUsername,
       groups: it.kubernetesGroups,

@@ -7,7 +7,7 @@ import type { Context, NodeIdentity } from "../context.ts";
 import { cniHasOwnRole } from "./addons.ts";
 import { instanceProfileFor, nodeAccess } from "./node-access.ts";
 import { askedFor, awsManaged, cniPermissions, combine, type RolePolicies } from "./policies.ts";
-import { type RolePart, serviceRole, suppliedRole } from "./role.ts";
+import { arnForEks, type RolePart, serviceRole, suppliedNodeRole, suppliedRole } from "./role.ts";
 
 interface Options {
   readonly managed: boolean;
@@ -89,7 +89,7 @@ export function nodeIdentity(ctx: Context, group: NodeGroupSpec, options: Option
   const { managed, windows, path } = options;
   const { instanceRoleARN, instanceProfileARN } = group.iam;
   let role: RolePart;
-  if (instanceRoleARN) role = suppliedRole(instanceRoleARN);
+  if (instanceRoleARN) role = suppliedNodeRole(ctx, instanceRoleARN);
   else if (instanceProfileARN) role = roleInProfile(ctx, instanceProfileARN, path);
   else role = ownRole(ctx, group, options);
 
@@ -101,7 +101,7 @@ export function nodeIdentity(ctx: Context, group: NodeGroupSpec, options: Option
   return {
     resources: [...role.resources, ...(profile?.resources ?? []), ...access.resources],
     outputs: { InstanceRoleARN: role.arn, ...(profileArn && { InstanceProfileARN: profileArn }) },
-    roleArn: role.arn,
+    roleArn: arnForEks(ctx, role),
     profileArn,
     access: access.keys,
   };

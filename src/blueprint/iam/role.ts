@@ -5,10 +5,10 @@ import { type Policy, policyOf } from "../../core/policy.ts";
 import { INLINE_LIMIT, inlineSize, roleDescription, withoutPath } from "../../model/kinds/iam.ts";
 import { iamPath, type Owner, ownerId } from "../../model/ownership.ts";
 import { hasRef, ref, resolveRefs } from "../../model/ref.ts";
-import { keyOf, type Part, resource } from "../../model/resource.ts";
+import { keyOf, ofKind, type Part, resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { combine, type RolePolicies } from "./policies.ts";
-import { modeOf } from "./principals.ts";
+import { modeOf, realArn } from "./principals.ts";
 
 const NAME_LIMIT = 64;
 const DIGEST_LENGTH = 10;
@@ -41,6 +41,15 @@ export const suppliedRole = (arn: string): RolePart => ({
   arnWithoutPath: withoutPath(arn),
 });
 
+/** One that nodes join with, however the file spells its path. */
+export const suppliedNodeRole = (ctx: Context, arn: string): RolePart => suppliedRole(realArn(ctx, arn));
+
+/** For a managed group or a Fargate profile. EKS copies the ARN into aws-auth, where one with a path matches nobody. */
+export function arnForEks(ctx: Context, role: RolePart): string {
+  const isAtRoot = ofKind(role.resources, "role")[0]?.props.path === "/";
+  return modeOf(ctx) === "CONFIG_MAP" && !isAtRoot ? role.arnWithoutPath : role.arn;
+}
+
 /** IAM names are account-wide and ignore case, so the digest holds all that tells two apart. This must never change. */
 export function generatedName(owner: Owner, purpose: string, ...more: readonly string[]): string {
   const readable = `${owner.name.slice(0, 24)}-${purpose}`.replace(/[^\w.-]/g, "-");
@@ -57,7 +66,8 @@ function placeOf(ctx: Context, key: string, { purpose, name: fixed }: RoleReques
   // People write the ARN of a role that they name into other files, and expect no path in it.
   // aws-auth matches no ARN that has one, and EKS does not promise to strip it from the rows that it writes.
   const inAwsAuth = modeOf(ctx) === "CONFIG_MAP" && /^(node\/|fargate$)/.test(purpose);
-  return live?.props ?? { name, path: fixed || inAwsAuth ? "/" : iamPath(owner) };
+  // Auto Mode's node pools have been seen to stay NotReady with a role that has one.
+  return live?.props ?? { name, path: fixed || inAwsAuth || purpose === "auto-mode" ? "/" : iamPath(owner) };
 }
 
 export function role(ctx: Context, request: RoleRequest, trust: Policy): RolePart {

@@ -1,10 +1,11 @@
 import { partitionOf } from "../../core/arn.ts";
+import { isSameRole } from "../../model/kinds/iam.ts";
 import { iamPath } from "../../model/ownership.ts";
 import { keyOf } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { nodeAccess } from "./node-access.ts";
 import { awsManaged, combine, inline } from "./policies.ts";
-import { type RolePart, serviceRole, suppliedRole } from "./role.ts";
+import { type RolePart, serviceRole, suppliedNodeRole, suppliedRole } from "./role.ts";
 import { actions, allow } from "./statements.ts";
 
 const AUTO_MODE_POLICIES = ["Compute", "BlockStorage", "LoadBalancing", "Networking"].map(
@@ -65,7 +66,7 @@ export function fargateRole(ctx: Context): RolePart {
   const request = { purpose: "fargate", permissions, boundary, path: ["fargateProfiles"] };
   return withOutput(
     "FargatePodExecutionRoleARN",
-    arn ? suppliedRole(arn) : serviceRole(ctx, request, { services: ["eks-fargate-pods"], sourceArn }),
+    arn ? suppliedNodeRole(ctx, arn) : serviceRole(ctx, request, { services: ["eks-fargate-pods"], sourceArn }),
   );
 }
 
@@ -83,7 +84,10 @@ export function autoModeNodeRole(ctx: Context, nodePools: readonly string[]): Ro
       awsManaged(ctx.partition, "AmazonElasticContainerRegistryPublicReadOnly"),
   );
   const request = { purpose: "auto-mode", permissions, boundary, path: ["autoModeConfig"] };
-  const role = arn ? suppliedRole(arn) : serviceRole(ctx, request, { services: ["ec2"] });
+  // EKS cannot change the ARN that it has, not even its spelling.
+  const live = ctx.liveCluster?.props.autoMode?.nodeRoleArn;
+  const supplied = arn && (live && isSameRole(arn, live) ? suppliedRole(live) : suppliedNodeRole(ctx, arn));
+  const role = supplied || serviceRole(ctx, request, { services: ["ec2"] });
   return withOutput("AutoModeNodeRoleARN", withAccess(ctx, role, { type: "EC2", managed: true, path: request.path }));
 }
 
@@ -102,7 +106,7 @@ export function hybridNodeRole(ctx: Context): RolePart {
     ),
   );
   const role = arn
-    ? suppliedRole(arn)
+    ? suppliedNodeRole(ctx, arn)
     : serviceRole(ctx, { purpose: "hybrid", permissions, path }, { services: ["ssm"] });
   return withOutput("RemoteNodesRoleARN", withAccess(ctx, role, { type: "HYBRID_LINUX", path }));
 }

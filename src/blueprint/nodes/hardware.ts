@@ -16,7 +16,14 @@ export function hardwareByName(type: string): Hardware {
   return { architecture: arm ? "arm64" : "x86_64", variant: nvidia ? "nvidia" : neuron ? "neuron" : "standard" };
 }
 
-export function hardwareOf({ architecture, gpus, gpuMaker, neuronDevices }: InstanceType): Hardware {
-  const nvidia = gpus > 0 && gpuMaker?.toLowerCase() === "nvidia";
-  return { architecture, variant: nvidia ? "nvidia" : neuronDevices > 0 ? "neuron" : "standard" };
+/** EC2 gives a count of 0 for a share of a GPU, as g6f has. So only the maker tells. */
+export function hardwareOf({ name, architecture, gpuMaker, neuronDevices }: InstanceType): Hardware {
+  const nvidia = gpuMaker?.toLowerCase() === "nvidia";
+  const neuron = neuronDevices > 0 || hardwareByName(name).variant === "neuron";
+  return { architecture, variant: nvidia ? "nvidia" : neuron ? "neuron" : "standard" };
 }
+
+export const hasAccelerator = (type: InstanceType): boolean =>
+  type.gpuMaker !== undefined || hardwareOf(type).variant !== "standard";
+
+export const sharesGpu = (type: string): boolean => /^gr?\d+f\./.test(type);

@@ -12,6 +12,7 @@ import {
   whyNoImage,
 } from "./families.ts";
 import type { Group } from "./group.ts";
+import { hardwareByName, sharesGpu } from "./hardware.ts";
 import { hardwareFor, runsTypes } from "./instance-types.ts";
 import type { Running } from "./live.ts";
 import { reportHeldBack } from "./versions.ts";
@@ -25,6 +26,8 @@ export interface Image extends Series {
   /** The file names it. */
   readonly custom?: boolean;
   readonly rootDevice?: string;
+  /** The id of the same series' image that the nodes run, and that AWS has withdrawn. */
+  readonly renews?: string;
 }
 
 /** The description of a launch template version, which is written with the image and so cannot disagree with it. */
@@ -64,6 +67,26 @@ function seriesFor(group: Group, types: readonly string[], live: Partial<Image>)
   return { family, ...(unchanged ? { architecture, variant } : hardwareFor(group, types)) };
 }
 
+/** Whether this stage, or a later one, moves the control plane. */
+const isUpgrading = ({ ctx }: Group) =>
+  ctx.midUpgrade || ctx.version !== (ctx.liveCluster?.props.version ?? ctx.version);
+
+/**
+ * AWS makes a Windows image private four months after its release. Others are asked about only where that costs no
+ * call: a template that does not say the image's version has had it described already.
+ */
+function isWithdrawn({ ctx }: Group, { id, family, version }: Partial<Image>): boolean {
+  const mayBe = !version || !family || systemOf(family) === "windows";
+  return mayBe && id !== undefined && !hasRef(id) && ctx.facts.get("image", id) === null;
+}
+
+function reportWithdrawn(group: Group, id: string, fix: string): void {
+  group.report("ami", "image-withdrawn", {
+    message: `cannot launch nodes, because this account can no longer see its image ${id}.`,
+    fix,
+  });
+}
+
 function customImage(group: Group, id: string, series: Series, live: Partial<Image>, sameTypes: boolean): Image {
   const { ctx } = group;
   const kept = { ...series, ...live, family: series.family, version: live.version ?? ctx.version, custom: true };
@@ -71,7 +94,15 @@ function customImage(group: Group, id: string, series: Series, live: Partial<Ima
     reportHeldBack(group, "ami", { now: live.version, next: image.version });
     return image;
   };
-  if (live.id === id) return held(kept);
+  if (live.id === id) {
+    if (isWithdrawn(group, live)) reportWithdrawn(group, id, "Name another image, or remove ami to use the newest.");
+    if (live.version || !isUpgrading(group)) return held(kept);
+    group.report("ami", "nodes-held-back", {
+      message: `is not upgraded, because of its ami, and the Kubernetes version of ${id} is not known.`,
+      fix: "Check that its nodes may lag the new version, or change ami to suit it.",
+    });
+    return kept;
+  }
 
   const image = ctx.facts.get("image", id);
   const built = seriesNamed(image?.name ?? "")?.version;
@@ -101,6 +132,23 @@ function reportNoImage(group: Group, { family, version }: Image, why: string): v
   });
 }
 
+function checkDrivers(group: Group, { family, variant }: Series, types: readonly string[]): void {
+  const report = (lacking: readonly string[], fix: string) =>
+    lacking.length &&
+    group.report("instanceType", "no-accelerator-driver", {
+      message: `runs the ${variant} image of ${family}, which has no driver for ${lacking.join(", ")}.`,
+      fix,
+    });
+  if (!["al2023", "bottlerocket", "al2"].includes(systemOf(family))) return;
+  // With other types, people choose the standard image on purpose, and install the driver themselves.
+  if (variant === "standard") {
+    report(types.filter(sharesGpu), "Give the group a new name, which replaces it with one that has the NVIDIA image.");
+  } else if (systemOf(family) !== "al2") {
+    const others = types.filter((it) => !["standard", variant].includes(hardwareByName(it).variant));
+    report(others, "Make one group for NVIDIA types, and one for Neuron types.");
+  }
+}
+
 /** The image of a group whose launch template is ours, or is the user's and names no image. */
 export function imageFor(group: Group, types: readonly string[]): Image {
   const { ctx, spec } = group;
@@ -114,16 +162,26 @@ export function imageFor(group: Group, types: readonly string[]): Image {
   const image = { ...series, version };
   const why = whyNoImage(series, version);
   if (why) reportNoImage(group, image, why);
+  checkDrivers(group, series, types);
   if (group.managed && amiTypeOf(series)) return image;
 
   // The newest image changes every few weeks. The one in use stays until the version moves.
   const inUse = group.running
     .map((it) => runningImage(ctx.facts, it))
     .find((it) => it.id && !it.custom && parameter(it) === parameter(series) && (it.version ?? version) === version);
-  if (inUse) return { ...image, id: inUse.id };
-
   const name = imageParameter(series, version);
-  const id = why ? undefined : ctx.facts.get("parameter", name);
+  const newest = () => (why ? undefined : ctx.facts.get("parameter", name));
+  // Nodes of an unknown version may lag already, so they catch up before the control plane moves.
+  if (inUse?.id && (inUse.version || !isUpgrading(group))) {
+    if (!isWithdrawn(group, inUse)) return { ...image, id: inUse.id };
+    // With any other family, nothing shows that the running user data suits the newest image.
+    const id = systemOf(series.family) === "windows" && newest();
+    if (id) return { ...image, id, renews: inUse.id };
+    reportWithdrawn(group, inUse.id, "Name another image with ami, or raise metadata.version.");
+    return { ...image, id: inUse.id };
+  }
+
+  const id = newest();
   if (id === null) reportNoImage(group, image, `has published none in ${ctx.owner.region} (${name})`);
   return { ...image, id: id ?? parameterRef(name) };
 }

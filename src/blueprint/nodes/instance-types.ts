@@ -4,7 +4,7 @@ import type { InstanceType } from "../../model/facts.ts";
 import { hasRef, selectionRef } from "../../model/ref.ts";
 import type { Context, NetworkSubnet } from "../context.ts";
 import type { Group, GroupSpec } from "./group.ts";
-import { type Hardware, hardwareByName, hardwareOf } from "./hardware.ts";
+import { type Hardware, hardwareByName, hardwareOf, hasAccelerator } from "./hardware.ts";
 
 /** EKS takes no more in one group. */
 const MOST_TYPES = 20;
@@ -68,7 +68,7 @@ function select(group: Group, selector: InstanceSelectorSpec, subnets: readonly 
   if (!matches) return undefined;
 
   let types: readonly InstanceType[] = matches.filter((it) => suits(selector, it) && !it.name.startsWith("mac"));
-  types = preferring(types, (it) => it.gpus + it.neuronDevices === 0);
+  types = preferring(types, (it) => !hasAccelerator(it));
   types = preferring(types, (it) => hardwareOf(it).variant === "nvidia");
   types = preferring(types, (it) => it.currentGeneration);
   const names = sortBy(types, (it) => it.name).map((it) => it.name);

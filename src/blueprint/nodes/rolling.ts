@@ -47,7 +47,10 @@ export function usingTemplate<P extends NodeSet>(
     // Adoption writes only tags, so its stamps are there.
     const adopted = facts.byId("launchTemplate", have.props.templateId)?.tags[ADOPTED_TAG]?.split(" ") ?? [];
     const current = stillCurrent(facts, want, template, [...stamps, ...adopted]);
-    if (changed.some((field) => field !== "instanceTags" && !current.includes(field))) continue;
+    const renews =
+      have.kind === "autoScalingGroup" && changed.includes("imageId") && want.renewsImage === template.imageId;
+    const harmless = [...current, "instanceTags", ...(renews ? ["imageId"] : [])];
+    if (changed.some((field) => !harmless.includes(field))) continue;
     if (changed.includes("instanceTags")) {
       group.report("tags", "node-tags-pending", {
         message: "has new tags. Its instances get them when another change recycles the nodes.",
@@ -58,7 +61,7 @@ export function usingTemplate<P extends NodeSet>(
     const description = withStamps(want.props.description, stamps);
     return {
       template: { ...want, props: { ...want.props, ...Object.fromEntries(kept), description } },
-      props: staying,
+      props: renews ? { ...latest, keepsNodesOf: have.props.templateVersion } : staying,
     };
   }
   return { template: want, props: latest };

@@ -70,6 +70,7 @@ export function templateFor(group: Group, security: Security, { image, types, ..
   const want: RenderedTemplate = {
     ...drawn,
     sources: sourcesIn(settings),
+    renewsImage: image.renews,
     unstamped: exists ? unstampedTemplate(group, settings) : undefined,
   };
   return { want, resources: [...key.resources, ...placement.resources] };

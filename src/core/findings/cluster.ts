@@ -32,6 +32,8 @@ export const NODES = {
     "The family has no image for this Kubernetes version or processor, as AmazonLinux2 has none after 1.32",
   ),
   "image-not-found": error("The account cannot see the image in `ami`"),
+  "image-withdrawn": warning("A running group cannot launch nodes, because its image is gone or private"),
+  "no-accelerator-driver": warning("A group's image has no driver for the GPUs or Neuron devices of one of its types"),
   "nodes-ahead": error("`ami` is a published image for a later version than the control plane's"),
   "release-mismatch": error("`releaseVersion` is of a Kubernetes version that the group cannot run"),
   "node-skew": error("An upgrade would leave a group with a fixed image more than three minors behind"),

@@ -16,6 +16,9 @@ export const NETWORK = {
   "subnet-mismatch": error("A subnet's VPC, zone or CIDR is not what the file says"),
   "subnet-without-ipv6": error("An IPv6 cluster is given a subnet with no IPv6 block"),
   "subnet-not-private": error("A private node group or a Fargate profile names a public subnet"),
+  "control-plane-egress": error(
+    "With `CUSTOMER_ROUTED`, the control plane is in a public subnet. A warning if it runs so already, or has no NAT gateway",
+  ),
   "no-subnets": error("The cluster has no subnet of the kind, or in the zone, that something needs"),
   "endpoint-service-unavailable": warning(
     "AWS does not list an endpoint service for the region or the private subnets' zones",

@@ -132,6 +132,8 @@ export interface AutoScalingGroup extends NodeSet {
   readonly targetGroupArns: readonly string[];
   readonly loadBalancerNames: readonly string[];
   readonly metrics: readonly string[];
+  /** A version of the template whose nodes may go on running, while new ones are launched from `templateVersion`. */
+  readonly keepsNodesOf?: string;
 }
 
 const namedByTemplate =
@@ -244,8 +246,8 @@ export const autoScalingGroup: KindInfo<AutoScalingGroup> = {
   supplied: "no",
   fields: {
     ...nodeSetFields,
-    // Auto Scaling cannot drain a node, so new nodes come from a new group.
-    templateVersion: "replace",
+    templateVersion: "update",
+    keepsNodesOf: "ignore",
     distribution: "update",
     capacityRebalance: "update",
     maxInstanceLifetime: "update",
@@ -253,8 +255,12 @@ export const autoScalingGroup: KindInfo<AutoScalingGroup> = {
     loadBalancerNames: "update",
     metrics: "update",
   },
-  // Auto Scaling would reach a new split of On-Demand and Spot by ending instances with no drain.
-  replacedBy: { distribution: (want, have) => splitOf(want) !== splitOf(have) },
+  replacedBy: {
+    // Auto Scaling cannot drain a node, so new nodes come from a new group.
+    templateVersion: (_want, have, { keepsNodesOf }) => !keepsNodesOf || keepsNodesOf !== have,
+    // It would reach a new split of On-Demand and Spot by ending instances with no drain.
+    distribution: (want, have) => splitOf(want) !== splitOf(have),
+  },
   // Their order is their priority.
   satisfied: { instanceTypes: (want, have) => want.join() === have.join() },
   volatile: ["minSize", "maxSize", "desiredSize"],

@@ -36,6 +36,7 @@ function subnetFacts(context: Context, id: string): SubnetFacts | undefined {
     zoneId: subnet.AvailabilityZoneId,
     freeAddresses: freeAddresses(context, subnet),
     isPublic: table?.Routes.some((route) => route.GatewayId?.startsWith("igw-")) ?? false,
+    hasEndpoints: inVpc(context, "endpoints", subnet.VpcId).some((it) => it.VpcEndpointType === "Interface"),
     assignsPublicIp: subnet.MapPublicIpOnLaunch === true,
     assignsIpv6: subnet.AssignIpv6AddressOnCreation === true,
   };

@@ -128,6 +128,8 @@ export const FAMILIES: readonly Family[] = [
     ["8xlarge", 32, 128, 4, 15, 1], ["12xlarge", 48, 192, 8, 30, 4], ["16xlarge", 64, 256, 4, 15, 1],
     ["metal", 96, 384, 15, 50, 8]] },
   inference("g5", ["A10G", 24], 7), inference("g6", ["L4", 24], 15), inference("g6e", ["L40S", 48], 40, 2),
+  // EC2 counts a share of a GPU as none.
+  { name: "g6f", gpu: ["L4", 24], sizes: [["large", 2, 8, 2, 10], ["xlarge", 4, 16, 4, 15], ["2xlarge", 8, 32, 4, 15]] },
   { name: "g5g", gpu: ["T4g", 16], sizes: [
     ["xlarge", 4, 8, 4, 15, 1], ["2xlarge", 8, 16, 4, 15, 1], ["4xlarge", 16, 32, 8, 30, 1], ["16xlarge", 64, 128, 15, 50, 2]] },
   { name: "p3", gpu: ["V100", 16], sizes: [

@@ -1,5 +1,6 @@
 import type { Image } from "@aws-sdk/client-ec2";
 import { digest } from "../../core/data.ts";
+import type { Context } from "../service.ts";
 
 /** An image that AWS or Canonical publishes, and where Parameter Store names it. */
 export interface PublicImage {
@@ -22,6 +23,9 @@ const MINORS = [32, 33, 34, 35, 36, 37];
 const ARCHITECTURES = ["x86_64", "arm64"] as const;
 const BUILD = "20261215";
 const LAST_AL2_BUILD = "20251120";
+const FIRST_WINDOWS_BUILD = Date.UTC(2026, 11, 15);
+/** After four months AWS makes a Windows image private. Here the next one comes out on that day. */
+const WINDOWS_LASTS = 121 * 24 * 3600 * 1000;
 const BOTTLEROCKET = "1.62.0-5a1c9e3d";
 
 function amazonLinux(minor: number): Entry[] {
@@ -69,12 +73,12 @@ const bottlerocket = (minor: number): Entry[] =>
     }),
   );
 
-const windows = (minor: number): Entry[] =>
+const windows = (minor: number, build: string): Entry[] =>
   [2019, 2022, ...(minor >= 35 ? [2025] : [])].flatMap((year) =>
     ["Core", "Full"].map((edition): Entry => {
       const name = `Windows_Server-${year}-English-${edition}-EKS_Optimized-1.${minor}`;
       return {
-        name: `${name}-2026.12.15`,
+        name: `${name}-${build}`,
         architecture: "x86_64",
         idParameter: `ami-windows-latest/${name}/image_id`,
         windows: true,
@@ -128,16 +132,20 @@ function publish(region: string, entry: Entry): PublicImage {
 
 const published = new Map<string, readonly PublicImage[]>();
 
-/** The same in every run, so none of it needs to be kept in the state. */
-export function publicImages(region: string): readonly PublicImage[] {
+type Place = Pick<Context, "region" | "now">;
+
+/** They follow from the region and the time, so none of it needs to be kept in the state. */
+export function publicImages({ region, now }: Place): readonly PublicImage[] {
+  const released = Math.max(now - ((now - FIRST_WINDOWS_BUILD) % WINDOWS_LASTS), FIRST_WINDOWS_BUILD);
+  const build = new Date(released).toISOString().slice(0, 10).replaceAll("-", ".");
   const images =
-    published.get(region) ??
-    MINORS.flatMap((minor) => [amazonLinux, bottlerocket, windows, ubuntu].flatMap((family) => family(minor))).map(
-      (entry) => publish(region, entry),
-    );
-  published.set(region, images);
+    published.get(region + build) ??
+    MINORS.flatMap((minor) =>
+      [amazonLinux, bottlerocket, windows, ubuntu].flatMap((family) => family(minor, build)),
+    ).map((entry) => publish(region, entry));
+  published.set(region + build, images);
   return images;
 }
 
-export const publicParameter = (region: string, name: string): string | undefined =>
-  publicImages(region).find(({ parameters }) => Object.hasOwn(parameters, name))?.parameters[name];
+export const publicParameter = (place: Place, name: string): string | undefined =>
+  publicImages(place).find(({ parameters }) => Object.hasOwn(parameters, name))?.parameters[name];

@@ -3,12 +3,12 @@ import { SECOND } from "../../core/clock.ts";
 import { type Context, refuse } from "../service.ts";
 import { publicImages } from "./public-images.ts";
 import { type Fields, filtered, filtersOn, paged, search } from "./search.ts";
-import { add, all, changeLater, find, invalid, type Records, required, withCreateTime } from "./state.ts";
+import { add, all, changeLater, find, invalid, type Records, remove, required, withCreateTime } from "./state.ts";
 import { tagsOnCreate } from "./tags.ts";
 import { zonesOf } from "./zones.ts";
 
 const findImage = (context: Context, id: string | undefined): Sdk.Image | undefined =>
-  find(context, "images", id) ?? publicImages(context.region).find(({ image }) => image.ImageId === id)?.image;
+  find(context, "images", id) ?? publicImages(context).find(({ image }) => image.ImageId === id)?.image;
 
 export const getImage = (context: Context, id: string): Sdk.Image =>
   findImage(context, id) ?? refuse("InvalidAMIID.NotFound", `The image id '[${id}]' does not exist`);
@@ -42,11 +42,18 @@ export const storageOperations = {
     return { ImageId };
   },
 
+  DeregisterImage({ ImageId }: Sdk.DeregisterImageRequest, context: Context) {
+    const id = required(ImageId, "imageId");
+    if (getImage(context, id).Public) refuse("AuthFailure", `Not authorized for image:${id}`);
+    remove(context, "images", id);
+    return { Return: true };
+  },
+
   DescribeImages(input: Sdk.DescribeImagesRequest, context: Context) {
     const { ImageIds: ids = [], Owners = [] } = input;
     const images: Sdk.Image[] = ids.length
       ? ids.map((id) => getImage(context, id))
-      : [...all(context, "images"), ...publicImages(context.region).map((it) => it.image)];
+      : [...all(context, "images"), ...publicImages(context).map((it) => it.image)];
     const owners = Owners.map((owner) => (owner === "self" ? context.account : owner));
     const owned = images.filter(
       (it) => !owners.length || owners.some((owner) => owner === it.OwnerId || owner === it.ImageOwnerAlias),

@@ -1,6 +1,6 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { nameInArn, parseArn } from "../../core/arn.ts";
-import { addAuthRow, removeAuthRow } from "../kubernetes/aws-auth.ts";
+import { addAuthRow, removeAuthRow, withoutPath } from "../kubernetes/aws-auth.ts";
 import { type Context, lookUp } from "../service.ts";
 import { badRequest, checkChoice, checkRoom, eksTags, inUse, invalid, need, notFound } from "./refusals.ts";
 import { dated, idempotent, listed, seenIn } from "./replies.ts";
@@ -92,7 +92,9 @@ function nodeRoles({ nodegroups, fargateProfiles }: Cluster): (readonly [string,
 export async function admitNodes(cluster: Cluster, roleArn: string, context: Context): Promise<void> {
   const [, type = "EC2_LINUX"] = nodeRoles(cluster).find(([arn]) => arn === roleArn) ?? [];
   await ensureEntry(cluster, roleArn, type, undefined, context);
-  if (usesConfigMap(cluster)) addAuthRow(cluster.kubernetes, roleArn, NODE_TYPES[type], context);
+  // A cluster with no access entries gets the ARN as it was given, with any path.
+  const written = usesEntries(cluster) ? withoutPath(roleArn) : roleArn;
+  if (usesConfigMap(cluster)) addAuthRow(cluster.kubernetes, written, NODE_TYPES[type], context);
 }
 
 /** The row goes with the role's last user, whoever else relies on it. The access entry stays. */

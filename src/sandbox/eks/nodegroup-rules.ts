@@ -29,9 +29,9 @@ function parameterOf(amiType: string, version: string): readonly [path: string, 
   return [`eks/optimized-ami/${version}/amazon-linux-2${lookUp(AL2, amiType)}/recommended`, "release_version"];
 }
 
-export function newestImage(amiType: string, version: string, { region }: Context) {
+export function newestImage(amiType: string, version: string, context: Context) {
   const [path, release] = parameterOf(amiType, version);
-  const read = (name: string) => publicParameter(region, `/aws/service/${path}/${name}`);
+  const read = (name: string) => publicParameter(context, `/aws/service/${path}/${name}`);
   const id = read("image_id") ?? invalid(`AMI Type ${amiType} is not supported for Kubernetes version ${version}`);
   return { id, release: (release && read(release)) || `${version}-2026.12.15` };
 }

@@ -1,9 +1,10 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { MINUTE, SECOND } from "../../core/clock.ts";
 import { ec2Principal } from "../iam/state.ts";
+import { groupsInConfigMap } from "../kubernetes/aws-auth.ts";
 import { hasNetworkPlugin } from "../kubernetes/nodes.ts";
 import { type Context, lookUp } from "../service.ts";
-import { admitNodes, dismissNodes } from "./access.ts";
+import { admitNodes, dismissNodes, usesEntries } from "./access.ts";
 import {
   checkCustomImage,
   checkInstanceTypes,
@@ -73,7 +74,11 @@ function subnetIssue(subnets: readonly SubnetFacts[], template: TemplateFacts | 
   const asksForAddress = template?.data.NetworkInterfaces?.some((it) => it.AssociatePublicIpAddress);
   const resourceIds = subnets.filter((it) => it.isPublic && !it.assignsPublicIp && !asksForAddress).map(({ id }) => id);
   const message = `One or more Amazon EC2 Subnets of [${resourceIds.join(", ")}] does not automatically assign public IP addresses to instances launched into it.`;
-  return resourceIds.length ? { code: "Ec2SubnetInvalidConfiguration", message, resourceIds } : undefined;
+  if (resourceIds.length) return { code: "Ec2SubnetInvalidConfiguration", message, resourceIds };
+  // An instance with several interfaces gets no public address, so an internet gateway is no way out for it.
+  const isStranded =
+    (template?.data.NetworkInterfaces?.length ?? 0) > 1 && subnets.some((it) => it.isPublic && !it.hasEndpoints);
+  return isStranded ? NOT_JOINED : undefined;
 }
 
 /** The image and machines that a new group gets from the request and its launch template together. */
@@ -192,7 +197,9 @@ export async function advanceNodegroup(cluster: Cluster, { name, from }: Transit
     await launch(cluster, group, context);
     checkAgain(100 * SECOND);
   } else if (group.issue) fail(view, group.issue);
-  else if (hasNetworkPlugin(cluster) || view.scalingConfig.desiredSize === 0) view.status = "ACTIVE";
+  else if (view.scalingConfig.desiredSize === 0) view.status = "ACTIVE";
+  else if (!usesEntries(cluster) && !groupsInConfigMap(cluster.kubernetes, view.nodeRole)) fail(view, NOT_JOINED);
+  else if (hasNetworkPlugin(cluster)) view.status = "ACTIVE";
   else if (context.now - view.createdAt < JOIN_TIMEOUT) checkAgain(MINUTE);
   else fail(view, { ...NOT_JOINED, message: "Unhealthy nodes in the kubernetes cluster" });
 }

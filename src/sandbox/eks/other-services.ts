@@ -10,6 +10,8 @@ export interface SubnetFacts {
   readonly freeAddresses: number;
   /** Whether it has a route to an internet gateway. */
   readonly isPublic: boolean;
+  /** Whether its VPC has interface endpoints. */
+  readonly hasEndpoints?: boolean;
   readonly assignsPublicIp: boolean;
   readonly assignsIpv6: boolean;
 }

@@ -19,7 +19,7 @@ function rowsOf(store: Store, field: "mapRoles" | "mapUsers"): Row[] {
   return Array.isArray(rows) ? rows.filter(isRecord) : [];
 }
 
-const withoutPath = (arn: string) => arn.replace(/:role\/.*\//, ":role/");
+export const withoutPath = (arn: string) => arn.replace(/:role\/.*\//, ":role/");
 
 /** The authenticator drops the caller's path and ignores case, so a row with a path matches nobody. */
 const names = (arn: string) => (row: Row) =>
@@ -31,18 +31,20 @@ export function groupsInConfigMap(store: Store, arn: string): string[] | undefin
   return row && (Array.isArray(row.groups) ? row.groups.map(String) : []);
 }
 
+const isFor = (arn: string) => (row: Row) => row.rolearn === arn || names(arn)(row);
+
 function saveRoles(store: Store, rows: readonly Row[], context: Context) {
   const existing = store.objects.configmaps[keyOf(ADDRESS)] ?? { metadata: ADDRESS };
   save(store, "configmaps", { ...existing, data: { ...dataOf(store), mapRoles: stringify(rows) } }, context);
 }
 
-export function addAuthRow(store: Store, roleArn: string, identity: Row, context: Context): void {
+export function addAuthRow(store: Store, rolearn: string, identity: Row, context: Context): void {
   const rows = rowsOf(store, "mapRoles");
-  if (!rows.some(names(roleArn))) saveRoles(store, [...rows, { rolearn: withoutPath(roleArn), ...identity }], context);
+  if (!rows.some(isFor(rolearn))) saveRoles(store, [...rows, { rolearn, ...identity }], context);
 }
 
 export function removeAuthRow(store: Store, roleArn: string, context: Context): void {
   const rows = rowsOf(store, "mapRoles");
-  const kept = rows.filter((row) => !names(roleArn)(row));
+  const kept = rows.filter((row) => !isFor(roleArn)(row));
   if (kept.length < rows.length) saveRoles(store, kept, context);
 }

@@ -5,8 +5,8 @@ import { type Context, refuse, type Service } from "../service.ts";
 
 const MAX_NAMES = 10;
 
-function findParameter({ region, partition }: Context, Name: string): Parameter | undefined {
-  const Value = publicParameter(region, Name);
+function findParameter({ region, partition, now }: Context, Name: string): Parameter | undefined {
+  const Value = publicParameter({ region, now }, Name);
   if (Value === undefined) return undefined;
   return {
     Name,

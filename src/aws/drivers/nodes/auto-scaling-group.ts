@@ -40,7 +40,15 @@ function configure(
 ): Step[] {
   const have = found.props;
   const fields = (
-    ["minSize", "maxSize", "desiredSize", "distribution", "capacityRebalance", "maxInstanceLifetime"] as const
+    [
+      "minSize",
+      "maxSize",
+      "desiredSize",
+      "templateVersion",
+      "distribution",
+      "capacityRebalance",
+      "maxInstanceLifetime",
+    ] as const
   ).filter((field) => changed(field));
   const { size, note } = resizing(want, have, changed);
   // With no size given, Auto Scaling itself moves it just inside the new bounds.
@@ -51,7 +59,7 @@ function configure(
     DesiredCapacity: changed("desiredSize") ? size : undefined,
     CapacityRebalance: want.capacityRebalance,
     MaxInstanceLifetime: changed("maxInstanceLifetime") ? (want.maxInstanceLifetime ?? 0) : undefined,
-    ...(changed("distribution") && launching(want, "")),
+    ...(changed("distribution", "templateVersion") && launching(want, "")),
   };
   const call = "autoscaling:UpdateAutoScalingGroup";
   return [
