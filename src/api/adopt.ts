@@ -1,4 +1,5 @@
 import type { Owning } from "../adoption/takeover.ts";
+import { preflight } from "../aws/permissions/preflight.ts";
 import type { Config } from "../config/spec.ts";
 import { converge, type Planned } from "../engine/converge.ts";
 import { taggingOnly } from "../engine/retag.ts";
@@ -12,7 +13,9 @@ import { leaseRemains, openSession, type Session, writerOf } from "../planning/s
 export interface AdoptOptions extends Options, Approval, Owning {}
 
 async function retag(session: Session, replan: () => Promise<Planned>, options: Options & Approval): Promise<Result> {
-  const plan = await summarise(session, await replan());
+  const { stages, findings } = await replan();
+  const denials = await preflight(session, "adopt", stages);
+  const plan = await summarise(session, { stages, findings: [...denials, ...findings] });
   await seekApproval(plan, options);
   if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [] };
 

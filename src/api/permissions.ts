@@ -1,6 +1,7 @@
 import { needsFor } from "../aws/permissions/index.ts";
 import type { Command } from "../aws/permissions/permission.ts";
 import { fittedPolicy, MANAGED_POLICY_LIMIT, sizeOf } from "../aws/permissions/policy.ts";
+import { addonRole } from "../aws/permissions/unlisted.ts";
 import { ownerOf } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
 import { collector, type Finding } from "../core/diagnostic.ts";
@@ -8,8 +9,10 @@ import type { Policy } from "../core/policy.ts";
 import { offlineGraph } from "../planning/file.ts";
 
 export interface PermissionsOptions {
-  /** The default is all three. */
+  /** The default is plan, apply and destroy, and with `adopted` also adopt. */
   readonly for?: Command;
+  /** Another tool made the cluster, so its roles and Auto Scaling groups can have any name. */
+  readonly adopted?: boolean;
 }
 
 export interface Permissions {
@@ -21,9 +24,13 @@ export interface Permissions {
 /** The IAM policy that it takes to plan, apply or destroy a file. It needs no credentials. */
 export async function permissions(config: Config, options: PermissionsOptions = {}): Promise<Permissions> {
   const graph = offlineGraph(config);
-  const commands: Command[] = options.for ? [options.for] : ["plan", "apply", "destroy"];
-  const setting = { owner: ownerOf(config), account: "*" };
-  const needs = (await Promise.all(commands.map((it) => needsFor(it, graph.resources, setting)))).flat();
+  const { adopted } = options;
+  const usual: Command[] = ["plan", "apply", "destroy"];
+  const commands: Command[] = options.for ? [options.for] : adopted ? [...usual, "adopt"] : usual;
+  const setting = { owner: ownerOf(config), account: "*", adopted };
+  const lacksRoles = graph.findings.some((it) => it.id === "addon-service-account-unknown");
+  const wanted = [...graph.resources, ...(lacksRoles ? addonRole(setting) : [])];
+  const needs = (await Promise.all(commands.map((it) => needsFor(it, wanted, setting)))).flat();
   const { policy, wildcards } = fittedPolicy(needs);
 
   const { findings, report } = collector();
@@ -40,8 +47,8 @@ export async function permissions(config: Config, options: PermissionsOptions = 
   }
   if (needs.some(({ action, scope }) => action === "iam:PassRole" && scope.some((it) => it.endsWith(":role/*")))) {
     report("policy-passes-any-role", {
-      message: "The file does not say which role is in a supplied instance profile, so iam:PassRole names every role.",
-      fix: "Put that role's ARN in place of role/*.",
+      message: `The file does not say ${adopted ? "which roles the cluster has" : "which role is in a supplied instance profile"}, so iam:PassRole names every role.`,
+      fix: `Put ${adopted ? "their ARNs" : "that role's ARN"} in place of role/*.`,
     });
   }
   return { policy, findings };

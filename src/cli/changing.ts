@@ -49,6 +49,7 @@ export function watched<T>(invocation: Invocation, action: (options: Options, eq
     print = progress.print;
     const equip: Equip = (base, prefix) => ({
       ...base,
+      skipPermissionCheck: invocation.flags.skipPermissionCheck,
       onPlan: (plan) =>
         progress.print([...renderPlan(plan, say.paint), ...(plan.changes.length || prefix ? [""] : [])].join("\n")),
       onEvent(event) {

@@ -24,6 +24,7 @@ const IGNORE_BUDGETS: Flag = [
   "--ignore-budgets",
   "end nodes although a disruption budget objects or Kubernetes is out of reach",
 ];
+const SKIP_CHECK: Flag = ["--skip-permission-check", "do not ask IAM's simulator whether you may make the changes"];
 const YES: Flag = ["-y, --yes", "do not ask"];
 const NAMED: Flag[] = [
   ["--name <name>", "the cluster's name"],
@@ -89,6 +90,7 @@ export const COMMANDS: readonly Definition[] = [
       ["--out <file>", "save the plan, for apply --plan"],
       IGNORE_BUDGETS,
       ["--format <format>", "how to print it (default: text)", ["text", "markdown", "json"]],
+      SKIP_CHECK,
       JSON_OUT,
       ...ACCOUNT,
     ],
@@ -108,6 +110,7 @@ export const COMMANDS: readonly Definition[] = [
       ["--allow-destructive", "without a question, also do the harms that the plan lists"],
       IGNORE_BUDGETS,
       ["--plan <file>", "do not ask, but refuse what this saved plan does not hold"],
+      SKIP_CHECK,
       JSON_OUT,
       ...ACCOUNT,
     ],
@@ -123,6 +126,7 @@ export const COMMANDS: readonly Definition[] = [
       ["--firewall", "--name is that of a standalone firewall"],
       ["--delete-logs", "also delete the control plane's log group if it holds events"],
       YES,
+      SKIP_CHECK,
       JSON_OUT,
       ...ACCOUNT,
     ],
@@ -160,6 +164,7 @@ export const COMMANDS: readonly Definition[] = [
       ["--own-roles", "own the IAM roles too, so that destroy deletes them"],
       ["--undo", "remove keelson's tags from everything"],
       YES,
+      SKIP_CHECK,
       JSON_OUT,
       ...ACCOUNT,
     ],
@@ -180,6 +185,7 @@ export const COMMANDS: readonly Definition[] = [
       ...FILE,
       ["--allow-destructive", "also do harms other than the loss of nodes"],
       IGNORE_BUDGETS,
+      SKIP_CHECK,
       JSON_OUT,
       ...ACCOUNT,
     ],
@@ -245,7 +251,8 @@ export const COMMANDS: readonly Definition[] = [
     summary: "print the IAM policy that the file needs, offline",
     flags: [
       ...FILE,
-      ["--for <command>", "only for this (default: all three)", ["plan", "apply", "destroy"]],
+      ["--for <command>", "only for this (default: plan, apply and destroy)", ["plan", "apply", "destroy", "adopt"]],
+      ["--adopted", "another tool made the cluster: cover adopt, and roles and groups of any name"],
       JSON_OUT,
       SANDBOX,
     ],

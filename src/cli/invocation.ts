@@ -11,6 +11,7 @@ export interface Flags {
   readonly name?: string;
   readonly region?: string;
   readonly yes?: boolean;
+  readonly skipPermissionCheck?: boolean;
   readonly format?: string;
   readonly out?: string;
 }

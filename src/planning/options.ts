@@ -10,6 +10,8 @@ export interface Options {
   readonly mfaCode?: (serial: string) => Promise<string>;
   /** A sandbox, to use instead of AWS. */
   readonly backend?: Backend;
+  /** Do not ask IAM's simulator before the first write. A real denial then stops the run where it happens. */
+  readonly skipPermissionCheck?: boolean;
   /** Once it aborts, no further step starts. Running again continues from what exists. */
   readonly signal?: AbortSignal;
   readonly onEvent?: (event: KeelsonEvent) => void;

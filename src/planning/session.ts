@@ -20,9 +20,13 @@ export interface Session {
   readonly facts: FactSource;
   readonly emit: Emit;
   readonly signal?: AbortSignal;
+  readonly skipPermissionCheck?: boolean;
 }
 
-export function openSession(scope: PinnedScope, { onEvent, signal, ...connection }: Options): Session {
+export function openSession(
+  scope: PinnedScope,
+  { onEvent, signal, skipPermissionCheck, ...connection }: Options,
+): Session {
   if (signal?.aborted) throw interrupted();
   const emit: Emit = (event) => {
     try {
@@ -41,7 +45,7 @@ export function openSession(scope: PinnedScope, { onEvent, signal, ...connection
     signal,
     patient: true,
   });
-  return { aws, scope, facts: factSource(aws), emit, signal };
+  return { aws, scope, facts: factSource(aws), emit, signal, skipPermissionCheck };
 }
 
 /** What it takes to hold the lease and write. */

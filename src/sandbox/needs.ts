@@ -95,6 +95,32 @@ function eksChild(input: Input, name: string | undefined, context: Context): str
   return undefined;
 }
 
+/** EKS makes, changes and deletes an add-on's pod identities in the caller's name. */
+function addonAssociations(operation: string, input: Input, context: Context): AuthorisedRequest[] {
+  const name = text(input.clusterName);
+  const addon = lookUp(lookUp(context.state(clustersSlice), name)?.addons ?? {}, text(input.addonName));
+  const wanted = operation === "DeleteAddon" ? [] : input.podIdentityAssociations;
+  if (!Array.isArray(wanted)) return [];
+  const had = addon?.podIdentityAssociations?.length ?? 0;
+  const verb = wanted.length > had ? "Create" : wanted.length < had ? "Delete" : had && "Update";
+  const arn = context.arn("eks", verb === "Create" ? `cluster/${name}` : `podidentityassociation/${name}/*`);
+  return verb ? [need(`eks:${verb}PodIdentityAssociation`, { arn })] : [];
+}
+
+/** EKS and Auto Scaling try the launch template that `holder` names with the caller's own permissions. */
+function trialLaunch(holder: unknown, context: Context): AuthorisedRequest[] {
+  const id = stringsIn(holder).find((it) => it.startsWith("lt-"));
+  if (!id) return [];
+  const data = findTemplate(context, { LaunchTemplateId: id })?.versions.at(-1)?.data;
+  const { Arn, Name = Arn ?? "" } = data?.IamInstanceProfile ?? {};
+  const group = data?.CapacityReservationSpecification?.CapacityReservationTarget?.CapacityReservationResourceGroupArn;
+  const arns = [context.arn("ec2", `launch-template/${id}`), ...(group ? [group] : [])];
+  return [
+    ...arns.map((arn) => need("ec2:RunInstances", { arn })),
+    ...passes(findProfile(Name, context)?.role, ec2Principal(context), context),
+  ];
+}
+
 function eksNeeds(operation: string, input: Input, context: Context): AuthorisedRequest[] {
   const name = text(input.clusterName ?? input.name);
   const cluster = text(input.resourceArn) ?? (name ? context.arn("eks", `cluster/${name}`) : "*");
@@ -107,6 +133,7 @@ function eksNeeds(operation: string, input: Input, context: Context): Authorised
     input.podExecutionRoleArn,
     input.serviceAccountRoleArn,
     records(input.computeConfig)[0]?.nodeRoleArn,
+    operation === "CreateAccessEntry" && (input.type ?? "STANDARD") !== "STANDARD" ? input.principalArn : undefined,
   ];
   const keys = stringsIn(input.encryptionConfig).filter((it) => it.startsWith("arn:"));
   const tags = findTaggable(arn, context)?.tags;
@@ -114,6 +141,8 @@ function eksNeeds(operation: string, input: Input, context: Context): Authorised
     ...own(`eks:${operation}`, { arn, tags }, input, "eks:TagResource", { arn: child }),
     ...forEks.flatMap((role) => passes(text(role), "eks.amazonaws.com", context)),
     ...forPods.flatMap((it) => passes(text(it.roleArn), "pods.eks.amazonaws.com", context)),
+    ...addonAssociations(operation, input, context),
+    ...trialLaunch(input.launchTemplate, context),
     ...keys.flatMap((key) => ["kms:DescribeKey", "kms:CreateGrant"].map((action) => need(action, { arn: key }))),
   ];
 }
@@ -132,8 +161,9 @@ function iamNeeds(operation: string, input: Input, context: Context): Authorised
     const arn = profile
       ? profileArn(profile, context)
       : context.arn("iam", `instance-profile${Path}${InstanceProfileName}`);
+    // IAM names this principal in China too, unlike a launch.
     const passed =
-      operation === "AddRoleToInstanceProfile" ? passes(roleResource.arn, ec2Principal(context), context) : [];
+      operation === "AddRoleToInstanceProfile" ? passes(roleResource.arn, "ec2.amazonaws.com", context) : [];
     return [...own(action, { arn, tags: profile?.tags }, input, "iam:TagInstanceProfile"), ...passed];
   }
   if (RoleName) {
@@ -158,15 +188,10 @@ function autoscalingNeeds(operation: string, input: Input, context: Context): Au
   const name = text(input.AutoScalingGroupName ?? records(input.Tags)[0]?.ResourceId ?? ofInstance);
   if (!name || operation.startsWith("Describe")) return [need(`autoscaling:${operation}`, ANY)];
   const arn = context.arn("autoscaling", `autoScalingGroup:*:autoScalingGroupName/${name}`);
-  // Auto Scaling tries the launch template with the caller's own permissions.
-  const id = stringsIn([input.LaunchTemplate, input.MixedInstancesPolicy]).find((it) => it.startsWith("lt-"));
-  const { Arn, Name = Arn ?? "" } =
-    (id && findTemplate(context, { LaunchTemplateId: id })?.versions.at(-1)?.data.IamInstanceProfile) || {};
   const tags = fromTagList(findGroup(context, name)?.Tags);
   return [
     ...own(`autoscaling:${operation}`, { arn, tags }, input, "autoscaling:CreateOrUpdateTags"),
-    ...(id ? [need("ec2:RunInstances", { arn: context.arn("ec2", `launch-template/${id}`) })] : []),
-    ...passes(findProfile(Name, context)?.role, ec2Principal(context), context),
+    ...trialLaunch([input.LaunchTemplate, input.MixedInstancesPolicy], context),
   ];
 }
 

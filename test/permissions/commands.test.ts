@@ -1,24 +1,56 @@
 import { expect, test } from "vitest";
-import { adopt, disown, importFile, listClusters, scale } from "../../src/api/index.ts";
+import { parse } from "yaml";
+import { adopt, disown, importFile, listClusters, permissions, scale } from "../../src/api/index.ts";
+import { isRead } from "../../src/core/backend.ts";
 import { MINUTE } from "../../src/core/clock.ts";
-import { policyOf, statementsOf } from "../../src/core/policy.ts";
 import { buildLikeEksctl, EKSCTL_FILE } from "../adoption/eksctl.ts";
 import { clusterFile, configOf, REGION, world } from "../support/world.ts";
-import { denials, policyFor } from "./support.ts";
+import { aboutPermissions, actionsIn, denials, policyFor } from "./support.ts";
 
-test("the plan policy covers import and list, and adopt needs only what the manual adds to the apply policy", async () => {
-  const { aws, sandbox, options } = world();
-  await buildLikeEksctl(aws, () => sandbox.clock.sleep(3 * MINUTE));
-  const config = configOf(EKSCTL_FILE);
+async function builtByEksctl() {
+  const account = world();
+  await buildLikeEksctl(account.aws, () => account.sandbox.clock.sleep(3 * MINUTE));
+  return { ...account, config: configOf(EKSCTL_FILE) };
+}
 
+const OWN_ALL = { ownNetwork: true, ownRoles: true };
+
+test("the plan policy covers import and list, and the adopt policy covers adopt and --undo", async () => {
+  const { sandbox, options, config } = await builtByEksctl();
   sandbox.policy = await policyFor(config, "plan");
   await importFile({ name: config.cluster.metadata.name, region: REGION }, options());
   await listClusters({ region: REGION }, options());
 
-  const Action = ["autoscaling:CreateOrUpdateTags", "iam:TagRole", "iam:TagInstanceProfile"];
-  const printed = statementsOf(await policyFor(config, "apply"));
-  sandbox.policy = policyOf(...printed, { Effect: "Allow", Action, Resource: "*" });
-  expect((await adopt(config, options({ ownNetwork: true, ownRoles: true }))).changes).not.toEqual([]);
+  sandbox.policy = await policyFor(config, "adopt");
+  const writes = actionsIn(sandbox.policy).filter((it) => !isRead(it));
+  expect(writes.filter((it) => !/Tag|Untag|LaunchTemplate/.test(it))).toEqual([]);
+  for (const run of [() => adopt(config, options(OWN_ALL)), () => disown(config, options())]) {
+    const { plan, changes } = await run();
+    expect(changes.map((it) => it.kind)).toEqual(expect.arrayContaining(["role", "autoScalingGroup", "vpc"]));
+    expect(aboutPermissions(plan)).toEqual([]);
+  }
+  expect(denials(sandbox)).toEqual([]);
+});
+
+test("adopt is stopped before its first write, and with --adopted the policy covers all that follows", async () => {
+  const { sandbox, options, config, apply, destroy, callsDuring } = await builtByEksctl();
+  sandbox.policy = await policyFor(config, "apply");
+  const calls = await callsDuring(() =>
+    expect(adopt(config, options(OWN_ALL))).rejects.toMatchObject({
+      findings: [{ id: "permissions-denied", message: expect.stringContaining("iam:TagRole") }],
+    }),
+  );
+  expect(calls.filter((it) => it.write)).toEqual([]);
+
+  sandbox.policy = (await permissions(config, { adopted: true })).policy;
+  await adopt(config, options(OWN_ALL));
+  const edited = parse(EKSCTL_FILE);
+  for (const group of edited.nodeGroups) Object.assign(group, { maxSize: 9, volumeSize: 123 });
+  edited.metadata.tags = { team: "web" };
+  const { plan, changes } = await apply(edited, { allowDestructive: true });
+  expect(changes.map((it) => it.kind)).toContain("autoScalingGroup");
+  expect(aboutPermissions(plan)).toEqual([]);
+  expect((await destroy(edited)).changes.map((it) => it.kind)).toContain("role");
   expect(denials(sandbox)).toEqual([]);
 });
 

@@ -6,8 +6,9 @@ import { permissions } from "../../src/api/permissions.ts";
 import { MANAGED_POLICY_LIMIT, sizeOf } from "../../src/aws/permissions/policy.ts";
 import { authorise } from "../../src/core/authorise.ts";
 import { isRead } from "../../src/core/backend.ts";
+import { NODE_ROLE, seedRole } from "../support/existing.ts";
 import { caseText, clusterFile, configOf, firewallFile, world } from "../support/world.ts";
-import { actionsIn, CASES, caseWorld, denials, KARPENTER, policyFor } from "./support.ts";
+import { aboutPermissions, actionsIn, CASES, caseWorld, denials, KARPENTER, policyFor } from "./support.ts";
 
 // One of the cases names the default SSH key.
 beforeAll(() => {
@@ -17,8 +18,6 @@ beforeAll(() => {
   for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, home);
   return () => rmSync(home, { recursive: true });
 });
-
-const aboutPermissions = ({ findings }) => findings.filter((it) => it.id.startsWith("permissions-"));
 
 /** Runs each command with nothing but its own policy. */
 async function lifecycle(account, ...files) {
@@ -42,6 +41,36 @@ describe("the printed policy is enough", { timeout: 120_000 }, () => {
   });
 
   test("for Karpenter's queue and rules", () => lifecycle(world(), KARPENTER));
+
+  test("to give an add-on a pod identity, take it away, and remove the add-on with one", () => {
+    const podIdentityAssociations = [
+      {
+        namespace: "kube-system",
+        serviceAccountName: "ebs-csi-controller-sa",
+        wellKnownPolicies: { ebsCSIController: true },
+      },
+    ];
+    const file = (more) =>
+      clusterFile({ addons: [{ name: "eks-pod-identity-agent" }, { name: "aws-ebs-csi-driver", ...more }] });
+    const withRole = file({ attachPolicyARNs: ["arn:aws:iam::aws:policy/service-role/AmazonEBSCSIDriverPolicy"] });
+    const files = [file({ podIdentityAssociations }), withRole, file({ useDefaultPodIdentityAssociations: true })];
+    return lifecycle(world(), ...files.map((it) => ({ ...it, iam: { withOIDC: true } })));
+  });
+
+  test("for the access entry of a node role that nothing else in the file uses", async () => {
+    const account = world();
+    const principalARN = await seedRole(account.sandbox, { name: "nodes", ...NODE_ROLE });
+    await lifecycle(account, clusterFile({ accessConfig: { accessEntries: [{ principalARN, type: "EC2_LINUX" }] } }));
+  });
+
+  test("for self-managed nodes in China", () =>
+    lifecycle(world(), clusterFile({ metadata: { region: "cn-north-1" }, nodeGroups: [{ name: "a" }] })));
+
+  test.each(["nodeGroups", "managedNodeGroups"])("for %s in a capacity reservation group", (list) => {
+    const capacityReservationResourceGroupARN = "arn:aws:resource-groups:us-west-2:123456789012:group/reserved";
+    const capacityReservation = { capacityReservationTarget: { capacityReservationResourceGroupARN } };
+    return lifecycle(world(), clusterFile({ [list]: [{ name: "a", capacityReservation }] }));
+  });
 
   test("for a standalone firewall", async () => {
     const account = world();
@@ -107,6 +136,26 @@ describe("the printed policy is no more than that", () => {
     const policy = await policyFor(clusterFile({ managedNodeGroups: [{ name: "a" }] }), command);
     expect(authorise([policy], { action, resource, context, complete: true }).verdict).toBe(verdict);
   });
+});
+
+test.each([
+  [
+    "a node role that is written without its path",
+    { managedNodeGroups: [{ name: "a", iam: { instanceRoleARN: "arn:aws:iam::123456789012:role/nodes" } }] },
+    { action: "iam:PassRole", resource: "arn:aws:iam::123456789012:role/teams/web/nodes" },
+  ],
+  [
+    "the provider that an add-on's role needs, where only EKS knows its service account",
+    { addons: [{ name: "acme_agent", attachPolicyARNs: ["arn:aws:iam::aws:policy/ReadOnlyAccess"] }] },
+    {
+      action: "iam:CreateOpenIDConnectProvider",
+      resource: "arn:aws:iam::123456789012:oidc-provider/oidc.eks.us-west-2.amazonaws.com/id/1",
+    },
+  ],
+])("the policy covers %s", async (_, part, request) => {
+  const context = { "iam:PassedToService": "eks.amazonaws.com" };
+  const verdictFor = async (file) => authorise([await policyFor(file)], { ...request, context }).verdict;
+  expect([await verdictFor(clusterFile(part)), await verdictFor(clusterFile())]).toEqual(["allow", "deny"]);
 });
 
 test("a policy that cannot fit is printed whole, with a warning", async () => {

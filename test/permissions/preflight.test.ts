@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
+import { adopt, apply, destroy, disown, scale } from "../../src/api/index.ts";
 import { policyOf } from "../../src/core/policy.ts";
 import { seedRole } from "../support/existing.ts";
-import { clusterFile, world } from "../support/world.ts";
+import { clusterFile, configOf, REGION, world } from "../support/world.ts";
+import { aboutPermissions } from "./support.ts";
 
 const FILE = clusterFile({ iam: { withOIDC: true }, managedNodeGroups: [{ name: "a" }] });
 
 const allow = (Action, more = {}) => ({ Effect: "Allow", Action, Resource: "*", ...more });
 const deny = (Action, more = {}) => ({ ...allow(Action, more), Effect: "Deny" });
 const allBut = (...actions) => policyOf({ Effect: "Allow", NotAction: actions, Resource: "*" });
-const findingsOf = ({ findings }) => findings.filter((it) => it.id.startsWith("permissions-"));
 const isSimulation = (call) => call.operation === "SimulatePrincipalPolicy";
 const listed = ({ message }) => message.match(/\b(?!arn)\w+:[A-Z]\w+/g);
 
@@ -21,7 +22,7 @@ test("F20: every denied action is listed before the first write, and apply goes 
     { id: "permissions-denied", fix: expect.stringContaining("keelson permissions") },
   ]);
   expect(listed(error.findings[0])).toEqual(missing);
-  expect(findingsOf(await account.plan(FILE))).toMatchObject([{ severity: "error" }]);
+  expect(aboutPermissions(await account.plan(FILE))).toMatchObject([{ severity: "error" }]);
   expect(account.sandbox.calls.filter((it) => it.write)).toEqual([]);
 
   account.sandbox.policy = undefined;
@@ -41,7 +42,7 @@ test("only what this plan does is asked about, and destroy is checked too", asyn
   await account.apply(FILE);
   account.sandbox.policy = allBut("iam:CreateRole", "iam:DeleteRole", "ec2:DeleteVpc");
   const bigger = { ...FILE, managedNodeGroups: [{ name: "a", maxSize: 9 }] };
-  expect(findingsOf((await account.apply(bigger)).plan)).toEqual([]);
+  expect(aboutPermissions((await account.apply(bigger)).plan)).toEqual([]);
 
   const before = account.sandbox.inventory();
   const error = await account.destroy(bigger).catch((it) => it);
@@ -97,12 +98,15 @@ test.each([
   ["all but the simulator", [rest("iam:SimulatePrincipalPolicy")], ["permissions-unknown"]],
 ])("a policy that works, limited to %s, is not refused", async (_, statements, ids) => {
   const { plan } = await world({ policy: policyOf(...statements) }).apply(FILE);
-  expect(findingsOf(plan)).toMatchObject(ids.map((id) => ({ id, severity: "info" })));
+  expect(aboutPermissions(plan)).toMatchObject(ids.map((id) => ({ id, severity: "info" })));
 });
 
 test("a role that may only read is warned by plan, and stopped by apply", async () => {
   const account = world({ policy: policyOf(allow(["*:Describe*", "*:List*", "*:Get*", "iam:Simulate*"])) });
-  expect(findingsOf(await account.plan(FILE))[0]).toMatchObject({ id: "permissions-denied", severity: "warning" });
+  expect(aboutPermissions(await account.plan(FILE))[0]).toMatchObject({
+    id: "permissions-denied",
+    severity: "warning",
+  });
   await expect(account.apply(FILE)).rejects.toMatchObject({ code: "blocked" });
 });
 
@@ -117,7 +121,7 @@ test.each([`${IAM}:root`, "arn:aws:sts::123456789012:federated-user/ann"])(
   "for %s it is unknown",
   async (callerArn) => {
     const account = world({ callerArn });
-    expect(findingsOf(await account.plan(FILE))).toMatchObject([{ id: "permissions-unknown" }]);
+    expect(aboutPermissions(await account.plan(FILE))).toMatchObject([{ id: "permissions-unknown" }]);
     expect(account.sandbox.calls.filter(isSimulation)).toEqual([]);
   },
 );
@@ -127,6 +131,40 @@ test("a simulator that answers 500 is asked once", async () => {
     if (isSimulation(call)) throw Object.assign(new Error("no"), { $metadata: { httpStatusCode: 500 } });
   };
   const account = world({ faults: { before } });
-  expect(findingsOf(await account.plan(FILE))).toMatchObject([{ id: "permissions-unknown" }]);
+  expect(aboutPermissions(await account.plan(FILE))).toMatchObject([{ id: "permissions-unknown" }]);
   expect(account.sandbox.calls.filter(isSimulation)).toHaveLength(1);
+});
+
+test("a pod identity's target role need not be passed", async () => {
+  const account = world({ policy: policyOf(allow("*"), deny("iam:PassRole", { Resource: "*:role/target" })) });
+  const targetRoleARN = await seedRole(account.sandbox, { name: "target" });
+  const podIdentityAssociations = [{ namespace: "shop", serviceAccountName: "reader", targetRoleARN }];
+  const file = clusterFile({ iam: { podIdentityAssociations }, addons: [{ name: "eks-pod-identity-agent" }] });
+  expect(aboutPermissions((await account.apply(file)).plan)).toEqual([]);
+});
+
+test("a wrong denial names the way past it, in each command that writes", async () => {
+  const { sandbox } = world();
+  const EvaluationResults = (input) =>
+    input.ActionNames.map((EvalActionName) => ({ EvalActionName, EvalDecision: "implicitDeny" }));
+  const backend = {
+    clock: sandbox.clock,
+    random: sandbox.random,
+    kubernetes: (...args) => sandbox.kubernetes(...args),
+    aws: async (service, operation, input, region) =>
+      isSimulation({ operation })
+        ? { EvaluationResults: EvaluationResults(input) }
+        : sandbox.aws(service, operation, input, region),
+  };
+  const config = configOf(clusterFile({ managedNodeGroups: [{ name: "a", maxSize: 5 }] }));
+  const grow = (file, options) => scale(file, { nodeGroup: "a", nodes: 4 }, options);
+  const adoptAll = (file, options) => adopt(file, { ...options, ownNetwork: true, ownRoles: true });
+  for (const command of [apply, grow, disown, adoptAll, destroy]) {
+    const { findings } = await command(config, { backend }).catch((it) => it);
+    expect(findings).toContainEqual(
+      expect.objectContaining({ id: "permissions-denied", fix: expect.stringContaining("--skip-permission-check") }),
+    );
+    await command(config, { backend, skipPermissionCheck: true });
+  }
+  expect(await sandbox.aws("eks", "ListClusters", {}, REGION)).toMatchObject({ clusters: [] });
 });

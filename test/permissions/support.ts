@@ -32,3 +32,5 @@ export const actionsIn = (policy) => statementsOf(policy).flatMap((it) => it.Act
 
 /** Some reads are optional, and a run would get by without them. */
 export const denials = (sandbox) => sandbox.calls.filter((it) => /AccessDenied|Unauthorized/.test(it.error ?? ""));
+
+export const aboutPermissions = ({ findings }) => findings.filter((it) => it.id.startsWith("permissions-"));

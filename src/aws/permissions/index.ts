@@ -1,20 +1,26 @@
 import type { Resource } from "../../model/resource.ts";
+import { onAnyName } from "./adopted.ts";
 import { demandsOf } from "./demands.ts";
-import { leaseIntents, leftoverIntents, possibleIntents } from "./intents.ts";
+import { leaseIntents, leftoverIntents, possibleIntents, retagIntents } from "./intents.ts";
 import type { Command, Intent, Permission, PolicyScope } from "./permission.ts";
 import { readIntents } from "./reads.ts";
-import { restorableEntries } from "./restorable.ts";
+import { addonsWithPodIdentity, ownableRoles, restorableEntries } from "./unlisted.ts";
 
 async function intentsOf(command: Command, wanted: readonly Resource[], setting: PolicyScope): Promise<Intent[]> {
   const { owner } = setting;
   const reads = readIntents(wanted, owner, command === "destroy");
   if (command === "plan") return reads;
+  const all = [
+    ...wanted,
+    ...(command === "apply" ? restorableEntries(wanted) : []),
+    ...(command === "adopt" ? ownableRoles(setting) : addonsWithPodIdentity(wanted, setting)),
+  ];
   return [
     ...reads,
     { call: "iam:GetRole" },
     { call: "iam:SimulatePrincipalPolicy" },
     ...(await leaseIntents(owner)),
-    ...possibleIntents(command, command === "apply" ? [...wanted, ...restorableEntries(wanted)] : wanted, setting),
+    ...(command === "adopt" ? retagIntents(all) : possibleIntents(command, all, setting)),
     ...(command === "destroy" && owner.type === "cluster" ? leftoverIntents() : []),
   ];
 }
@@ -25,5 +31,7 @@ export async function needsFor(
   wanted: readonly Resource[],
   setting: PolicyScope,
 ): Promise<Permission[]> {
-  return (await intentsOf(command, wanted, setting)).flatMap((it) => demandsOf(it, setting));
+  const needs = (await intentsOf(command, wanted, setting)).flatMap((it) => demandsOf(it, setting));
+  if (command !== "adopt" && !setting.adopted) return needs;
+  return [...needs, ...needs.flatMap((it) => onAnyName(it, command, setting))];
 }

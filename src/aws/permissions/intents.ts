@@ -17,23 +17,28 @@ import { arnOf } from "./targets.ts";
 
 type PermissionTarget = NonNullable<Intent["subject"]>;
 
-const intentsOf = (steps: readonly Step[], subject: PermissionTarget, instanceRole?: string): Intent[] =>
+const intentsOf = (steps: readonly Step[], subject: PermissionTarget, launch?: Intent["launch"]): Intent[] =>
   steps
     .flatMap((step) => [step, ...(step.actions ?? [])])
-    .flatMap(({ call, input }) => (call ? [{ call, input, subject, instanceRole }] : []));
+    .flatMap(({ call, input }) => (call ? [{ call, input, subject, launch }] : []));
 
-/** Gives each resource with what is known filled in, and the role of its instances if it has any. */
+/** Gives each resource with what is known filled in, and what its instances are launched with if it has any. */
 function resolver(wanted: readonly Resource[], owner: Owner, attrsOf: (key: string) => Attrs | undefined) {
   const lookup = ({ key, attr }: Ref) => attrsOf(key)?.[attr];
-  const templates = new Map(ofKind(wanted, "launchTemplate").map((it) => [ref(it.key), it.props.profileArn]));
+  const templates = new Map(ofKind(wanted, "launchTemplate").map((it) => [ref(it.key), it.props]));
   const roles = new Map(ofKind(wanted, "instanceProfile").map((it) => [ref(it.key, "arn"), it]));
-  return (source: Resource) => {
+  return (source: Resource): { want: Resource; launch?: Intent["launch"] } => {
     const want = concrete(source, owner, lookup);
-    if (source.kind !== "autoScalingGroup") return { want };
-    const profile = roles.get(templates.get(source.props.templateId ?? "") ?? "");
+    if (source.kind !== "autoScalingGroup" && source.kind !== "nodegroup") return { want };
+    const template = templates.get(source.props.templateId ?? "");
+    const profile = roles.get(template?.profileArn ?? "");
     const role = profile && fieldsOf(concrete(profile, owner, lookup)).roleArn;
-    // Which role is in a supplied profile cannot be told from the file.
-    return { want, instanceRole: typeof role === "string" ? role : ref("supplied", "role") };
+    // What is in a supplied profile or template cannot be told from the file.
+    const launch = {
+      role: typeof role === "string" ? role : ref("supplied", "role"),
+      reservationGroup: template ? template.capacityReservation?.groupArn : ref("supplied", "group"),
+    };
+    return { want, launch };
   };
 }
 
@@ -43,14 +48,14 @@ export function plannedIntents(stages: readonly Stage[], owner: Owner): Intent[]
     const resolve = resolver(stage.wanted, owner, (key) => stage.attrs.get(key));
     return stage.work.flatMap((work) => {
       if (work.type === "remove") return intentsOf(work.steps, work.have);
-      const { want, instanceRole } = resolve(work.want);
+      const { want, launch } = resolve(work.want);
       const subject = work.have ? { ...work.have, props: { ...want.props, ...placeOf(work.have) } } : want;
       const polls = work.steps.some((it) => it.until === "updated" && it.call?.startsWith("eks:"));
       const reads = [
         ...(work.have ? [] : (driverOf(want.kind).readsOnceMade ?? [])),
         ...(polls ? ["eks:DescribeUpdate"] : []),
       ];
-      return [...intentsOf(work.steps, subject, instanceRole), ...reads.map((call) => ({ call, subject }))];
+      return [...intentsOf(work.steps, subject, launch), ...reads.map((call) => ({ call, subject }))];
     });
   });
 }
@@ -108,11 +113,18 @@ export function possibleIntents(
   const known = new Map(wanted.map((it) => [it.key, it.kind === "role" ? { arn: roleArn(it.props) } : it.known]));
   const resolve = resolver(wanted, setting.owner, (key) => known.get(key));
   return [...wanted, ...STRAY_RULES].flatMap((source) => {
-    const { want, instanceRole } = resolve(source);
+    const { want, launch } = resolve(source);
     const steps = command === "apply" ? applySteps(want) : statesOf(want).flatMap(destroySteps);
-    return intentsOf(steps, want, instanceRole);
+    return intentsOf(steps, want, launch);
   });
 }
+
+/** The writes of `adopt` and `adopt --undo`. */
+export const retagIntents = (wanted: readonly Resource[]): Intent[] =>
+  wanted.flatMap((want) => {
+    const change = { set: { [OTHER]: OTHER }, unset: [OTHER] };
+    return intentsOf(driverOf(want.kind).retag(sample(want, want.props), change), want);
+  });
 
 const bare = (kind: Kind) => ({ kind, key: `${kind}/${OTHER}`, name: OTHER, tags: {} });
 

@@ -2,7 +2,7 @@ import { type Dict, isRecord } from "../../core/data.ts";
 import type { Kind } from "../../model/kinds.ts";
 import type { Owner } from "../../model/ownership.ts";
 
-export type Command = "plan" | "apply" | "destroy";
+export type Command = "plan" | "apply" | "destroy" | "adopt";
 
 /** One thing that IAM must allow. */
 export interface Permission {
@@ -23,6 +23,8 @@ export interface PolicyScope {
   readonly owner: Owner;
   /** `*` when it is not known. */
   readonly account: string;
+  /** Some of the resources were made by another tool. */
+  readonly adopted?: boolean;
 }
 
 /** A call, and the resource that it is made for. What is not known yet is a reference. */
@@ -30,8 +32,8 @@ export interface Intent {
   readonly call: string;
   readonly input?: unknown;
   readonly subject?: { readonly kind: Kind; readonly id?: string; readonly props: object };
-  /** For a call that launches instances: the role that they take. */
-  readonly instanceRole?: string;
+  /** For a call that launches instances: what its launch template names. */
+  readonly launch?: { readonly role?: string; readonly reservationGroup?: string };
 }
 
 export const ANYTHING: Target = { scope: ["*"], resource: "*" };

@@ -8,6 +8,7 @@ import type { Owner } from "../../model/ownership.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Aws } from "../aws.ts";
 import type { FactSource } from "../facts.ts";
+import { withOwnerTag } from "./adopted.ts";
 import { demandsOf } from "./demands.ts";
 import { needsFor } from "./index.ts";
 import { leaseIntents, plannedIntents } from "./intents.ts";
@@ -15,11 +16,14 @@ import { actionOf, type Command, type Permission } from "./permission.ts";
 import { type Simulated, simulate } from "./simulate.ts";
 
 const PRINT = "`keelson permissions -f FILE` prints a policy that is enough.";
+const SKIP =
+  " For a cluster that another tool made, give it --adopted. If IAM's simulator is wrong, add --skip-permission-check (skipPermissionCheck in the library).";
 
 interface Caller {
   readonly aws: Aws;
   readonly scope: { readonly owner: Owner };
   readonly facts: FactSource;
+  readonly skipPermissionCheck?: boolean;
 }
 
 /** One need stands for all that a policy would grant with it, such as those of every role under our path. */
@@ -33,19 +37,21 @@ const actionsWith = (answers: ReadonlyMap<Permission, Simulated>, answer: Simula
 
 const unknown = (message: string): Finding => finding("permissions-unknown", { message, fix: PRINT });
 
-const denial = (principal: string, denied: readonly string[], what: string): Finding =>
+const denial = (principal: string, denied: readonly string[], what: string, more = ""): Finding =>
   finding("permissions-denied", {
     message: `${principal} is denied ${plural(denied.length, "action")} that ${what}: ${denied.join(", ")}.`,
-    fix: `Allow ${denied.length === 1 ? "it" : "them"}, or run as somebody else. ${PRINT}`,
+    fix: `Allow ${denied.length === 1 ? "it" : "them"}, or run as somebody else. ${PRINT}${more}`,
   });
 
 /** What the caller's policy denies of these stages, and what cannot be told. With no changes, nothing is asked. */
 export async function preflight(caller: Caller, command: Command, stages: readonly Stage[]): Promise<Finding[]> {
-  if (!stages.some((it) => it.changes.length)) return [];
+  if (caller.skipPermissionCheck || !stages.some((it) => it.changes.length)) return [];
   const { owner } = caller.scope;
   const { arn, account } = await caller.facts.ask("identity", null);
   const intents = [...plannedIntents(stages, owner), ...(await leaseIntents(owner))];
-  const needs = representatives(intents.flatMap((it) => demandsOf(it, { owner, account })));
+  const setting = { owner, account };
+  const demands = intents.flatMap((it) => demandsOf(it, setting));
+  const needs = representatives(demands.map((it) => withOwnerTag(it, command, setting)));
   const simulation = await simulate(caller.aws, arn, needs);
   if ("obstacle" in simulation) {
     return [unknown(`It is unknown whether the caller may make these changes: ${simulation.obstacle}.`)];
@@ -57,7 +63,7 @@ export async function preflight(caller: Caller, command: Command, stages: readon
   // Plans are often made by a role that is meant to have no right to write.
   const severity = command === "plan" && actionsWith(answers, "allowed").every(isRead) ? "warning" : "error";
   return [
-    ...(denied.length ? [{ ...denial(principal, denied, "this plan needs"), severity } as const] : []),
+    ...(denied.length ? [{ ...denial(principal, denied, "this plan needs", SKIP), severity } as const] : []),
     ...(open.length ? [unknown(`It is unknown whether ${principal} is allowed ${open.join(", ")}.`)] : []),
   ];
 }

@@ -106,12 +106,16 @@ function autoscaling({ subject, input }: Intent, setting: PolicyScope): Target {
   const exact = known(textOf(input, "AutoScalingGroupName"));
   if (!typeIn("eks", subject?.kind)) {
     // A cluster's name has no dots, so this is the start of the names of its groups and of no other's.
-    return { scope: [group("*", `keelson.${setting.owner.name}.*`)], resource: group(NIL_UUID, exact ?? `${name}`) };
+    const start = `keelson.${setting.owner.name}.`;
+    // A policy may name an adopted group by its whole ARN, whose id is not known here.
+    const doubtful = !name?.startsWith(start);
+    return { scope: [group("*", `${start}*`)], resource: group(NIL_UUID, exact ?? `${name}`), doubtful };
   }
   return {
     scope: [group("*", "eks-*")],
     resource: group(NIL_UUID, exact ?? `eks-${name}-${NIL_UUID}`),
     context: { "aws:ResourceTag/eks:cluster-name": setting.owner.name },
+    doubtful: !exact,
   };
 }
 

@@ -17,8 +17,9 @@ export const action: RunCommand<{ detailedExitcode?: boolean; ignoreBudgets?: bo
   const { configs, unreadable, isFleet } = await readAll(flags);
   if (flags.out && isFleet) throw usageError("--out saves the plan of one file.", "Plan each file by itself.");
   if (flags.out && configs[0]) protectInputs([flags.out], configs[0], flags);
+  const { ignoreBudgets, skipPermissionCheck } = flags;
   const results = await inAccount(invocation, (options) =>
-    fleet(configs, (config, own) => plan(config, { ...own, ignoreBudgets: flags.ignoreBudgets }), options),
+    fleet(configs, (config, own) => plan(config, { ...own, ignoreBudgets, skipPermissionCheck }), options),
   );
   const [only] = isFleet ? [] : results;
   if (only?.error) throw only.error;
