@@ -44,7 +44,23 @@ export const LOOKUPS: { readonly [N in LookupName]: Lookup<N> } = {
   addonServiceAccounts: { ask: lookups.addonServiceAccounts, reads: ["eks:DescribeAddonConfiguration"], lasts: true },
   key: { ask: lookups.key, reads: ["kms:DescribeKey", "kms:GetKeyPolicy"] },
   quota: { ask: lookups.quota, reads: ["servicequotas:GetServiceQuota"], lasts: true },
-  usage: { ask: lookups.usage, reads: ["eks:ListClusters", "ec2:DescribeVpcs", "ec2:DescribeAddresses"] },
+  usage: {
+    ask: lookups.usage,
+    reads: ["eks:ListClusters", "ec2:DescribeVpcs", "ec2:DescribeAddresses", "ec2:DescribeInternetGateways"],
+  },
+  natZones: { ask: lookups.natZones, reads: ["ec2:DescribeNatGateways", "ec2:DescribeSubnets"] },
+  vCpusInUse: { ask: lookups.vCpusInUse, reads: ["ec2:DescribeInstances"] },
+  iamSummary: { ask: lookups.iamSummary, reads: ["iam:GetAccountSummary"] },
+  freePrefixes: {
+    ask: lookups.freePrefixes,
+    reads: ["ec2:DescribeNetworkInterfaces", "ec2:GetSubnetCidrReservations"],
+  },
+  referent: { ask: lookups.referent, reads: lookups.REFERENT_READS },
+  groupVpcs: { ask: lookups.groupVpcs, reads: ["ec2:DescribeSecurityGroupVpcAssociations"] },
+  isLinked: {
+    ask: lookups.isLinked,
+    reads: ["ec2:DescribeTransitGatewayVpcAttachments", "ec2:DescribeVpcPeeringConnections"],
+  },
 };
 
 export interface FactSource {

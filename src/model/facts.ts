@@ -4,6 +4,7 @@ import type { AuthMapping } from "./kinds/kubernetes.ts";
 import type { LaunchTemplate } from "./kinds/nodes.ts";
 import type { Kind } from "./kinds.ts";
 import { resolveRefs } from "./ref.ts";
+import type { Reference, Referent, Sort } from "./references.ts";
 import { attrOf, type Observed } from "./resource.ts";
 import type { Budget, ClaimedVolume, Node, Pod } from "./workloads.ts";
 
@@ -43,6 +44,8 @@ export interface InstanceType {
   readonly interfaces: number;
   readonly addressesPerInterface: number;
   readonly currentGeneration: boolean;
+  /** Each is unset where EC2 does not say. */
+  readonly supports?: { readonly [F in "nitro" | "spot" | "enclaves" | "ebsOptimized" | "clusterPlacement"]?: boolean };
 }
 
 /** An instance of a cluster that is in no node group of keelson's, and in no managed one. */
@@ -79,7 +82,8 @@ export interface Lookups {
   /** `version` may be `$Default` or `$Latest`. In the answer it is a number. */
   templateVersion: Lookup<
     { readonly id: string; readonly version: string },
-    { readonly version: string; readonly props: LaunchTemplate } | null
+    /** `forbidden`: what it holds that EKS refuses in a managed group's, and that the props leave out. */
+    { readonly version: string; readonly props: LaunchTemplate; readonly forbidden?: readonly string[] } | null
   >;
   /** A public SSM parameter. */
   parameter: Lookup<string, string | null>;
@@ -123,7 +127,23 @@ export interface Lookups {
   /** The value of a quota, by its service and its code. */
   quota: Lookup<{ readonly service: string; readonly code: string }, number | null>;
   /** How many of these count against the account's quota in the region. */
-  usage: Lookup<"vpc" | "address" | "cluster", number>;
+  usage: Lookup<"vpc" | "address" | "cluster" | "internetGateway", number>;
+  /** The zone of each of the region's NAT gateways. */
+  natZones: Lookup<null, readonly string[]>;
+  /** The region's instances that count against a quota of vCPUs. */
+  vCpusInUse: Lookup<null, readonly { readonly type: string; readonly spot: boolean; readonly vCpus: number }[]>;
+  /** IAM's counts and quotas, by its names for them. */
+  iamSummary: Lookup<null, Readonly<Record<string, number | undefined>>>;
+  /** How many /28 blocks EC2 could still assign in a subnet. */
+  freePrefixes: Lookup<{ readonly id: string; readonly cidr: string }, number>;
+  referent: Lookup<
+    Reference<Exclude<Sort, "principal" | "accessPolicy" | "prefixList" | "reservationGroup">>,
+    Referent | null
+  >;
+  /** The VPCs that a security group is associated with, besides its own. */
+  groupVpcs: Lookup<string, readonly string[]>;
+  /** Whether rules in a VPC may name groups outside it: it is peered, on a transit gateway, or another account's. */
+  isLinked: Lookup<string, boolean>;
   addonServiceAccounts: Lookup<
     { readonly addon: string; readonly version: string },
     readonly { readonly name: string; readonly policies: readonly string[] }[]

@@ -23,6 +23,13 @@ function instanceType(it: InstanceTypeInfo): InstanceType {
     interfaces: network.MaximumNetworkInterfaces ?? 0,
     addressesPerInterface: network.Ipv4AddressesPerInterface ?? 0,
     currentGeneration: it.CurrentGeneration ?? false,
+    supports: {
+      nitro: it.Hypervisor && it.Hypervisor === "nitro",
+      spot: it.SupportedUsageClasses?.includes("spot"),
+      enclaves: it.NitroEnclavesSupport && it.NitroEnclavesSupport === "supported",
+      ebsOptimized: it.EbsInfo?.EbsOptimizedSupport && it.EbsInfo.EbsOptimizedSupport !== "unsupported",
+      clusterPlacement: it.PlacementGroupInfo?.SupportedStrategies?.includes("cluster"),
+    },
   };
 }
 

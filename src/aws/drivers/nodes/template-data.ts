@@ -114,5 +114,15 @@ function templateProps(version: LaunchTemplateVersion): LaunchTemplate {
 export async function readTemplate(aws: Aws, { id, version }: { readonly id: string; readonly version: string }) {
   const reply = await aws.find("ec2:DescribeLaunchTemplateVersions", { LaunchTemplateId: id, Versions: [version] });
   const [read] = reply?.LaunchTemplateVersions ?? [];
-  return read ? { version: String(must(read.VersionNumber, "a version number")), props: templateProps(read) } : null;
+  if (!read) return null;
+  const data = read.LaunchTemplateData ?? {};
+  const forbidden = Object.entries({
+    "a subnet": data.NetworkInterfaces?.some((it) => it.SubnetId),
+    "a Spot request": data.InstanceMarketOptions?.MarketType === "spot",
+    hibernation: data.HibernationOptions?.Configured,
+    "a shutdown behavior": data.InstanceInitiatedShutdownBehavior,
+    "security groups on both the instance and an interface":
+      data.SecurityGroupIds?.length && data.NetworkInterfaces?.length,
+  }).flatMap(([what, present]) => (present ? what : []));
+  return { version: String(must(read.VersionNumber, "a version number")), props: templateProps(read), forbidden };
 }
