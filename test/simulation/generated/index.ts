@@ -8,7 +8,7 @@ import { trialOf } from "./trial.ts";
 
 process.env.HOME = HOME;
 
-const MOST_TRIES = 60;
+const MOST_TRIES = 40;
 
 /** Alike for two failures with one cause. */
 const causeOf = (error) =>

@@ -1,31 +1,14 @@
 // What must hold for any file. Each property gives the fate of every file of a trial that it reached, or throws.
 import assert from "node:assert/strict";
-import { adopt, apply, configFromObject, disown, importFile, parseConfig, plan } from "../../../src/api/index.ts";
+import { adopt, apply, disown, importFile, parseConfig, plan } from "../../../src/api/index.ts";
 import { MINUTE } from "../../../src/core/clock.ts";
-import { offlineGraph } from "../../../src/planning/file.ts";
 import { differencesIn } from "../../adoption/support.ts";
 import { errorsOf } from "../../support/world.ts";
 import { explain } from "../stage.ts";
+import { REFUSALS, unlessRefused, validated } from "./refusals.ts";
 import { sandboxFor } from "./trial.ts";
 
 export const FATES = { invalid: "refused by validate", blocked: "refused by plan", applied: "applied" };
-
-/** How a plan may refuse a file. Any other error is a crash, or AWS's refusal passed on with no place and no fix. */
-const REFUSALS = ["invalid-input", "blocked", "wrong-account"];
-
-function unlessRefused(error) {
-  if (!REFUSALS.includes(error.code)) throw error;
-}
-
-function validated(file) {
-  try {
-    const config = configFromObject(file);
-    offlineGraph(config);
-    return config;
-  } catch (error) {
-    return unlessRefused(error);
-  }
-}
 
 const during = (step, action) => action().catch((error) => assert.fail(`${step}: ${explain(error)}`));
 

@@ -9,6 +9,7 @@ import { diceOf } from "../dice.ts";
 import { empty, running } from "../furnished.ts";
 import { mutated } from "./mutations.ts";
 import { merged, put, SCHEMA } from "./places.ts";
+import { validated } from "./refusals.ts";
 
 const CASES = readdirSync(new URL("../../fixtures/cases/configs", import.meta.url))
   .filter((name) => /\.(yaml|json)$/.test(name))
@@ -29,7 +30,23 @@ export const sandboxFor = ({ account, seed }) => createSandbox({ state: states.g
 const NAMES = ["web", "api", "a", "Jobs", "ng-10", "ng-2", "zone"];
 const ZONES = [..."abcd"].map((letter) => `${REGION}${letter}`);
 
-const times = (count, change, file) => (count ? times(count - 1, change, change(file)) : file);
+function isValid(file) {
+  try {
+    return validated(file) !== undefined;
+  } catch {
+    // A crash is for the property to report.
+    return true;
+  }
+}
+
+/** Most slips make a file invalid, which says little about apply. So each change has a few tries to keep it valid. */
+function changed(file, count, changes, dice) {
+  if (!count) return file;
+  for (let tries = dice.chance(0.15) ? 1 : 6; ; tries--) {
+    const next = dice.pick(changes)(file, dice);
+    if (tries === 1 || isValid(next)) return changed(next, count - 1, changes, dice);
+  }
+}
 
 function withGroupPart(file, { pick }) {
   const [list, index] =
@@ -42,8 +59,8 @@ function withGroupPart(file, { pick }) {
 
 function withGroup(file, dice) {
   const { list, group } = dice.pick(dice.chance(0.5) ? GROUP_KINDS : GROUP_KINDS.slice(0, 2));
-  const added = merged(file, { [list]: [{ name: dice.pick(NAMES), desiredCapacity: 1, ...group }] });
-  return times(dice.upTo(2), (it) => withGroupPart(it, dice), added);
+  const added = merged(file, { [list]: [{ name: dice.pick(NAMES), desiredCapacity: 2, ...group }] });
+  return changed(added, dice.upTo(3), [withGroupPart], dice);
 }
 
 /** The cluster keeps its name and its region. */
@@ -52,32 +69,32 @@ function withClusterPart(file, { pick }) {
   return merged(file, { ...part, metadata });
 }
 
+const ADDITIONS = [withClusterPart, withGroup, withGroupPart];
+
 const STARTS = [
   function newCluster(dice) {
-    let file = times(dice.upTo(3), (it) => withClusterPart(it, dice), clusterFile());
-    if (!file.vpc?.subnets)
-      file = { ...file, availabilityZones: dice.shuffled(ZONES).slice(0, dice.chance(0.8) ? 2 : 3) };
-    return { account: "the specimens", file: times(dice.upTo(3) - 1, (it) => withGroup(it, dice), file), slips: 0.4 };
+    const bare = changed(clusterFile(), dice.upTo(3), [withClusterPart], dice);
+    const availabilityZones = dice.shuffled(ZONES).slice(0, dice.chance(0.8) ? 2 : 3);
+    const zoned = bare.vpc?.subnets ? bare : { ...bare, availabilityZones };
+    return { account: "the specimens", file: changed(zoned, dice.upTo(3) - 1, [withGroup], dice), slips: 0.6 };
   },
   function newGroups(dice) {
-    const file = times(dice.upTo(2), (it) => withGroup(it, dice), clusterFile(AROUND_GROUPS));
-    const account = "the specimens and their cluster";
-    return { account, file: dice.chance(0.3) ? withClusterPart(file, dice) : file, slips: 0.4 };
+    const grouped = changed(clusterFile(AROUND_GROUPS), dice.upTo(2), [withGroup], dice);
+    const file = changed(grouped, dice.chance(0.3) ? 1 : 0, [withClusterPart], dice);
+    return { account: "the specimens and their cluster", file, slips: 0.6 };
   },
   function caseFile(dice) {
     const { name, file } = dice.pick(CASES);
-    return { account: name, file: dice.chance(0.3) ? dice.pick(ADDITIONS)(file, dice) : file, slips: 1 };
+    return { account: name, file: changed(file, dice.chance(0.3) ? 1 : 0, ADDITIONS, dice), slips: 1 };
   },
 ];
-
-const ADDITIONS = [withClusterPart, withGroup, withGroupPart];
 
 export function trialOf(seed) {
   const dice = diceOf(seed);
   const { account, file, slips } = dice.pick(STARTS)(dice);
-  const files = [times(dice.chance(slips) ? dice.upTo(2) : 0, (it) => mutated(it, dice), file)];
+  const files = [changed(file, dice.chance(slips) ? dice.upTo(3) : 0, [mutated], dice)];
   if (dice.chance(0.25)) {
-    const edited = times(dice.upTo(2), (it) => dice.pick([...ADDITIONS, mutated, mutated])(it, dice), files[0]);
+    const edited = changed(files[0], dice.upTo(2), [...ADDITIONS, mutated, mutated], dice);
     // Half of the edits take away, or go back.
     files.splice(dice.chance(0.5) ? 1 : 0, 0, edited);
   }
