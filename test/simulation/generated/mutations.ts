@@ -129,9 +129,13 @@ export const MUTATIONS = {
   ),
 };
 
+/** Each node costs the sandbox time. So few still overfill a /28. */
+const MOST_NODES = 12;
+const isHuge = ({ path, value }) => ["desiredCapacity", "minSize"].includes(path.at(-1)) && value > MOST_NODES;
+
 export function mutated(file, dice) {
   for (;;) {
     const changed = dice.pick(Object.values(MUTATIONS))(file, dice);
-    if (changed) return changed;
+    if (changed && !placesIn(changed).some(isHuge)) return changed;
   }
 }

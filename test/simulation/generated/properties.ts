@@ -5,10 +5,16 @@ import { MINUTE } from "../../../src/core/clock.ts";
 import { differencesIn } from "../../adoption/support.ts";
 import { errorsOf } from "../../support/world.ts";
 import { explain } from "../stage.ts";
-import { REFUSALS, unlessRefused, validated } from "./refusals.ts";
-import { sandboxFor } from "./trial.ts";
+import { sandboxFor, validated } from "./trial.ts";
 
 export const FATES = { invalid: "refused by validate", blocked: "refused by plan", applied: "applied" };
+
+/** How a plan may refuse a file. Any other error is a crash, or AWS's refusal passed on with no place and no fix. */
+const REFUSALS = ["invalid-input", "blocked", "wrong-account"];
+
+function unlessRefused(error) {
+  if (!REFUSALS.includes(error.code)) throw error;
+}
 
 const during = (step, action) => action().catch((error) => assert.fail(`${step}: ${explain(error)}`));
 

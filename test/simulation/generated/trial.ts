@@ -1,6 +1,7 @@
 // What a seed stands for: an account, and one or two files to apply to it in turn.
 import { readdirSync } from "node:fs";
 import { parse } from "yaml";
+import { configFromObject } from "../../../src/api/index.ts";
 import { createSandbox } from "../../../src/sandbox/index.ts";
 import { AROUND_GROUPS, CLUSTER_PARTS, GROUP_KINDS, GROUP_PARTS } from "../../cases/specimens.ts";
 import { CASE_ACCOUNT, seedCase } from "../../support/existing.ts";
@@ -9,7 +10,6 @@ import { diceOf } from "../dice.ts";
 import { empty, running } from "../furnished.ts";
 import { mutated } from "./mutations.ts";
 import { merged, put, SCHEMA } from "./places.ts";
-import { validated } from "./refusals.ts";
 
 const CASES = readdirSync(new URL("../../fixtures/cases/configs", import.meta.url))
   .filter((name) => /\.(yaml|json)$/.test(name))
@@ -30,12 +30,12 @@ export const sandboxFor = ({ account, seed }) => createSandbox({ state: states.g
 const NAMES = ["web", "api", "a", "Jobs", "ng-10", "ng-2", "zone"];
 const ZONES = [..."abcd"].map((letter) => `${REGION}${letter}`);
 
-function isValid(file) {
+/** The file as read, unless `keelson validate` refuses it. */
+export function validated(file) {
   try {
-    return validated(file) !== undefined;
-  } catch {
-    // A crash is for the property to report.
-    return true;
+    return configFromObject(file);
+  } catch (error) {
+    if (error.code !== "invalid-input") throw error;
   }
 }
 
@@ -44,7 +44,7 @@ function changed(file, count, changes, dice) {
   if (!count) return file;
   for (let tries = dice.chance(0.15) ? 1 : 6; ; tries--) {
     const next = dice.pick(changes)(file, dice);
-    if (tries === 1 || isValid(next)) return changed(next, count - 1, changes, dice);
+    if (tries === 1 || validated(next)) return changed(next, count - 1, changes, dice);
   }
 }
 
