@@ -2,6 +2,8 @@
 import { readdirSync } from "node:fs";
 import { parse } from "yaml";
 import { configFromObject } from "../../../src/api/index.ts";
+import { SECOND } from "../../../src/core/clock.ts";
+import { virtualClock } from "../../../src/sandbox/clock.ts";
 import { createSandbox } from "../../../src/sandbox/index.ts";
 import { AROUND_GROUPS, CLUSTER_PARTS, GROUP_KINDS, GROUP_PARTS } from "../../cases/specimens.ts";
 import { CASE_ACCOUNT, seedCase } from "../../support/existing.ts";
@@ -25,7 +27,20 @@ for (const { name } of CASES) {
   states.set(name, sandbox.state);
 }
 
-export const sandboxFor = ({ account, seed }) => createSandbox({ state: states.get(account), seed, insideVpc: true });
+const TICK = 20 * SECOND;
+
+/** Two calls in three would be polls. On this clock a pause between polls lasts until the next tick. */
+function coarseClock(start) {
+  const { now, sleep } = virtualClock(start);
+  const untilTick = (ms) => Math.ceil((now() + ms) / TICK) * TICK - now();
+  return { now, sleep: (ms, signal) => sleep(ms < SECOND / 4 ? ms : untilTick(ms), signal) };
+}
+
+export function sandboxFor({ account, seed }) {
+  const state = states.get(account);
+  // The low seeds furnished the accounts, and would give the same client tokens again.
+  return createSandbox({ state, seed: 100 + seed, clock: coarseClock(state.time), insideVpc: true });
+}
 
 const NAMES = ["web", "api", "a", "Jobs", "ng-10", "ng-2", "zone"];
 const ZONES = [..."abcd"].map((letter) => `${REGION}${letter}`);
