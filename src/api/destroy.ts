@@ -4,7 +4,7 @@ import type { Config } from "../config/spec.ts";
 import { expectDeleted } from "../engine/spare.ts";
 import { isRemovable } from "../model/resource.ts";
 import { type Approval, notOurs, type Result, seekApproval } from "../planning/approval.ts";
-import { type Named, scopeOf, scopeOfName } from "../planning/file.ts";
+import { type Named, scopeOf, scopeOfName, withLiveTags } from "../planning/file.ts";
 import type { Options } from "../planning/options.ts";
 import { summarise } from "../planning/plan.ts";
 import { convergeIn, leaseRemains, openSession } from "../planning/session.ts";
@@ -31,9 +31,11 @@ export async function destroy(target: Config | Named, options: DestroyOptions = 
 
   await seekApproval(plan, options);
   if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [] };
-  const replan = () => planTeardown(session, file, first.kept);
+  const sighted = new Set(first.live.filter(isRemovable).map((it) => it.id));
+  const writing = { ...session, scope: { ...withLiveTags(session.scope, first.live), sighted } };
+  const replan = () => planTeardown(writing, file, first.kept);
   // Interfaces come loose only as nodes end, so later rounds hold changes that no first plan could list.
-  const { made, final } = await convergeIn(session, { replan, admits: () => plan.changes.length > 0 });
+  const { made, final } = await convergeIn(writing, { replan, admits: () => plan.changes.length > 0 });
   expectDeleted(plan.changes, final);
   return { plan, changes: made };
 }

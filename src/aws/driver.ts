@@ -15,6 +15,10 @@ export interface Scope {
   readonly mentions: ReadonlySet<string>;
   /** What the file asks for, as far as that can be told offline. */
   readonly kinds: ReadonlySet<Kind>;
+  /** `metadata.tags`, for the lease. */
+  readonly tags?: Dict;
+  /** The ids of what a destroy's first look found to be ours. Later looks do not search the account again. */
+  readonly sighted?: ReadonlySet<string>;
   /** Also look for what Kubernetes left behind. */
   readonly destroying?: boolean;
   /** The control plane's log group goes even if it holds events. */

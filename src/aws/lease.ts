@@ -1,4 +1,4 @@
-import { fitName } from "../core/data.ts";
+import { type Dict, fitName } from "../core/data.ts";
 import { must } from "../core/error.ts";
 import type { LeaseStore } from "../engine/lease.ts";
 import { type Owner, ownerId } from "../model/ownership.ts";
@@ -11,8 +11,11 @@ const BEAT_TAG = "keelson:beat";
 
 const leaseName = ({ type, name }: Owner): string => fitName(`keelson-lease-${type}-${name}`, 128);
 
-/** A launch template makes a good lease: it is free, its name is unique, and it is deleted by id. */
-export function leaseStore(aws: Aws, owner: Owner): LeaseStore {
+/**
+ * A launch template makes a good lease: it is free, its name is unique, and it is deleted by id. It has the user's tags
+ * too, since an organisation's policy may demand them of all that is created.
+ */
+export function leaseStore(aws: Aws, owner: Owner, userTags: Dict = {}): LeaseStore {
   const name = leaseName(owner);
   return {
     async read() {
@@ -28,6 +31,7 @@ export function leaseStore(aws: Aws, owner: Owner): LeaseStore {
     },
     async create(holder, beat) {
       const tags = {
+        ...userTags,
         [LEASE_TAG]: ownerId(owner),
         [HOLDER_TAG]: holder.slice(0, 256),
         [BEAT_TAG]: String(Math.round(beat)),

@@ -13,6 +13,8 @@ const WRITTEN_TAG = "keelson:tags";
 export const ADOPTED_TAG = "keelson:adopted";
 /** The id or name of the resource that the tags were written for. On a copy of them it names another. */
 export const ID_TAG = "keelson:id";
+/** On a managed group: it is the file that suspends AZRebalance, and not a zonal shift. */
+export const SUSPENDS_TAG = "keelson:suspends";
 /** Stands for an id that AWS has yet to give. The duplicate that a lost reply leaves keeps it. */
 export const ID_PENDING = "pending";
 const FORMAT = "1";
@@ -41,7 +43,7 @@ export const ownerTags = (owner: Owner): Dict => ({ [OWNER_TAG]: ownerId(owner),
 /** All the tags that a resource of ours carries. */
 export function tagsFor(owner: Owner, { kind, key, tags }: Pick<Resource, "kind" | "key" | "tags">): Dict {
   const { tagging } = infoOf(kind);
-  if (tagging) return tagging === "owner" ? ownerTags(owner) : {};
+  if (tagging) return tagging === "owner" ? { ...tags, ...ownerTags(owner) } : {};
   return { ...withMarks(tags), ...ownerTags(owner), [KEY_TAG]: key };
 }
 
@@ -68,6 +70,12 @@ export function isOwnedBy(owner: Owner, tags: Dict): boolean {
 export interface TagChange {
   readonly set: Dict;
   readonly unset: readonly string[];
+}
+
+/** Those that came from a file. */
+export function writtenTags(tags: Dict): Dict {
+  const { unset } = diffTags({}, tags);
+  return filterKeys(tags, (key) => unset.includes(key) && !isOwnershipTag(key));
 }
 
 /** Tags that others put on our resources stay. */

@@ -66,10 +66,10 @@ export async function planAdoption(
 const released = (have: Observed): Observed =>
   have.kind === "routeTable" ? { ...have, props: { ...have.props, routes: [] } } : { ...have, tags: {} };
 
-export async function planDisowning({ aws, scope }: Session): Promise<Planned> {
+export async function planDisowning({ aws, scope }: Session): Promise<Planned & { live: readonly Observed[] }> {
   const { live } = await observe(aws, scope);
   const all = live
     .filter((it) => it.ownership === "ours")
     .flatMap((have) => retagging(released(have), { set: {}, unset: Object.keys(ownershipTags(have.tags)) }));
-  return { stages: inTurns(all, "disown", "keelson will let go of it"), findings: [] };
+  return { live, stages: inTurns(all, "disown", "keelson will let go of it"), findings: [] };
 }

@@ -13,8 +13,8 @@ import type { Mentions } from "../engine/supplied.ts";
 import { type Facts, factsOf } from "../model/facts.ts";
 import { principalId } from "../model/kinds/iam.ts";
 import { DEFAULT_RULE_QUOTA } from "../model/kinds/security.ts";
-import type { Owner } from "../model/ownership.ts";
-import type { Graph } from "../model/resource.ts";
+import { type Owner, writtenTags } from "../model/ownership.ts";
+import { type Graph, type Observed, ofKind } from "../model/resource.ts";
 
 /** A scope, the account that its file is pinned to, and what that file took from the environment. */
 export type PinnedScope = Scope & { readonly account?: string; readonly secrets?: readonly string[] };
@@ -23,6 +23,7 @@ export const scopeOf = (config: Config): PinnedScope => ({
   account: pinnedAccount(config),
   owner: ownerOf(config),
   secrets: config.secrets.values,
+  tags: (config.cluster ?? config.firewall)?.metadata.tags,
   mentions: new Set(stringsIn([config.cluster, config.firewall])),
   kinds: new Set(blueprint(config, factsOf()).resources.map((it) => it.kind)),
 });
@@ -35,6 +36,13 @@ export const scopeOfName = ({ type = "cluster", name, region }: Named): Scope =>
   mentions: new Set(),
   kinds: new Set(),
 });
+
+/** With no file, or one without tags, the lease takes those that an earlier file put on the cluster or on what is left. */
+export function withLiveTags<S extends Scope>(scope: S, live: readonly Observed[]): S {
+  const ours = live.filter((it) => it.ownership === "ours");
+  const written = [...ofKind(ours, "cluster"), ...ours].map((it) => writtenTags(it.tags));
+  return { ...scope, tags: [scope.tags ?? {}, ...written].find((it) => Object.keys(it).length) };
+}
 
 export function mentionsIn({ cluster, firewall }: Config): Mentions {
   let places: Map<string, Path> | undefined;

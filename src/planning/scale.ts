@@ -11,7 +11,7 @@ import { indexLive } from "../engine/live.ts";
 import type { Enforcing } from "../model/compare.ts";
 import { type Judge, NODES } from "../model/harm.ts";
 import { ALL_KINDS, type GroupKind, infoOf } from "../model/kinds.ts";
-import { diffTags, isOwnershipTag } from "../model/ownership.ts";
+import { SUSPENDS_TAG, writtenTags } from "../model/ownership.ts";
 import type { Change } from "../model/plan.ts";
 import { isAlive, keyOf, type Observed, ofKind } from "../model/resource.ts";
 import type { DrainOptions } from "./options.ts";
@@ -60,13 +60,12 @@ function scalable(live: readonly Observed[], kind: GroupKind, { nodeGroup, nodes
 function resized(have: Observed<GroupKind>, { cluster }: Config, { nodeGroup, nodes }: ScaleTarget): Enforcing {
   const groups = [...(cluster?.managedNodeGroups ?? []), ...(cluster?.nodeGroups ?? [])];
   const declared = groups.find((it) => it.name === nodeGroup)?.asgSuspendProcesses ?? [];
-  const written = diffTags({}, have.tags).unset.filter((key) => !isOwnershipTag(key));
   return {
     kind: have.kind,
     key: have.key,
     name: nodeGroup,
     props: { ...have.props, desiredSize: nodes, suspendedProcesses: ownProcesses(have.props, declared) },
-    tags: filterKeys(have.tags, (key) => written.includes(key)),
+    tags: { ...writtenTags(have.tags), ...filterKeys(have.tags, (key) => key === SUSPENDS_TAG) },
     enforced: ["desiredSize"],
   } as Enforcing;
 }

@@ -53,7 +53,7 @@ export async function writerOf(session: Session) {
   const { aws, scope, emit, signal } = session;
   const { arn } = await session.facts.ask("identity", null);
   const holder = `${arn} on ${hostname()}, process ${process.pid}, since ${new Date(aws.clock.now()).toISOString()}`;
-  return { cloud: cloudOf(aws, scope), lease: leaseStore(aws, scope.owner), holder, emit, signal };
+  return { cloud: cloudOf(aws, scope), lease: leaseStore(aws, scope.owner, scope.tags), holder, emit, signal };
 }
 
 /** Takes the lease and works until `replan` finds nothing to do. */

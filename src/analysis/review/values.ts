@@ -3,6 +3,7 @@ import { contains, overlaps, parseCidr } from "../../core/cidr.ts";
 import { type Finding, finding } from "../../core/diagnostic.ts";
 import type { Facts } from "../../model/facts.ts";
 import { infoOf } from "../../model/kinds.ts";
+import { diffTags } from "../../model/ownership.ts";
 import { ofKind, type Resource } from "../../model/resource.ts";
 
 const MOST_TAGS = 50;
@@ -10,13 +11,23 @@ const MOST_TAGS = 50;
 const OUR_TAGS = 4;
 
 function tagRoom(wanted: readonly Resource[], facts: Facts): Finding[] {
-  const room = (it: Resource) => MOST_TAGS - OUR_TAGS - (facts.keyed(it.kind, it.key).length ? 0 : 1);
+  function room({ kind, key, tags }: Resource): number {
+    const [have] = facts.keyed(kind, key);
+    if (!have) return MOST_TAGS - OUR_TAGS - 1;
+    // Those that others added stay, such as an organisation's. AWS's own do not count.
+    const { set, unset } = diffTags(tags, have.tags);
+    const adds = Object.keys(set).some((it) => !Object.hasOwn(have.tags, it));
+    const others = Object.keys(have.tags).filter(
+      (it) => !Object.hasOwn(tags, it) && !unset.includes(it) && !it.startsWith("aws:"),
+    );
+    return MOST_TAGS - OUR_TAGS - (adds && have.ownership === "ours" ? others.length : 0);
+  }
   const full = wanted.find((it) => !infoOf(it.kind).tagging && Object.keys(it.tags).length > room(it));
   if (!full) return [];
   const { length } = Object.keys(full.tags);
   return [
     finding("invalid-value", {
-      message: `The ${infoOf(full.kind).noun} ${full.name} needs ${length} tags, but has room for ${room(full)} beside keelson's own.`,
+      message: `The ${infoOf(full.kind).noun} ${full.name} needs ${length} tags, but has room for ${room(full)} beside keelson's own and those that others added.`,
       fix: "Use fewer tags. Those in metadata.tags count for every resource.",
       path: full.path ?? ["metadata", "tags"],
     }),

@@ -1,6 +1,6 @@
-import type { ClusterSpec } from "../../config/spec.ts";
+import { STANDARD_SYNC_SECONDS, secondsIn } from "../../config/rules/control-plane.ts";
 import { isWorld, WORLD_V4 } from "../../core/cidr.ts";
-import type { JsonObject } from "../../core/data.ts";
+import { type JsonObject, valueAt } from "../../core/data.ts";
 import { type Cluster, logGroupName } from "../../model/kinds/cluster.ts";
 import { type Part, resource, type Wanted } from "../../model/resource.ts";
 import { type Context, clusterRef, type Network, type Security } from "../context.ts";
@@ -55,13 +55,36 @@ function autoMode(ctx: Context): Part & Pick<Cluster, "autoMode"> {
   return { ...role, autoMode: { nodePools, nodeRoleArn: nodePools.length ? role.arn : undefined } };
 }
 
-function componentConfigs({ kubeAPIServerConfig: api, kubeSchedulerConfig, kubeControllerManagerConfig }: ClusterSpec) {
+const SYNC_PERIOD = ["horizontalPodAutoscalerControllerConfig", "horizontalPodAutoscalerSyncPeriod"] as const;
+
+/** The standard tier has one sync period, and EKS does not move a cluster to it that has another. */
+function controllerManagerConfig({ spec, liveCluster, facts, report }: Context): JsonObject | undefined {
+  const { kubeControllerManagerConfig: config, controlPlaneScalingConfig: scaling } = spec;
+  const [asked, live] = [config, liveCluster?.props.controllerManagerConfig].map((it) =>
+    valueAt(it, SYNC_PERIOD.join(".")),
+  );
+  const period = asked ?? live;
+  const tier = scaling.tier ?? liveCluster?.props.scalingTier ?? "standard";
+  if (tier !== "standard" || !period || secondsIn(String(period)) === STANDARD_SYNC_SECONDS) return config;
+  if (!asked) return { ...config, [SYNC_PERIOD[0]]: { [SYNC_PERIOD[1]]: `${STANDARD_SYNC_SECONDS}s` } };
+  if (facts.online) {
+    report("field-conflict", {
+      message: `${SYNC_PERIOD[1]} is ${asked}, but the cluster's tier is standard, which has only ${STANDARD_SYNC_SECONDS}s.`,
+      fix: "Remove it, or set controlPlaneScalingConfig.tier to a tier such as tier-xl.",
+      path: ["kubeControllerManagerConfig", ...SYNC_PERIOD],
+    });
+  }
+  return config;
+}
+
+function componentConfigs(ctx: Context) {
+  const { kubeAPIServerConfig: api, kubeSchedulerConfig } = ctx.spec;
   const strategy = kubeSchedulerConfig?.nodeResourcesFit?.scoringStrategy;
   const resources = strategy?.resources.length ? strategy.resources : undefined;
   return {
     apiServerConfig: api && { eventTtl: api.eventTTL, serviceNodePortRange: api.serviceNodePortRange },
     schedulerConfig: strategy && { nodeResourcesFit: { scoringStrategy: { type: strategy.type, resources } } },
-    controllerManagerConfig: kubeControllerManagerConfig,
+    controllerManagerConfig: controllerManagerConfig(ctx),
   } satisfies Record<string, JsonObject | undefined>;
 }
 
@@ -103,7 +126,7 @@ export function controlPlane(ctx: Context, network: Network, security: Security)
     remoteNodeCidrs: cidrsOf(remote?.remoteNodeNetworks),
     remotePodCidrs: cidrsOf(remote?.remotePodNetworks),
     scalingTier: spec.controlPlaneScalingConfig.tier,
-    ...componentConfigs(spec),
+    ...componentConfigs(ctx),
   };
   // With CUSTOMER_ROUTED, the control plane's own traffic leaves through the VPC.
   const routes = vpc.controlPlaneEgressMode === "CUSTOMER_ROUTED" ? network.wayOut : [];

@@ -1,6 +1,7 @@
 import type { ManagedNodeGroupSpec } from "../../config/spec.ts";
-import { canonical } from "../../core/data.ts";
+import { canonical, type Dict } from "../../core/data.ts";
 import { CUSTOM_AMI_TYPE, type Nodegroup } from "../../model/kinds/nodes.ts";
+import { SUSPENDS_TAG } from "../../model/ownership.ts";
 import { type Part, resource } from "../../model/resource.ts";
 import { nodeIdentity } from "../iam/index.ts";
 import { subnetsFor } from "../network/index.ts";
@@ -26,6 +27,12 @@ function imageProps(group: Group, image: Image | undefined): Partial<Nodegroup> 
     });
   }
   return { amiType: CUSTOM_AMI_TYPE };
+}
+
+/** Where EKS may suspend AZRebalance too, only a suspension that has this tag is ever resumed. */
+function suspensionTag({ ctx, spec }: Group): Dict {
+  const shifts = ctx.spec.zonalShiftConfig.enabled || ctx.liveCluster?.props.zonalShift;
+  return shifts && spec.asgSuspendProcesses.includes("AZRebalance") ? { [SUSPENDS_TAG]: "AZRebalance" } : {};
 }
 
 export function managedGroup(group: Group<ManagedNodeGroupSpec>, around: NodePrerequisites): Part {
@@ -72,7 +79,7 @@ export function managedGroup(group: Group<ManagedNodeGroupSpec>, around: NodePre
   const launch = using ? [...template.resources, using.template] : [];
   const want = resource("nodegroup", spec.name, using?.props ?? props, {
     ...groupLinks(group, around, identity),
-    tags: groupTags(group),
+    tags: { ...groupTags(group), ...suspensionTag(group) },
   });
   return { resources: [...identity.resources, ...launch, want], outputs: identity.outputs };
 }

@@ -4,7 +4,7 @@ import type { ClusterSpec } from "../spec.ts";
 import { forbid } from "./common.ts";
 
 const SECONDS: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1, ms: 0.001 };
-const STANDARD_SYNC_SECONDS = 15;
+export const STANDARD_SYNC_SECONDS = 15;
 
 /** Of a duration in one unit. */
 export const secondsIn = (duration: string): number =>

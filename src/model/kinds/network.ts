@@ -1,4 +1,5 @@
 import { digest } from "../../core/data.ts";
+import { isGuardDutyService } from "../guardduty.ts";
 import type { KindInfo } from "../kind-info.ts";
 
 export interface Vpc {
@@ -234,6 +235,7 @@ export const vpcEndpoint: KindInfo<VpcEndpoint> = {
     routeTableIds: "update",
   },
   satisfied: { routeTableIds: allAmong },
+  serves: ({ service, vpcId }, kept) => isGuardDutyService(service) && kept.has(vpcId),
   shareable: true,
   outlives: NEED_A_WAY_OUT,
   unguarded: true,

@@ -1,4 +1,5 @@
 import { normaliseCidr } from "../../core/cidr.ts";
+import { isGuardDutyGroup } from "../guardduty.ts";
 import type { KindInfo } from "../kind-info.ts";
 
 export interface SecurityGroup {
@@ -83,6 +84,7 @@ export const securityGroup: KindInfo<SecurityGroup> = {
   supplied: "if foreign",
   // Replacing a group would take its rules from machines that keelson cannot move to the new one.
   fields: { vpcId: "never", name: "ignore", description: "ignore", dualStack: "ignore" },
+  serves: (it, kept) => isGuardDutyGroup(it) && kept.has(it.vpcId),
   deletedLast: true,
 };
 

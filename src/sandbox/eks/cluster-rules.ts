@@ -87,9 +87,18 @@ function seconds(duration: string, name: string): number {
   return Number(amount) * (lookUp(SECONDS_IN, unit) ?? invalid(`${name} must be a duration in a single unit`));
 }
 
-export function checkComponents(input: Omit<Eks.UpdateClusterConfigRequest, "name">): void {
-  const { tier = "standard" } = input.controlPlaneScalingConfig ?? {};
-  checkChoice(tier, "tier", ["standard", "tier-xl", "tier-2xl", "tier-4xl", "tier-8xl"]);
+type Components = Omit<Eks.UpdateClusterConfigRequest, "name">;
+
+export function checkComponents(
+  input: Components,
+  have?: Pick<Components, "controlPlaneScalingConfig" | "kubeControllerManagerConfig">,
+): void {
+  const { tier } = input.controlPlaneScalingConfig ?? have?.controlPlaneScalingConfig ?? {};
+  const controllers = input.kubeControllerManagerConfig ?? have?.kubeControllerManagerConfig;
+  const period = controllers?.horizontalPodAutoscalerControllerConfig?.horizontalPodAutoscalerSyncPeriod ?? "15s";
+  if (tier === "standard" && seconds(period, "horizontalPodAutoscalerSyncPeriod") !== 15)
+    invalid("horizontalPodAutoscalerSyncPeriod must be 15s in the standard tier");
+  checkChoice(tier ?? "standard", "tier", ["standard", "tier-xl", "tier-2xl", "tier-4xl", "tier-8xl"]);
   const { eventTtl = "1h", serviceNodePortRange = {} } = input.kubeApiServerConfig ?? {};
   const ttl = seconds(eventTtl, "eventTtl");
   if (ttl < 600 || ttl > 3600) invalid("eventTtl must be between 10m and 60m");

@@ -56,7 +56,7 @@ async function settingsOf(input: Eks.CreateClusterRequest, context: Context) {
   if (input.outpostConfig) invalid("The sandbox does not model Outposts.");
   if (input.computeConfig?.enabled && input.bootstrapSelfManagedAddons !== false)
     invalid("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be set to false");
-  checkComponents(input);
+  checkComponents(input, { controlPlaneScalingConfig: { tier: "standard" } });
   const accessConfig = { authenticationMode };
   await checkRole(roleArn, context);
   await checkAutoMode(input, { roleArn, accessConfig }, context);

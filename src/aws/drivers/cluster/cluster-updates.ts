@@ -34,6 +34,7 @@ export function updateSteps(want: Cluster, have: Cluster, changed: Changed<"clus
   const set = (summary: string, settings: Omit<Input<"eks:UpdateClusterConfig">, "name">) =>
     steps.push(step(summary, "eks:UpdateClusterConfig", { name, ...settings }, UPDATE));
   const setSupport = () => set(`set the support type to ${want.supportType}`, SETTINGS.support(want));
+  const setTier = () => set(`set the scaling tier to ${want.scalingTier}`, SETTINGS.tier(want));
 
   if (changed("deletionProtection")) {
     set(`turn deletion protection ${onOff(want.deletionProtection)}`, SETTINGS.protection(want));
@@ -75,9 +76,11 @@ export function updateSteps(want: Cluster, have: Cluster, changed: Changed<"clus
   }
   // These may need the new version.
   if (changed("supportType") && want.supportType === "STANDARD") setSupport();
-  if (changed("scalingTier")) set(`set the scaling tier to ${want.scalingTier}`, SETTINGS.tier(want));
+  // The controller manager's settings need a provisioned tier, so that tier comes before them and goes after them.
+  if (changed("scalingTier") && want.scalingTier !== "standard") setTier();
   if (changed("apiServerConfig")) set("configure the API server", SETTINGS.apiServer(want));
   if (changed("schedulerConfig")) set("configure the scheduler", SETTINGS.scheduler(want));
   if (changed("controllerManagerConfig")) set("configure the controller manager", SETTINGS.controllerManager(want));
+  if (changed("scalingTier") && want.scalingTier === "standard") setTier();
   return steps;
 }

@@ -2,13 +2,12 @@
 import type { InstanceProfile } from "@aws-sdk/client-iam";
 import { nameInArn } from "../../../core/arn.ts";
 import { groupBy, unique } from "../../../core/data.ts";
-import { type Policy, statementsOf } from "../../../core/policy.ts";
 import { type Found, isRemovable } from "../../../model/resource.ts";
 import type { Survey } from "../../driver.ts";
 import { eksUsers, otherClusters, type PartKind } from "../../users/clusters.ts";
 import { handle, machinesWith, machineUsers } from "../../users/machines.ts";
 import { present } from "../network/filters.ts";
-import { decode, listedProfiles, listedProviders, listedRoles } from "./listings.ts";
+import { decode, listedProfiles, listedProviders, listedRoles, principalsOf } from "./listings.ts";
 
 /** Only the service that a role trusts can use it, so no other part of any cluster has to be read. */
 const ASSUMED_BY: readonly (readonly [RegExp, readonly (PartKind | "cluster")[]])[] = [
@@ -18,9 +17,6 @@ const ASSUMED_BY: readonly (readonly [RegExp, readonly (PartKind | "cluster")[]]
   [/^pods\.eks\./, ["podIdentity"]],
   [/:oidc-provider\//, ["addon"]],
 ];
-
-const principalsOf = (trust: Policy): string[] =>
-  statementsOf(trust).flatMap(({ Principal }) => [...(Principal?.Service ?? []), ...(Principal?.Federated ?? [])]);
 
 /** IAM is global and EKS is not. These are the regions in which IAM shows a cluster: by an issuer, or by our path. */
 async function clusterRegions(survey: Survey): Promise<string[]> {

@@ -36,8 +36,11 @@ export const instanceProfile: Driver<"instanceProfile"> = {
     const [listed, templates] = await Promise.all([survey.once(listedProfiles), survey.get("launchTemplate")]);
     const arns = [...survey.mentioned(/:instance-profile\//), ...templates.flatMap((it) => it.props.profileArn ?? [])];
     const used = new Set(arns.map(nameInArn));
-    const profiles = listed.map(({ Path, InstanceProfileName: name = "" }) =>
-      Path === iamPath(survey.owner) || used.has(name) || survey.mentions.has(name) || mayBeLeftOver(survey, name)
+    const profiles = listed.map(async ({ Arn, Path, Roles, InstanceProfileName: name = "" }) =>
+      Path === iamPath(survey.owner) ||
+      used.has(name) ||
+      survey.mentions.has(name) ||
+      (await mayBeLeftOver(survey, Arn, Roles?.[0]))
         ? read(survey, name)
         : [],
     );

@@ -137,7 +137,7 @@ async function readOther(survey: Survey, id: string, listed: ListedRole): Promis
   }
   // A service account's role may have been adopted. So may one that a destroy, since killed, has left without a user.
   const forAccount = issuer !== undefined && JSON.stringify(trust).includes(issuer);
-  if (!forAccount && !mayBeLeftOver(survey, listed.RoleName)) return [];
+  if (!forAccount && !(await mayBeLeftOver(survey, listed.Arn, listed))) return [];
   const whole = await getRole(survey, listed);
   const matters = whole && ((forAccount && everything) || isOwnedBy(survey.owner, tagMap(whole.Tags)));
   return matters ? readRole(survey, listed, Promise.resolve(whole)) : [];

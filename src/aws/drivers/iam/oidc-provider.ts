@@ -25,9 +25,12 @@ export const oidcProvider: Driver<"oidcProvider"> = {
     const [[cluster], listed] = await Promise.all([survey.get("cluster"), survey.once(listedProviders)]);
     const issuer = cluster?.attrs.issuerHost;
     // Once a cluster has gone, only tags tell which of the region's providers was its own.
-    const search = !issuer || survey.destroying;
+    const search = (!issuer || survey.destroying) && !survey.sighted;
     const arns = listed.filter(
-      (arn) => hostIn(arn) === issuer || (search && hostIn(arn).includes(`.${survey.owner.region}.`)),
+      (arn) =>
+        hostIn(arn) === issuer ||
+        survey.sighted?.has(arn) ||
+        (search && hostIn(arn).includes(`.${survey.owner.region}.`)),
     );
     const providers = (await Promise.all(arns.map((arn) => read(survey, arn)))).flat();
     return providers.filter((it) => it.ownership === "ours" || hostIn(it.id) === issuer);

@@ -1,12 +1,14 @@
 import type { VpcEndpoint as Described } from "@aws-sdk/client-ec2";
 import { some, without } from "../../../core/data.ts";
 import { KeelsonError, must } from "../../../core/error.ts";
+import { isGuardDutyService } from "../../../model/guardduty.ts";
 import type { Found } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import type { Input, Output } from "../../calls.ts";
 import { type Driver, found, inEc2, step } from "../../driver.ts";
 import { progressOf } from "../../progress.ts";
 import { tagMap, tagSpecs } from "../../tags.ts";
+import { GUARDDUTYS, guardDutyLeftovers } from "../leftovers/guardduty.ts";
 import { guestsOf } from "./blockers.ts";
 import { inVpcs, present } from "./filters.ts";
 
@@ -41,13 +43,16 @@ function checkDeleted({ Unsuccessful = [] }: Output<"ec2:DeleteVpcEndpoints">) {
 export const vpcEndpoint: Driver<"vpcEndpoint"> = {
   ...inEc2("vpc-endpoint", "vpce"),
   reads: ["ec2:DescribeVpcEndpoints"],
+  leftBehind: true,
 
-  observe: async (survey) =>
-    (await inVpcs(survey, (Filters) => describe(survey.aws, { Filters }))).map((it) =>
+  async observe(survey) {
+    const isLeftover = await guardDutyLeftovers(survey);
+    return (await inVpcs(survey, (Filters) => describe(survey.aws, { Filters }))).map((it) =>
       found(survey, "vpcEndpoint", {
         id: must(it.VpcEndpointId, "an endpoint's id"),
         tags: tagMap(it.Tags),
         ...stateOf(it),
+        ...(isGuardDutyService(it.ServiceName ?? "") && isLeftover(it.VpcId, tagMap(it.Tags)) && GUARDDUTYS),
         props: {
           vpcId: must(it.VpcId, "an endpoint's VPC"),
           service: it.ServiceName ?? "",
@@ -58,7 +63,8 @@ export const vpcEndpoint: Driver<"vpcEndpoint"> = {
           routeTableIds: it.RouteTableIds ?? [],
         },
       }),
-    ),
+    );
+  },
 
   create: ({ props, tags }) => [
     step(

@@ -1,9 +1,9 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { Nodegroup as Described } from "@aws-sdk/client-eks";
-import { type Dict, filterKeys, type JsonObject } from "../../../core/data.ts";
+import { type Dict, filterKeys, type JsonObject, without } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
 import { EFFECTS, type Nodegroup, type Taint } from "../../../model/kinds/nodes.ts";
-import { diffTags, isOwnedBy, isOwnershipTag } from "../../../model/ownership.ts";
+import { isOwnedBy, SUSPENDS_TAG, writtenTags } from "../../../model/ownership.ts";
 import { type Found, keyOf } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import { found, type Survey } from "../../driver.ts";
@@ -13,6 +13,8 @@ import { clusterScalingGroups, describeScalingGroups, liveInstances, suspendedIn
 
 export const describeNodegroup = async (aws: Aws, clusterName: string, nodegroupName: string | undefined) =>
   (await aws.find("eks:DescribeNodegroup", { clusterName, nodegroupName }))?.nodegroup;
+
+const REBALANCE = "AZRebalance";
 
 const scalingGroupName = (it: Described) => it.resources?.autoScalingGroups?.[0]?.name;
 
@@ -27,9 +29,7 @@ const TAGS_OF_EKS = /^(aws:|eks:|kubernetes\.io\/cluster\/|k8s\.io\/cluster-auto
 /** On a group of ours, the tags that we wrote. On somebody else's, all that EKS did not. */
 function propagatedTags(scalingGroup: AutoScalingGroup | undefined, ours: boolean): Dict {
   const tags = tagMap(scalingGroup?.Tags);
-  const written = diffTags({}, tags).unset;
-  const counts = (key: string) => (ours ? written.includes(key) && !isOwnershipTag(key) : !TAGS_OF_EKS.test(key));
-  return filterKeys(tags, counts);
+  return ours ? writtenTags(tags) : filterKeys(tags, (key) => !TAGS_OF_EKS.test(key));
 }
 
 function propsOf(it: Described, scalingGroup: AutoScalingGroup | undefined, ours: boolean): Nodegroup {
@@ -85,10 +85,17 @@ export async function observeNodegroups(survey: Survey): Promise<Found<"nodegrou
     ...(unseen.length ? await describeScalingGroups(aws, { AutoScalingGroupNames: unseen }) : []),
   ];
 
+  // EKS suspends AZRebalance for as long as a zonal shift lasts. Resuming it would move nodes back into the failed zone.
+  const mayBeShifted =
+    all.some((it) => suspendedIn(it).includes(REBALANCE)) &&
+    (await survey.get("cluster")).some((it) => it.props.zonalShift);
+
   return described.map((it) => {
     const scalingGroup = all.find(({ AutoScalingGroupName }) => AutoScalingGroupName === scalingGroupName(it));
     const ours = isOwnedBy(owner, it.tags ?? {});
-    const props = propsOf(it, scalingGroup, ours);
+    const read = propsOf(it, scalingGroup, ours);
+    const leftToEks = mayBeShifted && ours && !it.tags?.[SUSPENDS_TAG] ? [REBALANCE] : [];
+    const props = { ...read, suspendedProcesses: without(read.suspendedProcesses, leftToEks) };
     return found(survey, "nodegroup", {
       ...stateOf(it),
       id: must(it.nodegroupArn, "a node group's ARN"),

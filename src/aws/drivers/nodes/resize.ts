@@ -16,7 +16,8 @@ type Group = Observed<"nodegroup" | "autoScalingGroup">;
  * all suspended is also how a later run knows that nodes may be cordoned. Launch is no part of that sign, so that it
  * can be resumed while they still are.
  */
-const SIGN = ["ReplaceUnhealthy", "AZRebalance", "AlarmNotification", "ScheduledActions", "InstanceRefresh"];
+const SIGN = ["ReplaceUnhealthy", "AlarmNotification", "ScheduledActions", "InstanceRefresh"];
+/** Without Launch, AZRebalance does nothing. It is left alone, because a zonal shift suspends it too. */
 const STOPPED = ["Launch", ...SIGN];
 
 const isStopped = ({ suspendedProcesses }: NodeSet) => without(SIGN, suspendedProcesses).length === 0;

@@ -1,17 +1,19 @@
 import type { NetworkInterface } from "@aws-sdk/client-ec2";
 import { WORLD_V4, WORLD_V6 } from "../../../core/cidr.ts";
 import { plural } from "../../../core/data.ts";
+import { isGuardDutyGroup } from "../../../model/guardduty.ts";
 import { clusterTag } from "../../../model/kinds/security.ts";
 import { isOwnedBy } from "../../../model/ownership.ts";
 import { own } from "../../../model/ref.ts";
 import type { Found } from "../../../model/resource.ts";
 import { type Driver, found, inEc2, type Survey, step } from "../../driver.ts";
 import { tagSpecs } from "../../tags.ts";
+import { GUARDDUTYS, guardDutyLeftovers } from "../leftovers/guardduty.ts";
 import { BALANCER_READS } from "../leftovers/load-balancer.ts";
 import { ec2Where, whereAny } from "../network/filters.ts";
 import { groupBlockers } from "./blockers.ts";
 import { leftoverGroupIds } from "./kubernetes-made.ts";
-import { readGroups } from "./read.ts";
+import { type LiveGroup, readGroups } from "./read.ts";
 
 function showInterface({ NetworkInterfaceId, Attachment, Description }: NetworkInterface): string {
   const holder = Attachment?.InstanceId ?? Description;
@@ -55,6 +57,8 @@ export const securityGroup: Driver<"securityGroup"> = {
   async observe(survey) {
     const { owner } = survey;
     const [{ groups, used }, leftovers] = await Promise.all([survey.once(readGroups), survey.once(leftoverGroupIds)]);
+    const isLeftover = await guardDutyLeftovers(survey);
+    const isGuardDutys = (it: Omit<LiveGroup, "id">) => isGuardDutyGroup(it) && isLeftover(it.vpcId, it.tags);
     const ourNames = [`${owner.name}-`, `${owner.name}_`, `keelson-${owner.name}-`, `eksctl-${owner.name}-`].map((it) =>
       it.toLowerCase(),
     );
@@ -67,6 +71,7 @@ export const securityGroup: Driver<"securityGroup"> = {
           isOwnedBy(owner, it.tags) ||
           used.has(it.id) ||
           leftovers.has(it.id) ||
+          isGuardDutys(it) ||
           (survey.thorough && clusterTag(owner.name) in it.tags) ||
           mayCollide(it.name.toLowerCase()),
       )
@@ -77,6 +82,7 @@ export const securityGroup: Driver<"securityGroup"> = {
           props,
           tags,
           ownership: leftovers.has(id) ? "stray" : "foreign",
+          ...(isGuardDutys({ ...props, tags }) && GUARDDUTYS),
         }),
       );
     if (survey.destroying && owner.type === "firewall") await refuseIfCarried(survey, seen);
