@@ -13,6 +13,9 @@ const CODES: Readonly<Record<string, readonly [keyof Quotas, string]>> = {
   "eks/L-6D54EA21": ["nodegroups", "Managed node groups per cluster"],
   "eks/L-BD136A63": ["nodesPerNodegroup", "Nodes per managed node group"],
   "eks/L-33415657": ["fargateProfiles", "Fargate profiles per cluster"],
+  "eks/L-23414FF3": ["labelsPerSelector", "Label pairs per Fargate profile selector"],
+  "eks/L-93A74D60": ["publicAccessCidrs", "Public endpoint access CIDR ranges per cluster"],
+  "eks/L-11427A54": ["controlPlaneSecurityGroups", "Control plane security groups per cluster"],
   "iam/L-FE177D64": ["roles", "Roles per account"],
   "iam/L-0DA4ABF3": ["policiesPerRole", "Managed policies per role"],
 };

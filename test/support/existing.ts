@@ -166,6 +166,24 @@ export async function seedPlacementGroup(
   return (await create(sandbox, group, "CreatePlacementGroup", "placement-group", input)).PlacementGroup.GroupId;
 }
 
+/** A transit gateway or a virtual private gateway, as its id says. */
+export const seedGateway = (sandbox: Sandbox, gateway: Existing & { readonly id: string }) =>
+  create(sandbox, gateway, gateway.id.startsWith("tgw-") ? "CreateTransitGateway" : "CreateVpnGateway", "", {});
+
+export const seedSnapshot = (sandbox: Sandbox, snapshot: Existing & { readonly size?: number }) =>
+  create(sandbox, snapshot, "CreateSnapshot", "snapshot", { VolumeSize: snapshot.size ?? 8 });
+
+export const seedReservation = (
+  sandbox: Sandbox,
+  it: Existing & { readonly type: string; readonly zone: string; readonly count?: number; readonly block?: boolean },
+) =>
+  create(sandbox, it, "CreateCapacityReservation", "capacity-reservation", {
+    InstanceType: it.type,
+    AvailabilityZone: it.zone,
+    InstanceCount: it.count ?? 10,
+    ReservationType: it.block ? "capacity-block" : undefined,
+  });
+
 export interface ExistingRole {
   readonly name: string;
   readonly path?: string;
@@ -284,9 +302,17 @@ const CASES: Readonly<Record<string, (sandbox: Sandbox) => Promise<unknown>>> = 
       ],
     }),
 
-  // The file also names a capacity reservation, which the sandbox takes on trust.
-  "gpu-efa-capacity-block.yaml": (sandbox) =>
-    seedPlacementGroup(sandbox, { region: "us-east-2", name: "example-placement" }),
+  async "gpu-efa-capacity-block.yaml"(sandbox) {
+    const region = "us-east-2";
+    await seedPlacementGroup(sandbox, { region, name: "example-placement" });
+    await seedReservation(sandbox, {
+      region,
+      id: "cr-0dddddddddddddd01",
+      type: "p5.48xlarge",
+      zone: `${region}a`,
+      block: true,
+    });
+  },
 
   "logging-wildcard-kms-secrets.yaml": (sandbox) =>
     seedKmsKey(sandbox, { region: "eu-central-1", id: "00000000-0000-4000-8000-000000000001" }),

@@ -17,6 +17,7 @@ import { securityGroupOperations } from "./security-groups.ts";
 import { ec2Slice } from "./state.ts";
 import { storageOperations } from "./storage.ts";
 import { subnetOperations } from "./subnets.ts";
+import { supplyOperations } from "./supplies.ts";
 import { DescribeTags } from "./tag-search.ts";
 import { tagOperations } from "./tags.ts";
 import { vpcOperations } from "./vpcs.ts";
@@ -42,6 +43,7 @@ export const ec2: Service = {
     ...securityGroupOperations,
     ...storageOperations,
     ...subnetOperations,
+    ...supplyOperations,
     ...tagOperations,
     DescribeTags,
     ...vpcOperations,

@@ -1,5 +1,5 @@
 import type * as Sdk from "@aws-sdk/client-ec2";
-import { formatCidr } from "../../core/cidr.ts";
+import { formatCidr, overlaps, subnetOf } from "../../core/cidr.ts";
 import { unique } from "../../core/data.ts";
 import { type Context, refuse } from "../service.ts";
 import { cidrOf } from "./blocks.ts";
@@ -25,10 +25,30 @@ type Interface = Records["interfaces"];
 /** AWS keeps the first four addresses of a subnet, and the last. */
 const RESERVED_AT_START = 4n;
 
+const addressAt = (at: bigint) => formatCidr({ family: 4, first: at, last: at, prefix: 32 }).slice(0, -3);
+
 const usedAddresses = (context: Context, subnet: Subnet) =>
   all(context, "interfaces")
     .filter((it) => it.SubnetId === subnet.SubnetId)
-    .flatMap((it) => it.PrivateIpAddresses.map((address) => address.PrivateIpAddress));
+    .flatMap(({ PrivateIpAddresses, Ipv4Prefixes = [] }) => [
+      ...PrivateIpAddresses.map((address) => address.PrivateIpAddress),
+      ...Ipv4Prefixes.flatMap(({ Ipv4Prefix = "" }) =>
+        Array.from({ length: 16 }, (_, at) => addressAt(cidrOf(Ipv4Prefix).first + BigInt(at))),
+      ),
+    ]);
+
+/** The /28 blocks of a subnet that hold no address of AWS's, none in use and none that is kept for explicit use. */
+export function freePrefixes(context: Context, subnet: Subnet, ...taken: string[]): string[] {
+  const whole = cidrOf(subnet.CidrBlock);
+  const kept = all(context, "cidrReservations").filter(
+    (it) => it.SubnetId === subnet.SubnetId && it.ReservationType === "explicit",
+  );
+  const used = new Set([...usedAddresses(context, subnet), ...taken].map((it) => cidrOf(`${it}/32`).first & ~15n));
+  return Array.from({ length: 2 ** (28 - whole.prefix) }, (_, index) => subnetOf(whole, 28, index))
+    .slice(1, -1)
+    .filter((block) => !used.has(block.first) && !kept.some((it) => overlaps(cidrOf(it.Cidr), block)))
+    .map(formatCidr);
+}
 
 export function freeAddresses(context: Context, subnet: Subnet): number {
   const { first, last } = cidrOf(subnet.CidrBlock);
@@ -45,7 +65,7 @@ function pickAddresses(context: Context, subnet: Subnet, count: number): string[
   const used = new Set(usedAddresses(context, subnet));
   const picked: string[] = [];
   for (let at = cidrOf(subnet.CidrBlock).first + RESERVED_AT_START; picked.length < count; at++) {
-    const address = formatCidr({ family: 4, first: at, last: at, prefix: 32 }).slice(0, -3);
+    const address = addressAt(at);
     if (!used.has(address)) picked.push(address);
   }
   return picked;
@@ -78,7 +98,8 @@ export function groupsFor(context: Context, vpcId: string, ids: readonly string[
 
 /** An interface with a `holder` is in use. It is AWS's own unless the holder is an instance. */
 export function addInterface(context: Context, subnet: Subnet, fields: Partial<Interface>, addresses = 1): Interface {
-  const [primary = "", ...others] = pickAddresses(context, subnet, addresses);
+  const [first = "", ...others] = pickAddresses(context, subnet, addresses);
+  const primary = fields.PrivateIpAddress ?? first;
   const instanceId = fields.holder?.startsWith("i-") ? fields.holder : undefined;
   return add(context, "interfaces", (NetworkInterfaceId) => ({
     NetworkInterfaceId,
@@ -128,7 +149,20 @@ const show = ({ holder: _holder, Tags, ...rest }: Interface): Sdk.NetworkInterfa
 export const interfaceOperations = {
   CreateNetworkInterface(input: Sdk.CreateNetworkInterfaceRequest, context: Context) {
     const subnet = get(context, "subnets", input.SubnetId);
+    const { PrivateIpAddress, Ipv4PrefixCount: count = 0 } = input;
+    if (PrivateIpAddress && usedAddresses(context, subnet).includes(PrivateIpAddress))
+      refuse("InvalidIPAddress.InUse", "The specified address is already in use.");
+    const prefixes = count
+      ? freePrefixes(context, subnet, PrivateIpAddress ?? pickAddresses(context, subnet, 1).join())
+      : [];
+    if (prefixes.length < count)
+      refuse(
+        "InsufficientCidrBlocks",
+        "The specified subnet does not have enough free cidr blocks to satisfy the request.",
+      );
     const fields = {
+      ...(PrivateIpAddress && { PrivateIpAddress }),
+      ...(count && { Ipv4Prefixes: prefixes.slice(0, count).map((Ipv4Prefix) => ({ Ipv4Prefix })) }),
       Description: input.Description ?? "",
       InterfaceType: input.InterfaceType ?? ("interface" as const),
       Groups: groupsFor(context, subnet.VpcId, input.Groups),

@@ -1,6 +1,7 @@
 // The gateways themselves are a user's, and are taken on trust. Only their attachments to VPCs are modelled.
 import type * as Sdk from "@aws-sdk/client-ec2";
 import { MINUTE } from "../../core/clock.ts";
+import { unique } from "../../core/data.ts";
 import { type Context, refuse } from "../service.ts";
 import { addInterface, releaseInterfaces } from "./interfaces.ts";
 import { filtered, filtersOn, search } from "./search.ts";
@@ -86,14 +87,50 @@ export const remoteGatewayOperations = {
     changeLater(context, MINUTE, { table: "vpnAttachments", id: attachment.id });
   },
 
+  CreateTransitGateway: (input: Sdk.CreateTransitGatewayRequest, context: Context) => ({
+    TransitGateway: add(context, "transitGateways", (TransitGatewayId) => ({
+      TransitGatewayId,
+      State: "available",
+      Tags: tagsOnCreate("transitGateways", input),
+    })),
+  }),
+
+  DescribeTransitGateways(input: Sdk.DescribeTransitGatewaysRequest, context: Context) {
+    const { items, NextToken } = search(
+      context,
+      "transitGateways",
+      input.TransitGatewayIds,
+      input,
+      filtersOn("TransitGatewayId"),
+    );
+    return { TransitGateways: items, NextToken };
+  },
+
+  CreateVpnGateway: (input: Sdk.CreateVpnGatewayRequest, context: Context) => ({
+    VpnGateway: add(context, "vpnGateways", (VpnGatewayId) => ({
+      VpnGatewayId,
+      State: "available",
+      Tags: tagsOnCreate("vpnGateways", input),
+    })),
+  }),
+
   DescribeVpnGateways({ Filters }: Sdk.DescribeVpnGatewaysRequest, context: Context) {
-    const attachments = filtered(all(context, "vpnAttachments"), Filters, { "attachment.vpc-id": (it) => it.VpcId });
+    const attachments = all(context, "vpnAttachments");
+    // An earlier release kept only a gateway's attachment.
+    const ids = unique([
+      ...all(context, "vpnGateways").map((it) => it.VpnGatewayId),
+      ...attachments.map((it) => it.gatewayId),
+    ]);
+    const gateways = ids.map((id) => ({
+      VpnGatewayId: id,
+      State: "available",
+      VpcAttachments: attachments.filter((it) => it.gatewayId === id).map(({ VpcId, State }) => ({ VpcId, State })),
+    }));
     return {
-      VpnGateways: attachments.map(({ gatewayId, VpcId, State }) => ({
-        VpnGatewayId: gatewayId,
-        State: "available",
-        VpcAttachments: [{ VpcId, State }],
-      })),
+      VpnGateways: filtered(gateways, Filters, {
+        "vpn-gateway-id": (it) => it.VpnGatewayId,
+        "attachment.vpc-id": (it) => it.VpcAttachments.map(({ VpcId }) => VpcId),
+      }),
     };
   },
 };

@@ -51,6 +51,11 @@ export interface Records {
   keyPairs: Kept<Sdk.KeyPairInfo, "KeyPairId" | "KeyName", "CreateTime"> & Dated;
   placementGroups: Kept<Sdk.PlacementGroup, "GroupId" | "GroupName">;
   images: Kept<Sdk.Image, "ImageId">;
+  snapshots: Kept<Sdk.Snapshot, "SnapshotId">;
+  capacityReservations: Kept<Sdk.CapacityReservation, "CapacityReservationId" | "TotalInstanceCount">;
+  cidrReservations: Kept<Sdk.SubnetCidrReservation, "SubnetId" | "Cidr">;
+  transitGateways: Kept<Sdk.TransitGateway, "TransitGatewayId">;
+  vpnGateways: Kept<Sdk.VpnGateway, "VpnGatewayId">;
   volumes: Kept<Sdk.Volume, "VolumeId", "CreateTime"> & Dated;
   instances: Kept<
     Sdk.Instance,
@@ -61,7 +66,8 @@ export interface Records {
 }
 
 export type Table = keyof Records;
-type Tables = { [K in Table]: Record<string, Records[K]> };
+/** A sandbox that an earlier release saved lacks the newer ones. */
+type Tables = { [K in Table]?: Record<string, Records[K]> };
 
 interface Kind {
   readonly prefix: string;
@@ -93,6 +99,11 @@ export const KINDS: Readonly<Record<Table, Kind>> = {
   keyPairs: kind("key", "key-pair", "InvalidKeyPair.NotFound"),
   placementGroups: kind("pg", "placement-group", "InvalidPlacementGroup.Unknown"),
   images: kind("ami", "image", "InvalidAMIID.NotFound"),
+  snapshots: kind("snap", "snapshot", "InvalidSnapshot.NotFound"),
+  capacityReservations: kind("cr", "capacity-reservation", "InvalidCapacityReservationId.NotFound"),
+  cidrReservations: kind("scr", "subnet-cidr-reservation", "InvalidSubnetCidrReservationID.NotFound"),
+  transitGateways: kind("tgw", "transit-gateway", "InvalidTransitGatewayID.NotFound"),
+  vpnGateways: kind("vgw", "vpn-gateway", "InvalidVpnGatewayID.NotFound"),
   volumes: kind("vol", "volume", "InvalidVolume.NotFound"),
   instances: kind("i", "instance", "InvalidInstanceID.NotFound"),
 };
@@ -138,7 +149,7 @@ export const ec2Slice: Slice<Ec2State, Change> = {
   initial: () => ({ tables: Object.fromEntries(TABLES.map((table) => [table, {}])) as Tables, chosen: [] }),
   inventory: ({ tables }) =>
     TABLES.flatMap((table) =>
-      Object.entries<AnyRecord>(tables[table])
+      Object.entries<AnyRecord>(tables[table] ?? {})
         .filter(([, record]) => !isIncidental(table, record))
         .map(([id, record]) => ({ type: `ec2:${KINDS[table].type}`, id, name: nameOf(record) })),
     ),
@@ -151,7 +162,7 @@ export const ec2Slice: Slice<Ec2State, Change> = {
 };
 
 export const tableOf = <K extends Table>(context: Context, table: K): Record<string, Records[K]> =>
-  context.state(ec2Slice).tables[table];
+  context.state(ec2Slice).tables[table] ?? {};
 
 export const all = <K extends Table>(context: Context, table: K): Records[K][] =>
   Object.values(tableOf(context, table));
@@ -182,11 +193,12 @@ export function get<K extends Table>(context: Context, table: K, id: string | un
 }
 
 export function add<K extends Table>(context: Context, table: K, make: (id: string) => Records[K]): Records[K] {
-  const { chosen } = context.state(ec2Slice);
+  const { chosen, tables } = context.state(ec2Slice);
   const { prefix } = KINDS[table];
   const index = chosen.findIndex((id) => prefixOf(id) === prefix);
   const id = (index < 0 ? undefined : chosen.splice(index, 1)[0]) ?? context.id(prefix);
   const record = make(id);
+  if (!tables[table]) Object.assign(tables, { [table]: {} });
   tableOf(context, table)[id] = record;
   context.fresh(id);
   return record;

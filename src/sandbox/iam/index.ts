@@ -16,6 +16,21 @@ export const iam: Service = {
     ...providerOperations,
     ...policyOperations,
     ...userOperations,
+
+    GetAccountSummary(_: unknown, context: Context) {
+      const { roles, profiles } = context.state(iamSlice);
+      const { quotas } = context;
+      return {
+        SummaryMap: {
+          Roles: Object.keys(roles).length,
+          RolesQuota: quotas.roles,
+          InstanceProfiles: Object.keys(profiles).length,
+          InstanceProfilesQuota: 1000,
+          AttachedPoliciesPerRoleQuota: quotas.policiesPerRole,
+          AssumeRolePolicySizeQuota: quotas.trustPolicySize,
+        },
+      };
+    },
   },
 };
 
