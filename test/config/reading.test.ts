@@ -248,7 +248,7 @@ describe("variables", () => {
   });
 
   test("are named when substitution is off, or they are unset or empty", () => {
-    expect(said(named)).toEqual([expect.stringMatching(/NAME.*is off/), expect.stringMatching(/REGION.*is off/)]);
+    expect(said(named)).toEqual([expect.stringMatching(/NAME.*is off/)]);
     expect(said(named, { NAME: "" })).toEqual([
       expect.stringMatching(/uses NAME/),
       expect.stringMatching(/uses REGION/),

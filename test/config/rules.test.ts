@@ -62,7 +62,7 @@ test.each([
   [/with disablePodIMDS/, withGroup("disablePodIMDS: true, iam: { withAddonPolicies: { ebs: true } }")],
   [
     /albIngress cannot be set with/,
-    withGroup("iam: { withAddonPolicies: { albIngress: true, awsLoadBalancerController: true } }"),
+    withGroup("iam: { withAddonPolicies: { albIngress: true, awsLoadBalancerController: true } }", "nodeGroups"),
   ],
   [/needs the group in one zone/, withGroup("efaEnabled: true, availabilityZones: [us-west-2a, us-west-2b]")],
   [/ends at 1.32/, withGroup("amiFamily: AmazonLinux2").replace("prod", 'prod, version: "1.33"')],

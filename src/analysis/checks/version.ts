@@ -1,3 +1,4 @@
+import { minorOf } from "../../core/version.ts";
 import type { ClusterVersion } from "../../model/facts.ts";
 import type { Check } from "./inspection.ts";
 
@@ -19,7 +20,14 @@ export const versionSupport: Check = (it) => {
   if (!cluster || !version) return;
   const offered = it.mayAskAbout(cluster) ? facts.get("clusterVersions", null) : undefined;
   const { standardEnds, extendedEnds } = offered?.find((one) => one.version === version) ?? CALENDAR[version] ?? {};
-  if (!standardEnds) it.unsure(`when support for Kubernetes ${version} ends`);
+  if (!standardEnds && Object.keys(CALENDAR).every((known) => minorOf(version) < minorOf(known))) {
+    it.report("version-support", {
+      severity: "warning",
+      message: `Support for Kubernetes ${version} has ended, and EKS no longer creates clusters with it.`,
+      fix: "Raise metadata.version.",
+      path: ["metadata", "version"],
+    });
+  } else if (!standardEnds) it.unsure(`when support for Kubernetes ${version} ends`);
   const ending = (day: string | undefined) =>
     day !== undefined && Date.parse(day) - it.now <= NEAR && `${Date.parse(day) < it.now ? "ended" : "ends"} on ${day}`;
 

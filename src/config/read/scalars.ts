@@ -42,8 +42,18 @@ function noteQuoting(node: YamlNode | undefined, field: Field, wantsQuotes: bool
   );
 }
 
-export const invalid = (field: Field, value: string | number, wanted: string, fix: string): undefined =>
-  field.reject("invalid-value", `is ${typeof value === "string" ? quote(value) : value}, which is not ${wanted}`, fix);
+/** Names a character that nobody would see in the quoted value. */
+function unseenIn(value: string): string {
+  const [character, isMark] = /(\p{M})|(?! )[\p{Cf}\p{Zs}]/u.exec(value) ?? [];
+  const code = character?.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+  const what = isMark ? "a mark that combines with the character before it" : "a no-break space or invisible character";
+  return code ? ` It holds U+${code}, ${what}.` : "";
+}
+
+export function invalid(field: Field, value: string | number, wanted: string, fix: string): undefined {
+  const shown = typeof value === "string" ? quote(value) : value;
+  return field.reject("invalid-value", `is ${shown}, which is not ${wanted}`, fix + unseenIn(String(value)));
+}
 
 /** Text exactly as written. */
 export const text = (description: string, kind: TextKind = "value"): Shape<string | undefined> => ({
@@ -70,6 +80,12 @@ export interface Format {
 
 export const conform = (value: string, { pattern, what, fix }: Format, field: Field): string | undefined =>
   pattern.test(value) ? value : invalid(field, value, what, fix);
+
+/** Gives the value in lower case, and quotes a wrong one as it was typed. */
+export function conformInAnyCase(written: string, { pattern, what, fix }: Format, field: Field): string | undefined {
+  const value = written.trim().toLowerCase();
+  return pattern.test(value) ? value : invalid(field, written, what, fix);
+}
 
 export const formatted = (description: string, format: Format): Shape<string | undefined> =>
   refineSet(text(description, format.kind), (value, field) => conform(value.trim(), format, field));

@@ -72,5 +72,5 @@ export const optional = <T>(shape: Shape<T>): Shape<T | undefined> => ({
   read: (node, field) => (node === undefined || holdsNothing(node) ? undefined : shape.read(node, field)),
 });
 
-const holdsNothing = (node: YamlNode): boolean =>
+export const holdsNothing = (node: YamlNode): boolean =>
   node.kind === "map" ? [...node.entries.values()].every(({ value }) => value.kind === "null") : isEmpty(node);

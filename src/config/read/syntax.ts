@@ -11,14 +11,25 @@ export const restoreVariables = (text: string): string => text.replace(/\$\uFDD0
 const UNCOUNTED = new Set(["space", "newline", "comment", null]);
 const MOST_SYNTAX_ERRORS = 10;
 
+const refuseTemplate = (report: Report, at: number, marks: string): never =>
+  report.refuse(at, {
+    id: "placeholder",
+    message: `This file is a template that was not rendered: ${marks} is not YAML.`,
+    fix: "Render the template first, and pipe the result to `-f -`. If the text is meant as it is, quote it.",
+  });
+
 /** Limits are applied token by token, before anything recursive or costly sees the input. */
 function* tokensOf(report: Report, text: string): Generator<CST.Token> {
   const parser = new Parser();
-  let [tokens, documents] = [0, 0];
+  let [tokens, documents, inScalar] = [0, 0, false];
   for (const lexeme of new Lexer().lex(text)) {
     if (!UNCOUNTED.has(CST.tokenType(lexeme)) && ++tokens > LIMITS.tokens) {
       report.pastLimit(parser.offset, `has more than ${LIMITS.tokens} keys, values and punctuation marks`);
     }
+    // Comments, quoted text and scripts are whole lexemes, so they may hold these marks of Go and Jinja.
+    const marks = CST.tokenType(lexeme) === "flow-map-start" ? text.slice(parser.offset, parser.offset + 2) : "";
+    if (/^\{[{%#]/.test(marks) && !inScalar) refuseTemplate(report, parser.offset, marks);
+    inScalar = lexeme === CST.SCALAR;
     for (const token of parser.next(lexeme)) {
       if (token.type === "document" && ++documents >= LIMITS.documents) {
         report.pastLimit(parser.offset, `has more than ${LIMITS.documents} documents`);
@@ -66,8 +77,10 @@ const CAUSES = [
     anywhere: true,
   },
   { pattern: /^[ \w:-]*[^\S \t\n]/m, holds: "a no-break space", fix: "Type the line again, with plain spaces." },
-  { pattern: /^[ \w:-]*\{[{%]/m, holds: "a template that was not filled in", fix: "Render the template first." },
 ];
+
+/** What Terraform, ERB, Jinja and envsubst replace with whole lines. */
+const TEMPLATE_LINE = /^ *(%\{|<%|\{[{%]|\$[{(A-Z]\S*)/gm;
 
 function reportSyntax(report: Report, text: string, errors: readonly YAMLError[]): void {
   // One slip sets off a run of errors, so only the first on a line is worth reading.
@@ -81,6 +94,8 @@ function reportSyntax(report: Report, text: string, errors: readonly YAMLError[]
   };
   // A script may rightly hold a tab or a template, so those count only beside an error.
   const isNear = (at: number) => Math.abs(lineAt(at) - lineAt(errors[0]?.pos[0] ?? 0)) <= 1;
+  const template = [...text.matchAll(TEMPLATE_LINE)].find(({ index }) => isNear(index));
+  if (template) refuseTemplate(report, template.index, template[1]?.slice(0, 40) ?? "");
   for (const { pattern, holds, fix, anywhere } of CAUSES) {
     const at = text.search(pattern);
     if (at >= 0 && (anywhere || isNear(at))) add(at, `the line holds ${holds}`, fix);

@@ -1,5 +1,6 @@
+import type { FindingId } from "../../core/diagnostic.ts";
 import type { Field } from "./field.ts";
-import { quote } from "./report.ts";
+import { quote, type Report } from "./report.ts";
 import { checkCharacters } from "./tree.ts";
 
 /**
@@ -16,7 +17,20 @@ export type TextKind = "value" | "prose" | "settings" | "script";
 const VARIABLE = /\$\$|\$\{(?:keelson:)?([A-Za-z_]\w*)(?::-([^{}]*))?\}|\$([A-Za-z_]\w*)/g;
 const SCRIPT_VARIABLE = /\$\{keelson:([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
 const BRACED = /\$\{([A-Za-z_]\w*)\}/g;
-const PLACEHOLDER = /<[A-Za-z][^<>]*>|\{\{[^{}]*\}\}/;
+const PLACEHOLDER = /<[A-Za-z][^<>]*>/;
+/** Go, Jinja, ERB and Terraform. */
+const TEMPLATE = /\{\{[^{}]*\}\}|<%[^<>]*%>|\$\{\w+[.([][^{}:]*\}/;
+
+const reported = new WeakMap<Report, readonly FindingId[]>();
+
+/** One step fixes every such value of a file, so only the first is reported. */
+function rejectOnce(field: Field, id: FindingId, predicate: string, fix: string): undefined {
+  if (reported.get(field.report)?.includes(id)) field.markWrong();
+  else {
+    reported.set(field.report, [...(reported.get(field.report) ?? []), id]);
+    field.reject(id, predicate, fix);
+  }
+}
 
 const valueIn = ({ report: { env } }: Field, name: string) => (env && Object.hasOwn(env, name) ? env[name] : undefined);
 
@@ -75,13 +89,18 @@ function withoutEnvironment(text: string, kind: TextKind, field: Field): string 
   if (!variable) return text;
   const predicate = `holds the variable ${quote(variable)}, but substitution is off`;
   const fix = "Pass --env to take variables from the environment, or write the value.";
-  if (kind === "value" || kind === "script") return field.reject("unresolved-variable", predicate, fix);
+  if (kind === "value" || kind === "script") return rejectOnce(field, "unresolved-variable", predicate, fix);
   field.warn("unresolved-variable", predicate, fix);
   return text;
 }
 
 /** One key or value with its variables filled in. This runs after parsing, so a variable cannot add structure. */
 export function fillIn(text: string, kind: TextKind, field: Field): string | undefined {
+  const template = kind === "value" && TEMPLATE.exec(text)?.[0];
+  if (template) {
+    const predicate = `holds ${quote(template)}, so this file is a template that was not rendered`;
+    return rejectOnce(field, "placeholder", predicate, "Render the template first, and pipe the result to `-f -`.");
+  }
   const placeholder = kind === "value" && PLACEHOLDER.exec(text)?.[0];
   if (placeholder) {
     return field.reject("placeholder", `holds the placeholder ${quote(placeholder)}`, "Put the real value there.");

@@ -74,7 +74,8 @@ function treeOfDocument(report: Report, contents: ParsedNode | null): YamlNode {
     for (const pair of yaml.items) {
       const key = convert(pair.key, near, depth);
       const value = convert(pair.value, key.at, depth);
-      if (key.kind !== "scalar") reportOddKey(report, key);
+      if (key.kind !== "scalar")
+        report.error(key.at, { id: "syntax", message: "This key is not text.", fix: "Write a name before the colon." });
       else if (key.text === "<<" && !key.quoted) merges.push(value);
       else if (own.has(key.text)) {
         report.error(key.at, {
@@ -88,18 +89,6 @@ function treeOfDocument(report: Report, contents: ParsedNode | null): YamlNode {
   }
 
   return convert(contents, 0, 0);
-}
-
-function reportOddKey(report: Report, key: YamlNode): void {
-  // YAML reads {{ name }} as a map whose key is a map.
-  if (key.kind === "map") {
-    report.refuse(key.at, {
-      id: "placeholder",
-      message: "This line holds a template that was not filled in.",
-      fix: "Render the template first, or quote the text.",
-    });
-  }
-  report.error(key.at, { id: "syntax", message: "This key is not text.", fix: "Write a name before the colon." });
 }
 
 /** A key of the map's own wins; within one `<<: [*a, *b]` the first wins; between two `<<` YAML has no rule. */

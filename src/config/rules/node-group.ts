@@ -20,12 +20,10 @@ function checkSizes({ minSize, maxSize, desiredCapacity }: NodeGroupSpec, field:
 
 function checkIam({ iam, disablePodIMDS }: NodeGroupSpec, field: Field): void {
   const { instanceRoleARN, instanceProfileARN, ...forNewRole } = iam;
-  const { albIngress, awsLoadBalancerController } = iam.withAddonPolicies;
   if (instanceRoleARN || instanceProfileARN) {
     const fix = "keelson never edits a role that you supply. Set this on the role itself.";
     forbid(field.at("iam"), forNewRole, "with an existing role or profile", fix);
   }
-  atMostOne(field.at("iam", "withAddonPolicies"), { awsLoadBalancerController, albIngress });
   if (disablePodIMDS) {
     const fix = "Give the policies to a service account: pods cannot reach the node's role.";
     forbid(field, { "iam.withAddonPolicies": iam.withAddonPolicies }, "with disablePodIMDS", fix);
@@ -238,6 +236,9 @@ function checkKubelet(group: SelfManagedNodeGroupSpec, field: Field): void {
 export function checkSelfManagedGroup(group: SelfManagedNodeGroupSpec, field: Field): void {
   const { instanceType, instanceSelector, instancesDistribution: mix, updateConfig } = group;
   checkGroup(group, field);
+  // eksctl takes the pair in a managed group.
+  const { albIngress, awsLoadBalancerController } = group.iam.withAddonPolicies;
+  atMostOne(field.at("iam", "withAddonPolicies"), { awsLoadBalancerController, albIngress });
   atMostOne(field, { instancesDistribution: mix !== undefined, instanceType });
   atMostOne(field, { instanceSelector, instanceType });
   ignored(field, { updateConfig }, "in a self-managed group");

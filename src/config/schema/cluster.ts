@@ -1,5 +1,5 @@
 import { list, listOrUnset } from "../read/collections.ts";
-import { choice, conform, flag, formatted, requiredText, text } from "../read/scalars.ts";
+import { choice, conformInAnyCase, flag, formatted, requiredText, text } from "../read/scalars.ts";
 import { section } from "../read/section.ts";
 import { nonEmpty, optional, refine, refineSet, required, type Shape } from "../read/shape.ts";
 import { checkCluster } from "../rules/cluster.ts";
@@ -21,10 +21,8 @@ const VERSION = {
 
 const version = refineSet(
   text('Such as "1.34", or latest. The live version if unset, or EKS\'s default.'),
-  (written, field) => {
-    const value = written.trim().toLowerCase();
-    return value === "auto" || value === "default" ? undefined : conform(value, VERSION, field);
-  },
+  (written, field) =>
+    /^(auto|default)$/i.test(written.trim()) ? undefined : conformInAnyCase(written, VERSION, field),
 );
 
 const metadata = section<ClusterMetadata>("What the cluster is called, and where it is.", {

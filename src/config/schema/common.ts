@@ -4,7 +4,7 @@ import { closest } from "../../core/suggest.ts";
 import { ACCOUNT_ANNOTATION } from "../pin.ts";
 import { list, mapOf } from "../read/collections.ts";
 import type { Field } from "../read/field.ts";
-import { conform, type Format, formatted, invalid, text } from "../read/scalars.ts";
+import { conform, conformInAnyCase, type Format, formatted, invalid, text } from "../read/scalars.ts";
 import { checked, refine, refineSet, type Shape } from "../read/shape.ts";
 import type { TextKind } from "../read/variables.ts";
 
@@ -52,7 +52,7 @@ export const resourceName = (description: string, longest: number): Text =>
   });
 
 const placeName = (description: string, format: Format): Text =>
-  refineSet(text(description), (value, field) => conform(value.trim().toLowerCase(), format, field));
+  refineSet(text(description), (value, field) => conformInAnyCase(value, format, field));
 
 export const region = placeName("The AWS region, such as us-west-2.", {
   pattern: /^[a-z]{2,4}(-[a-z]+)+-\d+$/,
@@ -137,11 +137,15 @@ export const ec2Tags = (description: string): Shape<Dict> =>
     if (length > MOST_TAGS) field.reject("invalid-value", `has ${length} tags, but AWS takes 50`, "Remove some.");
   });
 
+/** macOS may save é as e and a combining accent, which IAM and EKS refuse. */
+const composed = (text: string) => (TAG_TEXT.pattern.test(text) ? text : text.normalize("NFC"));
+
 export const tags = (description: string): Shape<Dict> =>
-  checked(ec2Tags(description), (all, field) => {
-    for (const [key, value] of Object.entries(all)) {
-      for (const part of [key, value]) conform(part, TAG_TEXT, field.child(key));
-    }
+  refine(ec2Tags(description), (all, field) => {
+    const entries = Object.entries(all).map(([key, value]) =>
+      [key, value].map((part) => conform(composed(part), TAG_TEXT, field.child(key)) ?? part),
+    );
+    return Object.fromEntries(entries);
   });
 
 export const LABEL_KEY: Format = {

@@ -1,7 +1,8 @@
 import { list, mapOf } from "../read/collections.ts";
-import { boolean, choice, cidr, flag } from "../read/scalars.ts";
+import { boolean, choice, cidr, flag, scalarText } from "../read/scalars.ts";
 import { section } from "../read/section.ts";
-import { nonEmpty, optional, withDefault } from "../read/shape.ts";
+import { holdsNothing, nonEmpty, optional, type Shape, withDefault } from "../read/shape.ts";
+import type { YamlNode } from "../read/tree.ts";
 import type { ClusterSpec, RemoteNetworkSpec, SubnetSpec, VpcSpec } from "../spec.ts";
 import { roleArn } from "./arns.ts";
 import { awsId, setOf, word, zone } from "./common.ts";
@@ -12,40 +13,60 @@ const subnet = section<SubnetSpec>("An existing subnet, found by id, or by zone 
   cidr: cidr("The subnet's block.", 4),
 });
 
-export const vpc = section<VpcSpec>("The network. Without `id` or `subnets`, keelson builds a VPC.", {
-  id: awsId("vpc", "An existing VPC."),
-  cidr: cidr("The VPC's block: /16 to /24 for a new one, and 192.168.0.0/16 if unset.", 4),
-  subnets: section("Existing subnets.", {
-    public: mapOf("Public subnets, keyed by zone or by an alias.", subnet),
-    private: mapOf("Private subnets, keyed by zone or by an alias.", subnet),
-  }),
-  nat: section<VpcSpec["nat"]>("How private subnets of a new VPC reach the internet.", {
-    gateway: withDefault(
-      choice("One NAT gateway, one in each zone, or none.", ["Single", "HighlyAvailable", "Disable"]),
-      "Single",
-    ),
-  }),
-  clusterEndpoints: section("Where the Kubernetes API answers.", {
-    publicAccess: flag("Answer on the internet.", true),
-    privateAccess: flag("Answer inside the VPC."),
-  }),
-  publicAccessCIDRs: setOf("Who may reach the public endpoint. Everyone if unset.", cidr("")),
-  securityGroup: awsId("sg", "An existing group for the control plane."),
-  sharedNodeSecurityGroup: awsId("sg", "An existing group that all nodes share."),
-  manageSharedNodeSecurityGroupRules: flag("Add the rules between the shared group and the cluster's group.", true),
-  autoAllocateIPv6: flag("Give the VPC and subnets of an IPv4 cluster IPv6 blocks too."),
-  extraCIDRs: setOf("More IPv4 blocks that may reach the private endpoint.", cidr("", 4)),
-  extraIPv6CIDRs: setOf("More IPv6 blocks that may reach the private endpoint.", cidr("", 6)),
-  hostnameType: choice("How instances in new subnets are named.", ["ip-name", "resource-name"]),
-  controlPlaneSubnetIDs: setOf("The subnets for the control plane's interfaces.", awsId("subnet")),
-  controlPlaneSecurityGroupIDs: setOf("Existing groups for the control plane's interfaces.", awsId("sg"), 5),
-  controlPlaneOnPrivateSubnets: flag("Keep the control plane's interfaces out of public subnets."),
-  controlPlaneEgressMode: choice("How traffic from the control plane leaves.", [
-    "AWS_MANAGED",
-    "CUSTOMER_ROUTED",
-    "CUSTOMER_ISOLATED",
-  ]),
-});
+const GATEWAYS = ["Single", "HighlyAvailable", "Disable"] as const;
+const gateway = choice("One NAT gateway, one in each zone, or none.", GATEWAYS);
+
+/** eksctl never reads it beside existing subnets, so any text passes there. A rule warns that it has no effect. */
+const unreadGateway: typeof gateway = {
+  ...gateway,
+  read(node, field) {
+    const written = scalarText(node, field, "text", "value")?.trim().toLowerCase();
+    return GATEWAYS.find((it) => it.toLowerCase() === written);
+  },
+};
+
+const vpcWith = (natGateway: typeof gateway) =>
+  section<VpcSpec>("The network. Without `id` or `subnets`, keelson builds a VPC.", {
+    id: awsId("vpc", "An existing VPC."),
+    cidr: cidr("The VPC's block: /16 to /24 for a new one, and 192.168.0.0/16 if unset.", 4),
+    subnets: section("Existing subnets.", {
+      public: mapOf("Public subnets, keyed by zone or by an alias.", subnet),
+      private: mapOf("Private subnets, keyed by zone or by an alias.", subnet),
+    }),
+    nat: section<VpcSpec["nat"]>("How private subnets of a new VPC reach the internet.", {
+      gateway: withDefault(natGateway, "Single"),
+    }),
+    clusterEndpoints: section("Where the Kubernetes API answers.", {
+      publicAccess: flag("Answer on the internet.", true),
+      privateAccess: flag("Answer inside the VPC."),
+    }),
+    publicAccessCIDRs: setOf("Who may reach the public endpoint. Everyone if unset.", cidr("")),
+    securityGroup: awsId("sg", "An existing group for the control plane."),
+    sharedNodeSecurityGroup: awsId("sg", "An existing group that all nodes share."),
+    manageSharedNodeSecurityGroupRules: flag("Add the rules between the shared group and the cluster's group.", true),
+    autoAllocateIPv6: flag("Give the VPC and subnets of an IPv4 cluster IPv6 blocks too."),
+    extraCIDRs: setOf("More IPv4 blocks that may reach the private endpoint.", cidr("", 4)),
+    extraIPv6CIDRs: setOf("More IPv6 blocks that may reach the private endpoint.", cidr("", 6)),
+    hostnameType: choice("How instances in new subnets are named.", ["ip-name", "resource-name"]),
+    controlPlaneSubnetIDs: setOf("The subnets for the control plane's interfaces.", awsId("subnet")),
+    controlPlaneSecurityGroupIDs: setOf("Existing groups for the control plane's interfaces.", awsId("sg"), 5),
+    controlPlaneOnPrivateSubnets: flag("Keep the control plane's interfaces out of public subnets."),
+    controlPlaneEgressMode: choice("How traffic from the control plane leaves.", [
+      "AWS_MANAGED",
+      "CUSTOMER_ROUTED",
+      "CUSTOMER_ISOLATED",
+    ]),
+  });
+
+const [newVpc, existingVpc] = [vpcWith(gateway), vpcWith(unreadGateway)];
+
+const hasSubnets = (node: YamlNode | undefined) =>
+  node?.kind === "map" && [...node.entries].some(([key, { value }]) => /^subnets$/i.test(key) && !holdsNothing(value));
+
+export const vpc: Shape<VpcSpec> = {
+  ...newVpc,
+  read: (node, field) => (hasSubnets(node) ? existingVpc : newVpc).read(node, field),
+};
 
 export const privateCluster = section<ClusterSpec["privateCluster"]>("A cluster with no way to the internet.", {
   enabled: flag("Use private subnets, VPC endpoints and the private API endpoint only."),
