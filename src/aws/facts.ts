@@ -30,6 +30,14 @@ export const LOOKUPS: { readonly [N in LookupName]: Lookup<N> } = {
   prefixLists: { ask: lookups.prefixLists, reads: ["ec2:DescribeManagedPrefixLists"] },
   groupInUse: { ask: lookups.groupInUse, reads: ["ec2:DescribeNetworkInterfaces"] },
   instances: { ask: lookups.instances, reads: ["autoscaling:DescribeAutoScalingGroups"] },
+  scalingAttachments: {
+    ask: lookups.scalingAttachments,
+    reads: [
+      "autoscaling:DescribeLifecycleHooks",
+      "autoscaling:DescribePolicies",
+      "autoscaling:DescribeScheduledActions",
+    ],
+  },
   nodes: { ask: lookups.nodes, reads: ["eks:DescribeCluster"] },
   pods: { ask: lookups.pods, reads: ["eks:DescribeCluster"] },
   budgets: { ask: lookups.budgets, reads: ["eks:DescribeCluster"] },

@@ -95,6 +95,8 @@ export interface Lookups {
   groupInUse: Lookup<string, boolean>;
   /** The instances of this cluster, by the name of their Auto Scaling group. */
   instances: Lookup<string, Readonly<Record<string, readonly Pick<Node, "instance" | "zone">[]>>>;
+  /** The lifecycle hooks, scaling policies and scheduled actions of this Auto Scaling group, in words. */
+  scalingAttachments: Lookup<string, readonly string[]>;
   nodes: Lookup<string, readonly Node[]>;
   /** Those that a drain of these nodes would evict. */
   pods: Lookup<{ readonly cluster: string; readonly nodes: readonly Node[] }, readonly Pod[]>;

@@ -4,5 +4,6 @@ export * from "./cluster.ts";
 export * from "./network.ts";
 export * from "./nodes.ts";
 export * from "./references.ts";
+export * from "./scaling.ts";
 export * from "./security.ts";
 export * from "./workloads.ts";

@@ -9,6 +9,7 @@ import { all, find } from "../ec2/state.ts";
 import { tagValue } from "../ec2/tags.ts";
 import type { Context } from "../service.ts";
 import { toTagList } from "../tags.ts";
+import { launchConfigurationSlice } from "./others.ts";
 import { autoScalingSlice, findGroup, type Group, invalid } from "./state.ts";
 
 export const GROUP_TAG = "aws:autoscaling:groupName";
@@ -71,16 +72,30 @@ export function refusalOf(act: () => void): string | undefined {
   }
 }
 
+/** For a group that has a launch configuration in place of a template. */
+function configuredLaunch(context: Context, { LaunchConfigurationName: name }: Group) {
+  if (!name) return undefined;
+  const it = context.state(launchConfigurationSlice)[name] ?? invalid("Launch configuration name not found");
+  const data: RequestLaunchTemplateData = {
+    ImageId: it.ImageId,
+    InstanceType: it.InstanceType as _InstanceType,
+    IamInstanceProfile: { Name: it.IamInstanceProfile?.split("/").at(-1) },
+    SecurityGroupIds: it.SecurityGroups,
+    UserData: it.UserData,
+  };
+  return { data, template: undefined, version: undefined };
+}
+
 /** Tries the emptiest subnet first, and each instance type in turn. */
 function launchOne(context: Context, group: Group, live: Instance[]): void {
-  const { template, version, data } = resolveTemplate(context, specificationOf(group));
+  const { template, version, data } =
+    configuredLaunch(context, group) ?? resolveTemplate(context, specificationOf(group));
   const profileArn = group.managed?.profileArn ?? profileArnOf(context, data);
   const tags = [
     ...group.Tags.filter((tag) => tag.PropagateAtLaunch),
     ...toTagList({
       [GROUP_TAG]: group.AutoScalingGroupName,
-      [TEMPLATE_TAG]: template.LaunchTemplateId,
-      [VERSION_TAG]: String(version),
+      ...(template && { [TEMPLATE_TAG]: template.LaunchTemplateId, [VERSION_TAG]: String(version) }),
     }),
   ];
   const load = groupBy(live, (it) => it.SubnetId);

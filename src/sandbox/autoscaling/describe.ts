@@ -32,7 +32,7 @@ function showInstance(context: Context, group: Group, instance: Instance): Sdk.I
 }
 
 function show(context: Context, group: Group, members: readonly Instance[] = []): Sdk.AutoScalingGroup {
-  const { createdAt, activities: _activities, retryAt: _retryAt, managed: _managed, ...rest } = group;
+  const { createdAt, activities: _activities, retryAt: _retryAt, managed: _managed, attached: _, ...rest } = group;
   return {
     ...rest,
     CreatedTime: new Date(createdAt),

@@ -118,7 +118,8 @@ function configured(context: Context, have: Group, settings: Partial<Sdk.UpdateA
   const subnets = subnetsOf(context, want);
   if (unique(subnets.map((it) => it.VpcId)).length > 1) invalid("The subnets must belong to the same VPC.");
   want.AvailabilityZones = unique(subnets.map((it) => it.AvailabilityZone));
-  if (named || !specificationOf(want)) adoptTemplate(context, want);
+  if (named) want.LaunchConfigurationName = undefined;
+  if (named || !(specificationOf(want) || want.LaunchConfigurationName)) adoptTemplate(context, want);
   return want;
 }
 

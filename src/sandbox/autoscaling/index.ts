@@ -3,6 +3,7 @@ import { attachmentOperations } from "./attachments.ts";
 import { attemptCapacity, rebalance } from "./capacity.ts";
 import { describeOperations } from "./describe.ts";
 import { groupOperations } from "./groups.ts";
+import { launchConfigurationSlice, otherOperations } from "./others.ts";
 import { autoScalingSlice, findGroup } from "./state.ts";
 
 const slice: typeof autoScalingSlice = {
@@ -17,6 +18,6 @@ const slice: typeof autoScalingSlice = {
 
 export const autoscaling: Service = {
   name: "autoscaling",
-  slices: [slice],
-  operations: { ...groupOperations, ...attachmentOperations, ...describeOperations },
+  slices: [slice, launchConfigurationSlice],
+  operations: { ...groupOperations, ...attachmentOperations, ...describeOperations, ...otherOperations },
 };

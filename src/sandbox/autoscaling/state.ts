@@ -27,6 +27,8 @@ export type Group = Omit<Sdk.AutoScalingGroup, Always | "CreatedTime" | "Instanc
   readonly createdAt: number;
   /** Newest first. */
   activities: Activity[];
+  /** Lifecycle hooks, scaling policies and scheduled actions, by the name of their list. */
+  attached?: Record<string, readonly object[]>;
   /** When the group next tries a launch that failed. */
   retryAt?: number;
   /** Set on the group of an EKS node group, whose instance profile is EKS's own and whose failures EKS decides. */

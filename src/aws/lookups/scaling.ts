@@ -1,0 +1,26 @@
+import { errorClassOf } from "../../engine/failure.ts";
+import type { Answer } from "../../model/facts.ts";
+import type { Aws } from "../aws.ts";
+
+export async function scalingAttachments(
+  aws: Aws,
+  AutoScalingGroupName: string,
+): Promise<Answer<"scalingAttachments">> {
+  const input = { AutoScalingGroupName };
+  const reads = {
+    "lifecycle hook": aws
+      .find("autoscaling:DescribeLifecycleHooks", input)
+      .then((reply) => reply?.LifecycleHooks?.map((it) => it.LifecycleHookName) ?? []),
+    "scaling policy": aws.list("autoscaling:DescribePolicies", input, (page) =>
+      page.ScalingPolicies?.map((it) => it.PolicyName),
+    ),
+    "scheduled action": aws.list("autoscaling:DescribeScheduledActions", input, (page) =>
+      page.ScheduledUpdateGroupActions?.map((it) => it.ScheduledActionName),
+    ),
+  };
+  const unlessDenied = (error: unknown) => (errorClassOf(error) === "denied" ? [] : Promise.reject(error));
+  const named = Object.entries(reads).map(async ([noun, read]) =>
+    (await read.catch(unlessDenied)).map((name) => `the ${noun} ${name}`),
+  );
+  return (await Promise.all(named)).flat();
+}
