@@ -1,13 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import fc from "fast-check";
 import PostalMime from "postal-mime";
 import { parse as parseToml } from "smol-toml";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { RENDERERS } from "../../src/blueprint/nodes/user-data/index.ts";
+import { machineWith } from "./machine.ts";
 import { CLUSTER, drawn, managed, selfManaged } from "./support.ts";
 
 const LABELS = "alpha.eksctl.io/cluster-name=demo,alpha.eksctl.io/nodegroup-name=web,tier=web";
@@ -23,22 +20,10 @@ async function partsOf(text) {
   return attachments.map(({ mimeType, content }) => ({ type: mimeType, body: String(content).trimEnd() }));
 }
 
-/** Writes the files and runs the scripts as cloud-init would, under a temporary root, with stand-ins for every program. */
 async function boot(text) {
-  const root = mkdtempSync(join(tmpdir(), "keelson-node-"));
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  const rooted = (script) => script.replace(/\/(etc|var|tmp)\//g, `${root}$&`);
-  const write = (path, content) => {
-    mkdirSync(dirname(rooted(path)), { recursive: true });
-    writeFileSync(rooted(path), rooted(content), { mode: 0o755 });
-  };
   const [config, ...scripts] = await partsOf(text);
-  for (const { path, content } of parse(config.body, { version: "1.1" }).write_files) write(path, content);
-  write("/etc/eks/bootstrap.sh", `#!/bin/bash\nprintf '%s\\0' "$@"`);
-  // With no PATH, nothing but this function can answer to the name curl.
-  const prelude = `PATH=; curl() { for url; do :; done; echo "its-\${url##*/}"; }\n`;
-  const printed = scripts.map(({ body }) => execFileSync("bash", ["-c", prelude + rooted(body)], { encoding: "utf8" }));
-  return { printed, read: (path) => readFileSync(rooted(path), "utf8") };
+  const { run, read } = machineWith(parse(config.body, { version: "1.1" }).write_files);
+  return { printed: scripts.map(({ body }) => run(body)), read };
 }
 
 test.each(["AmazonLinux2023", "AmazonLinux2", "Bottlerocket", "WindowsServer2022CoreContainer"])(

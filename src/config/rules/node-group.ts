@@ -2,6 +2,7 @@ import { isRecord } from "../../core/data.ts";
 import type { Field } from "../read/field.ts";
 import type { ManagedNodeGroupSpec, NodeGroupSpec, SelfManagedNodeGroupSpec } from "../spec.ts";
 import { atMostOne, distinct, forbid, ignored, isUsed, overruled, placed } from "./common.ts";
+import { isRefusedByKubelet } from "./kubelet.ts";
 import { checkBottlerocketTypes, checkKubeletTypes, checkNodeConfig, KUBELET_NEEDS } from "./node-settings.ts";
 import { checkVolumes } from "./volumes.ts";
 
@@ -74,13 +75,6 @@ function checkImage(group: NodeGroupSpec, field: Field): void {
   checkBottlerocket(group, field);
   checkBottlerocketTypes(bottlerocket.settings, field.at("bottlerocket", "settings"));
 }
-
-// The kubelet refuses to start with any other label in Kubernetes' own domains.
-const KUBERNETES_DOMAIN = /^([^/]*\.)?(kubernetes|k8s)\.io\//;
-const KUBELET_MAY_SET =
-  /^(([^/]*\.)?(kubelet|node)\.kubernetes\.io\/.*|kubernetes\.io\/(hostname|arch|os)|beta\.kubernetes\.io\/(arch|os|instance-type)|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region))$/;
-
-const isRefusedByKubelet = (key: string) => KUBERNETES_DOMAIN.test(key) && !KUBELET_MAY_SET.test(key);
 
 const LONGEST_TAG_VALUE = 256;
 

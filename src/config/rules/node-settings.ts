@@ -4,90 +4,8 @@ import { parseDocument } from "yaml";
 import { isRecord } from "../../core/data.ts";
 import { type Path, showPath } from "../../core/diagnostic.ts";
 import type { Field } from "../read/field.ts";
-
-interface Fault {
-  readonly path: Path;
-  readonly wanted: string;
-  readonly fix: string;
-}
-
-/** A fault never holds the value, which may be a secret. */
-type Type = (value: unknown, path: Path) => Fault[];
-
-const isUnset = (value: unknown) => value === null || value === undefined;
-
-const type =
-  (wanted: string, fix: string, fits: (value: unknown) => boolean, inside: Type = () => []): Type =>
-  (value, path) => {
-    if (isUnset(value)) return [];
-    return fits(value) ? inside(value, path) : [{ path, wanted, fix }];
-  };
-
-const matching = (pattern: RegExp) => (value: unknown) => typeof value === "string" && pattern.test(value);
-
-const text = type("text", "Write one value, in quotes.", (it) => typeof it === "string" || it instanceof Date);
-const whole = type("a whole number", "Write digits, with no quotes.", Number.isInteger);
-const flag = type("true or false", "Write true or false, with no quotes.", (it) => typeof it === "boolean");
-const duration = type(
-  "a duration with a unit",
-  'Write one such as "30s" or "2m".',
-  matching(/^[-+]?(0|((\d+(\.\d*)?|\.\d+)([nuµμm]?s|m|h))+)$/),
-);
-const quantity = type(
-  "a quantity in quotes",
-  'Write one such as "1", "250m" or "512Mi".',
-  matching(/^[-+]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/),
-);
-
-const listOf = (item: Type) =>
-  type("a list", 'Start each item with "- ", or use [a, b].', Array.isArray, (items, path) =>
-    (items as unknown[]).flatMap((it, index) => item(it, [...path, index])),
-  );
-
-const mapBy = (typeOf: (key: string) => Type | undefined) =>
-  type("a map", "Write `key: value` lines below it.", isRecord, (map, path) =>
-    Object.entries(map as object).flatMap(([key, it]) => typeOf(key)?.(it, [...path, key]) ?? []),
-  );
-const mapOf = (item: Type) => mapBy(() => item);
-const fields = (types: Readonly<Record<string, Type>>) =>
-  mapBy((key) => (Object.hasOwn(types, key) ? types[key] : undefined));
-const all = (kind: Type, names: string) => Object.fromEntries(names.split(/\s+/).map((name) => [name, kind]));
-
-const KUBELET = fields({
-  ...all(mapOf(quantity), "kubeReserved systemReserved"),
-  ...all(
-    mapOf(text),
-    `evictionHard evictionSoft evictionSoftGracePeriod evictionMinimumReclaim qosReserved cpuManagerPolicyOptions
-    topologyManagerPolicyOptions`,
-  ),
-  featureGates: mapOf(flag),
-  ...all(listOf(text), "clusterDNS allowedUnsafeSysctls enforceNodeAllocatable tlsCipherSuites"),
-  registerWithTaints: listOf(fields(all(text, "key value effect"))),
-  ...all(
-    whole,
-    `maxPods podsPerCore podPidsLimit maxOpenFiles imageGCHighThresholdPercent imageGCLowThresholdPercent kubeAPIQPS
-    kubeAPIBurst registryPullQPS registryBurst eventRecordQPS eventBurst evictionMaxPodGracePeriod containerLogMaxFiles
-    containerLogMaxWorkers maxParallelImagePulls nodeLeaseDurationSeconds nodeStatusMaxImages oomScoreAdj port
-    readOnlyPort healthzPort`,
-  ),
-  ...all(
-    flag,
-    `cpuCFSQuota serializeImagePulls protectKernelDefaults failSwapOn cgroupsPerQOS rotateCertificates seccompDefault
-    serverTLSBootstrap makeIPTablesUtilChains enableDebuggingHandlers enableSystemLogQuery singleProcessOOMKill
-    mergeDefaultEvictionSettings registerNode`,
-  ),
-  ...all(
-    duration,
-    `shutdownGracePeriod shutdownGracePeriodCriticalPods imageMinimumGCAge imageMaximumGCAge cpuCFSQuotaPeriod
-    cpuManagerReconcilePeriod evictionPressureTransitionPeriod nodeStatusUpdateFrequency nodeStatusReportFrequency
-    runtimeRequestTimeout streamingConnectionIdleTimeout syncFrequency volumeStatsAggPeriod containerLogMonitorInterval`,
-  ),
-  ...all(
-    text,
-    `containerLogMaxSize reservedSystemCPUs cpuManagerPolicy memoryManagerPolicy topologyManagerPolicy
-    topologyManagerScope cgroupDriver kubeReservedCgroup systemReservedCgroup clusterDomain resolvConf tlsMinVersion`,
-  ),
-});
+import { kubeletConfig, kubeletOfNodeConfig } from "./kubelet.ts";
+import { all, fields, flag, listOf, mapOf, oneOf, quantity, type Type, text, whole } from "./setting-types.ts";
 
 /** What nodes need as it is, to join. */
 export const KUBELET_NEEDS = [
@@ -109,24 +27,34 @@ const NODE_CONFIG = fields({
       environment: mapOf(mapOf(text)),
       network: fields(all(listOf(text), "nameservers domains")),
     }),
-    kubelet: fields({ config: KUBELET, flags: listOf(text), maxPodsExpression: text }),
+    kubelet: kubeletOfNodeConfig,
     featureGates: mapOf(flag),
   }),
 });
 
 const BOTTLEROCKET = fields({
-  kernel: fields({ sysctl: mapOf(text), lockdown: text, modules: mapOf(fields(all(flag, "allowed autoload"))) }),
+  kernel: fields({
+    sysctl: mapOf(text),
+    lockdown: oneOf("none integrity confidentiality"),
+    modules: mapOf(fields(all(flag, "allowed autoload"))),
+  }),
   kubernetes: fields({
-    ...all(mapOf(text), "kube-reserved system-reserved eviction-hard eviction-soft eviction-soft-grace-period"),
+    ...all(mapOf(quantity), "kube-reserved system-reserved"),
+    ...all(mapOf(text), "eviction-hard eviction-soft eviction-soft-grace-period"),
     ...all(listOf(text), "allowed-unsafe-sysctls cpu-manager-policy-options"),
     ...all(
       whole,
       `registry-qps registry-burst event-qps event-burst kube-api-qps kube-api-burst container-log-max-files
-      pod-pids-limit`,
+      pod-pids-limit max-pods eviction-max-pod-grace-period`,
     ),
     ...all(flag, "standalone-mode server-tls-bootstrap cpu-cfs-quota-enforced"),
     ...all(text, "container-log-max-size cpu-manager-policy cpu-manager-reconcile-period"),
   }),
+  motd: text,
+  "host-containers": mapOf(fields({ ...all(flag, "enabled superpowered"), ...all(text, "source user-data") })),
+  "bootstrap-containers": mapOf(
+    fields({ essential: flag, mode: oneOf("off once always"), ...all(text, "source user-data") }),
+  ),
   network: fields({ "no-proxy": listOf(text), "https-proxy": text }),
   ntp: fields({ "time-servers": listOf(text) }),
   dns: fields(all(listOf(text), "name-servers search-list")),
@@ -146,7 +74,7 @@ const checker = (root: Type, reader: string) => (settings: unknown, field: Field
   }
 };
 
-export const checkKubeletTypes = checker(KUBELET, "the kubelet");
+export const checkKubeletTypes = checker(kubeletConfig(), "the kubelet");
 export const checkBottlerocketTypes = checker(BOTTLEROCKET, "Bottlerocket");
 
 const API_VERSION = "node.eks.aws/v1alpha1";
@@ -172,6 +100,6 @@ export function checkNodeConfig(script: string | undefined, field: Field): void 
     field.conflict("is a NodeConfig without the apiVersion that nodeadm reads", `Write apiVersion: ${API_VERSION}.`);
   }
   for (const { path, wanted, fix } of NODE_CONFIG(config, [])) {
-    field.conflict(`has a wrong type at ${showPath(shown(path, field))}: it must be ${wanted}, or no node joins`, fix);
+    field.conflict(`has a wrong value at ${showPath(shown(path, field))}: it must be ${wanted}, or no node joins`, fix);
   }
 }
