@@ -41,7 +41,7 @@ test("AL2023: scripts in order, our NodeConfig, and last the user's", async () =
       selfManaged({
         ...common,
         clusterDNS: "169.254.20.10",
-        kubeletExtraConfig: { evictionHard: { "memory.available": "200Mi", on: "no" } },
+        kubeletExtraConfig: { evictionHard: { "memory.available": "200Mi" }, on: "no" },
         preBootstrapCommands: ["echo één", "#!/bin/sh\necho two"],
         overrideBootstrapCommand: override,
       }),
@@ -64,7 +64,7 @@ test("AL2023: scripts in order, our NodeConfig, and last the user's", async () =
         cidr: CLUSTER.serviceCidr,
       },
       kubelet: {
-        config: { clusterDNS: ["169.254.20.10"], maxPods: 20, evictionHard: { "memory.available": "200Mi", on: "no" } },
+        config: { clusterDNS: ["169.254.20.10"], maxPods: 20, evictionHard: { "memory.available": "200Mi" }, on: "no" },
         flags: [`--node-labels=${LABELS}`, "--register-with-taints=gpu=true:NoSchedule"],
       },
     },

@@ -5,7 +5,7 @@ import { isRecord } from "../../core/data.ts";
 import { type Path, showPath } from "../../core/diagnostic.ts";
 import type { Field } from "../read/field.ts";
 import { kubeletConfig, kubeletOfNodeConfig } from "./kubelet.ts";
-import { all, fields, flag, listOf, mapOf, oneOf, quantity, type Type, text, whole } from "./setting-types.ts";
+import { all, fields, flag, inTurn, listOf, mapOf, oneOf, quantity, type Type, text, whole } from "./setting-types.ts";
 
 /** What nodes need as it is, to join. */
 export const KUBELET_NEEDS = [
@@ -39,7 +39,7 @@ const BOTTLEROCKET = fields({
     modules: mapOf(fields(all(flag, "allowed autoload"))),
   }),
   kubernetes: fields({
-    ...all(mapOf(quantity), "kube-reserved system-reserved"),
+    ...all(mapOf(inTurn(text, quantity)), "kube-reserved system-reserved"),
     ...all(mapOf(text), "eviction-hard eviction-soft eviction-soft-grace-period"),
     ...all(listOf(text), "allowed-unsafe-sysctls cpu-manager-policy-options"),
     ...all(
