@@ -42,7 +42,9 @@ function execOf({ name, region }: Named, { command = ["keelson"], profile }: Kub
   };
 }
 
-async function describe({ name, region, account }: ClusterTarget, options: Options) {
+async function describe({ name, region, account: pinnedAccount }: ClusterTarget, options: Options) {
+  const assumed = options.backend?.assume?.({ name, region, pinnedAccount });
+  const account = pinnedAccount ?? assumed;
   const aws = connect({ ...options, region, account, emit: options.onEvent });
   const cluster = (await aws.find("eks:DescribeCluster", { name }))?.cluster;
   if (!cluster) {

@@ -1,6 +1,8 @@
+import { type Assumption, createAssumer } from "../sandbox/assume/index.ts";
 import { createSandbox as create, type Quotas, type Sandbox, type State } from "../sandbox/index.ts";
 
 export type { Call, Faults, Item, Quotas, Sandbox, State } from "../sandbox/index.ts";
+export type { Assumption };
 
 export interface SandboxOptions extends Partial<Pick<Sandbox, "faults" | "policy" | "callerArn" | "insideVpc">> {
   /** Decides every chance. The default is 1. */
@@ -9,9 +11,15 @@ export interface SandboxOptions extends Partial<Pick<Sandbox, "faults" | "policy
   readonly quotas?: Partial<Quotas>;
   /** Another sandbox's state, to go on from. It is copied. */
   readonly state?: State;
+  /** Makes up whatever a file says exists, as `--sandbox` does. A function is also told what that was. */
+  readonly assume?: boolean | ((made: readonly Assumption[]) => void);
 }
 
 /** An empty account in memory, where waiting takes no time. Pass it as the `backend` option. */
-export const createSandbox = ({ seed = 1, ...options }: SandboxOptions = {}): Sandbox =>
+export const createSandbox = ({ seed = 1, assume, ...options }: SandboxOptions = {}): Sandbox =>
   // With its parent's seed, a branch would draw the client tokens that the parent has used, and be refused.
-  create({ ...options, seed: seed + (options.state?.serial ?? 0) });
+  create({
+    ...options,
+    seed: seed + (options.state?.serial ?? 0),
+    assumer: assume ? createAssumer(assume === true ? () => {} : assume) : undefined,
+  });

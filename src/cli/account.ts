@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import type { MfaCode } from "../aws/credentials.ts";
+import { groupBy, unique } from "../core/data.ts";
 import { KeelsonError } from "../core/error.ts";
 import type { Emit } from "../model/events.ts";
 import type { Options } from "../planning/options.ts";
+import type { Assumption } from "../sandbox/assume/index.ts";
 import type { Flags, Invocation } from "./invocation.ts";
 import { canAsk } from "./terminal.ts";
 
@@ -38,6 +40,18 @@ export const mfaPrompt =
     return code;
   };
 
+/** Names where there are few, and counts where there are many. */
+const summaryOf = (made: readonly Assumption[]) =>
+  Array.from(
+    groupBy(made, (it) => it.type),
+    ([type, all]) => {
+      const names = unique(all.map((it) => it.name));
+      return names.length > 2
+        ? `${names.length} ${type.replace(/cy$/, "cie")}s`
+        : `${type} ${names.join(" and ")}`.trim();
+    },
+  ).join(", ");
+
 /** Runs `action` on the account, or the sandbox, that the flags choose. `print` gets what is said of slow calls. */
 export async function inAccount<T>(
   invocation: Invocation,
@@ -53,8 +67,12 @@ export async function inAccount<T>(
   const options = { profile: flags.profile, mfaCode: mfaPrompt(invocation), onEvent };
   if (!flags.sandbox) return action(options);
 
-  const { openSandbox } = await import("../sandbox/store.ts");
-  const backend = await openSandbox(sandboxFile());
+  const [{ openSandbox }, { createAssumer }] = await Promise.all([
+    import("../sandbox/store.ts"),
+    import("../sandbox/assume/index.ts"),
+  ]);
+  const assumer = createAssumer((made) => print(err.paint(`Assumed to exist: ${summaryOf(made)}.`, "magenta")));
+  const backend = openSandbox(sandboxFile(), { assumer });
   err.print(
     err.paint(
       `Sandbox: a model of AWS, kept in ${sandboxFile()}. No account is touched, and time runs fast.`,

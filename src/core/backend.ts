@@ -1,4 +1,5 @@
 import type { Clock, Random } from "./clock.ts";
+import type { Given } from "./given.ts";
 
 export interface KubeRequest {
   readonly method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -22,6 +23,8 @@ export interface Backend {
   kubernetes(endpoint: string, request: KubeRequest): Promise<KubeReply>;
   /** The backend of another account, where this one holds several. */
   inAccount?(account: string): Backend;
+  /** Only a sandbox that makes up what files name has this. It gives the account to work in. */
+  assume?(given: Given): string;
 }
 
 export interface Credentials {

@@ -1,4 +1,5 @@
 // The graph that exports are made from, with all that AWS can say filled in.
+
 import { blueprint } from "../blueprint/index.ts";
 import { pinnedAccount } from "../config/pin.ts";
 import type { Config } from "../config/spec.ts";
@@ -13,6 +14,7 @@ import { type Ref, ref, resolveRefs } from "../model/ref.ts";
 import { attrOf, isWritable, type Observed, type Resource } from "../model/resource.ts";
 import { awaited, type Drawn, disowned, withoutOurTags } from "./export-offline.ts";
 import { scopeOf } from "./file.ts";
+import { withMadeUpKeys } from "./given/index.ts";
 import type { Options } from "./options.ts";
 import { planFile } from "./plan.ts";
 import { openSession } from "./session.ts";
@@ -101,7 +103,9 @@ export async function liveSource(config: Config, publicKeys: Dict, options: Opti
   const stage = must(stages[0], "a stage");
   const graph = await session.facts.settle(
     live,
-    (facts) => recognition?.draw(facts) ?? blueprint(config, facts, { publicKeys }),
+    (facts) =>
+      recognition?.draw(facts) ??
+      blueprint(config, facts, { publicKeys: withMadeUpKeys(session.aws, config, publicKeys) }),
   );
   const found = matches(stage);
   // What AWS made for the cluster, such as a node role's access entry, is imported too: it could not be made again.

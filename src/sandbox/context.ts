@@ -6,7 +6,7 @@ import { enqueue, scramble } from "./clock.ts";
 import type { OtherServices } from "./eks/other-services.ts";
 import type { Dice } from "./faults.ts";
 import { type Context, lookUp, type Paging, refuse } from "./service.ts";
-import type { Quotas, State } from "./state.ts";
+import { nothingAssumed, type Quotas, type State } from "./state.ts";
 
 export const DAY = 24 * 60 * MINUTE;
 export const DEFAULT_CALLER = "sandbox-admin";
@@ -72,6 +72,7 @@ export function contextAt(setting: SandboxSetup, { region, now, dice, operation,
     now,
     hex,
     quotas: setting.quotas,
+    assumed: state.assumed ?? nothingAssumed(),
     policy: setting.policy,
     callerArn: setting.callerArn ?? `arn:${partition}:sts::${account}:assumed-role/${DEFAULT_CALLER}/sandbox`,
     get around() {

@@ -1,8 +1,9 @@
 import { type Backend, isRead, type KubeReply, type KubeRequest } from "../core/backend.ts";
-import { type Clock, SECOND } from "../core/clock.ts";
+import { type Clock, MINUTE, SECOND } from "../core/clock.ts";
 import { isRecord } from "../core/data.ts";
 import { KeelsonError, must } from "../core/error.ts";
 import type { Policy } from "../core/policy.ts";
+import type { Assumer } from "./assume/index.ts";
 import { seededRandom, virtualClock } from "./clock.ts";
 import { contextAt, copy, GLOBAL, type Moment, oneAtATime, type SandboxSetup } from "./context.ts";
 import { clustersSlice, isRunning } from "./eks/state.ts";
@@ -13,7 +14,7 @@ import { failure } from "./kubernetes/store.ts";
 import { handlerOf, ownServices, SLICES } from "./registry.ts";
 import { type Seeder, seeder } from "./seed.ts";
 import type { Context, Item } from "./service.ts";
-import { DEFAULT_QUOTAS, emptyState, type Quotas, type State } from "./state.ts";
+import { DEFAULT_QUOTAS, emptyState, type Quotas, RAISED_QUOTAS, type State } from "./state.ts";
 
 export type { Call, Faults, Item, Quotas, State };
 
@@ -42,6 +43,8 @@ export interface SandboxOptions extends Partial<Omit<Settings, "quotas">> {
   /** A copy of another sandbox's state, to go on from. */
   readonly state?: State;
   readonly storage?: Storage;
+  /** Makes up what files say exists. The account then has raised quotas, and the caller is inside its VPCs. */
+  readonly assumer?: Assumer;
   /** Stands in for the other services that EKS uses. */
   readonly otherServices?: SandboxSetup["otherServices"];
 }
@@ -66,7 +69,7 @@ function inMemory(state: State): Storage {
 }
 
 export function createSandbox(options: SandboxOptions = {}): Sandbox {
-  const { seed = 1, account = DEFAULT_ACCOUNT, otherServices = ownServices } = options;
+  const { seed = 1, account = DEFAULT_ACCOUNT, otherServices = ownServices, assumer } = options;
   const clock = options.clock ?? virtualClock(options.state?.time);
   const storage = options.storage ?? inMemory(copy(options.state) ?? emptyState(account, clock.now()));
   const random = seededRandom(seed);
@@ -78,15 +81,37 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     return contextAt({ state, random, otherServices, quotas, callerArn, policy }, moment);
   };
 
+  async function settle(state: State): Promise<void> {
+    for (let due = state.agenda[0]; due && due.at <= state.time; due = state.agenda[0]) {
+      state.agenda.shift();
+      const context = contextOf(state, { region: due.region, now: due.at, dice: NO_FAULTS });
+      await SLICES.get(due.slice)?.happen?.(due.event as never, context);
+    }
+  }
+
+  /** Its chances are its own, so that a plan and the apply that follows it make up the same ids. */
+  const earlierContext = (state: State, region: string) =>
+    contextAt(
+      {
+        state,
+        random: seededRandom(1),
+        otherServices,
+        quotas: sandbox.quotas,
+        callerArn: undefined,
+        policy: undefined,
+      },
+      { region, now: state.time - 10 * MINUTE, dice: NO_FAULTS },
+    );
+
   /** Runs `act` on the present state, with nobody else at work. */
   const transact = <T>(write: boolean, moment: Omit<Moment, "now">, act: (context: Context) => T | Promise<T>) =>
     storage.use(write, async (state) => {
       state.time = Math.max(state.time, clock.now());
-      for (let due = state.agenda[0]; due && due.at <= state.time; due = state.agenda[0]) {
-        state.agenda.shift();
-        const context = contextOf(state, { region: due.region, now: due.at, dice: NO_FAULTS });
-        await SLICES.get(due.slice)?.happen?.(due.event as never, context);
-      }
+      await settle(state);
+      await assumer?.catchUp(state, {
+        contextIn: (region) => earlierContext(state, region),
+        settle: () => settle(state),
+      });
       return copy(await act(contextOf(state, { ...moment, now: state.time })));
     });
 
@@ -164,10 +189,10 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     settle: () => transact(false, { region: GLOBAL, dice: NO_FAULTS }, () => undefined),
     seed: seeder((region, act) => transact(true, { region, dice: NO_FAULTS }, act)),
     calls: [],
-    quotas: { ...DEFAULT_QUOTAS, ...options.quotas },
+    quotas: { ...DEFAULT_QUOTAS, ...(assumer && RAISED_QUOTAS), ...options.quotas },
     callerArn: options.callerArn,
     policy: options.policy,
-    insideVpc: options.insideVpc ?? false,
+    insideVpc: options.insideVpc ?? assumer !== undefined,
     get state() {
       return storage.current();
     },
@@ -179,5 +204,15 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
       diceOf = diceFor(next, random);
     },
   };
+  if (assumer) {
+    sandbox.assume = (given) => {
+      const state = storage.current();
+      // There is one account, so only the first file can name it.
+      const isUnnamed = !options.account && !Object.keys(state.regions).length && assumer.isIdle();
+      if (isUnnamed) state.account = given.pinnedAccount ?? given.account ?? state.account;
+      assumer.add(given, state.account);
+      return state.account;
+    };
+  }
   return sandbox;
 }

@@ -1,6 +1,6 @@
 import type { Policy } from "../core/policy.ts";
 import type { OtherServices } from "./eks/other-services.ts";
-import type { Quotas } from "./state.ts";
+import type { Assumed, Quotas } from "./state.ts";
 
 /** One thing that exists beyond an account's defaults. */
 export interface Item {
@@ -39,6 +39,7 @@ export interface Context {
   readonly callerArn: string;
   readonly now: number;
   readonly quotas: Quotas;
+  readonly assumed: Assumed;
 
   /** The caller's permissions, when they are limited. */
   readonly policy: Policy | undefined;

@@ -9,10 +9,21 @@ export interface Scheduled {
   readonly event: unknown;
 }
 
+/** What files have added to the sandbox's own lists of what AWS offers. */
+export interface Assumed {
+  readonly instanceTypes: string[];
+  readonly addons: Record<string, { readonly serviceAccount?: string }>;
+  readonly addonVersions: (readonly [addon: string, version: string])[];
+  /** By region, in place of its usual layout. */
+  readonly zones: Record<string, string>;
+}
+
+export const nothingAssumed = (): Assumed => ({ instanceTypes: [], addons: {}, addonVersions: [], zones: {} });
+
 /** Everything that a sandbox knows, as plain JSON. */
 export interface State {
   readonly format: number;
-  readonly account: string;
+  account: string;
   /** The time of the latest call. */
   time: number;
   /** How many ids were handed out, which keeps them unique when a seed is used again. */
@@ -25,7 +36,8 @@ export interface State {
   readonly tokens: Record<string, { readonly at: number; readonly request: string; readonly result: unknown }>;
   /** Until when each fresh id is missing from reads. */
   readonly hidden: Record<string, number>;
-  /** In a saved sandbox: the other accounts that files were pinned to, by id. */
+  assumed?: Assumed;
+  /** In a saved sandbox: the other accounts that files name, by id. */
   accounts?: Record<string, State>;
   /** Which of them a command with no pin works in, if not this one. */
   home?: string;
@@ -66,3 +78,11 @@ export const DEFAULT_QUOTAS = {
 };
 
 export type Quotas = typeof DEFAULT_QUOTAS;
+
+/** For a sandbox that assumes: an account whose owner has had its quotas raised. */
+export const RAISED_QUOTAS: Partial<Quotas> = {
+  vpcs: 200,
+  addresses: 500,
+  internetGateways: 200,
+  natGatewaysPerZone: 200,
+};

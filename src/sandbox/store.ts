@@ -3,6 +3,8 @@ import { dirname, join, resolve } from "node:path";
 import { type Clock, MINUTE } from "../core/clock.ts";
 import { digest, isRecord } from "../core/data.ts";
 import { KeelsonError, messageOf } from "../core/error.ts";
+import type { Given } from "../core/given.ts";
+import { accountFor } from "./assume/index.ts";
 import { EPOCH, fastClock } from "./clock.ts";
 import { oneAtATime } from "./context.ts";
 import { parseJsonObject } from "./iam/documents.ts";
@@ -165,5 +167,15 @@ export function openSandbox(
   let seed = clock.now();
   const inAccount = (account?: string) =>
     createSandbox({ seed: seed++ % 2 ** 32, ...options, clock, storage: storageOf(account) });
-  return Object.assign(inAccount(), { inAccount, close: () => inTurn(async () => unlock(file)) });
+  const { assumer } = options;
+  const assume = (given: Given) => {
+    const root = current();
+    const account = accountFor(given, stateOf(root), [root, ...Object.values(root.accounts ?? {})]);
+    assumer?.add(given, account);
+    return account;
+  };
+  return Object.assign(inAccount(), assumer && { assume }, {
+    inAccount,
+    close: () => inTurn(async () => unlock(file)),
+  });
 }

@@ -9,8 +9,10 @@ import { refuse } from "./layout.ts";
 const TWO_ZONE_REGIONS = ["us-east-1", "us-west-1"];
 const PATH = ["availabilityZones"];
 
-export const looksLikeZone = ({ spec }: Context, text: string): boolean =>
-  text.startsWith(spec.metadata.region) && /^(-[a-z0-9-]+)?[a-z]$/.test(text.slice(spec.metadata.region.length));
+export const isZoneOf = (region: string, text: string): boolean =>
+  text.startsWith(region) && /^(-[a-z0-9-]+)?[a-z]$/.test(text.slice(region.length));
+
+export const looksLikeZone = ({ spec }: Context, text: string): boolean => isZoneOf(spec.metadata.region, text);
 
 const zonesOfCluster = ({ liveCluster, facts }: Context): string[] =>
   unique((liveCluster?.props.subnetIds ?? []).flatMap((id) => facts.byId("subnet", id)?.props.zone ?? [])).sort();

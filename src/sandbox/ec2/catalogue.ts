@@ -8,12 +8,12 @@ import { type Zone, zonesOf } from "./zones.ts";
 
 const MAX_NAMED_TYPES = 100;
 
-function offerings(region: string, LocationType: Sdk.LocationType): Sdk.InstanceTypeOffering[] {
-  const types = [...instanceTypes().values()];
+function offerings(context: Context, LocationType: Sdk.LocationType): Sdk.InstanceTypeOffering[] {
+  const types = [...instanceTypes(context).values()];
   if (LocationType === "region")
-    return types.map(({ InstanceType }) => ({ InstanceType, LocationType, Location: region }));
+    return types.map(({ InstanceType }) => ({ InstanceType, LocationType, Location: context.region }));
   if (!LocationType.startsWith("availability-zone")) invalid(`The location type '${LocationType}' is invalid`);
-  return zonesOf(region).flatMap((zone) => {
+  return zonesOf(context).flatMap((zone) => {
     const Location = LocationType === "availability-zone" ? zone.ZoneName : zone.ZoneId;
     return types
       .filter((type) => isOffered(type, zone))
@@ -26,7 +26,7 @@ export const catalogueOperations = {
     { ZoneNames = [], ZoneIds = [], Filters }: Sdk.DescribeAvailabilityZonesRequest,
     context: Context,
   ) {
-    const zones = zonesOf(context.region);
+    const zones = zonesOf(context);
     const named = [
       ...ZoneNames.map(
         (name) => zones.find((it) => it.ZoneName === name) ?? invalid(`Invalid availability zone: [${name}]`),
@@ -38,7 +38,7 @@ export const catalogueOperations = {
   },
 
   DescribeInstanceTypes(input: Sdk.DescribeInstanceTypesRequest, context: Context) {
-    const catalogue = instanceTypes();
+    const catalogue = instanceTypes(context);
     const names = input.InstanceTypes ?? [];
     if (names.length > MAX_NAMED_TYPES)
       invalid(`At most ${MAX_NAMED_TYPES} instance types can be named in one request.`);
@@ -69,7 +69,7 @@ export const catalogueOperations = {
   },
 
   DescribeInstanceTypeOfferings(input: Sdk.DescribeInstanceTypeOfferingsRequest, context: Context) {
-    const offered = offerings(context.region, input.LocationType ?? "region");
+    const offered = offerings(context, input.LocationType ?? "region");
     const matching = filtered(offered, input.Filters, filtersOn("InstanceType", "Location"));
     const { items, NextToken } = paged(context, matching, input, { usual: 1000 });
     return { InstanceTypeOfferings: items, NextToken };

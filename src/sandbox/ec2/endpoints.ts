@@ -29,10 +29,11 @@ const PREFIXED_IN_CHINA = [
   "sts",
 ];
 
-function services({ region, partition }: Context) {
+function services(context: Context) {
+  const { region, partition } = context;
   const detail = (short: string, type: "Gateway" | "Interface") => {
     const prefix = partition === "aws-cn" && type === "Interface" && PREFIXED_IN_CHINA.includes(short) ? "cn." : "";
-    const zones = regionalZones(region).filter((zone) => type === "Gateway" || zone.ZoneId !== "use1-az3");
+    const zones = regionalZones(context).filter((zone) => type === "Gateway" || zone.ZoneId !== "use1-az3");
     return {
       ServiceName: `${prefix}com.amazonaws.${region}.${short}`,
       ServiceId: `vpce-svc-0${digest(`${region} ${short} ${type}`, 16)}`,

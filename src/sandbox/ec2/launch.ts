@@ -31,11 +31,11 @@ export interface Launch {
 const interfacesOf = (data: Data): Sdk.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest[] =>
   data.NetworkInterfaces?.length ? data.NetworkInterfaces : [{ Groups: data.SecurityGroupIds }];
 
-const typeOf = ({ InstanceType = "m5.large" }: Data) =>
-  instanceTypes().get(InstanceType) ?? invalid(`Invalid value '${InstanceType}' for InstanceType.`);
+const typeOf = (context: Context, { InstanceType = "m5.large" }: Data) =>
+  instanceTypes(context).get(InstanceType) ?? invalid(`Invalid value '${InstanceType}' for InstanceType.`);
 
 function checkInterfaces(context: Context, data: Data, vpcId: string): void {
-  const { InstanceType, NetworkInfo: limits = {} } = typeOf(data);
+  const { InstanceType, NetworkInfo: limits = {} } = typeOf(context, data);
   const interfaces = interfacesOf(data);
   const combination = (message: string) => refuse("InvalidParameterCombination", message);
   if (data.NetworkInterfaces?.length && data.SecurityGroupIds?.length)
@@ -56,7 +56,7 @@ function checkInterfaces(context: Context, data: Data, vpcId: string): void {
 /** What a dry run of the launch would refuse. */
 export function checkLaunch(context: Context, data: Data, vpcId: string): void {
   const image = getImage(context, required(data.ImageId, "ImageId"));
-  const [architecture] = typeOf(data).ProcessorInfo?.SupportedArchitectures ?? [];
+  const [architecture] = typeOf(context, data).ProcessorInfo?.SupportedArchitectures ?? [];
   if (architecture !== image.Architecture)
     invalid(
       `The architecture '${architecture}' of the specified instance type does not match the architecture '${image.Architecture}' of the specified AMI.`,
@@ -115,9 +115,9 @@ function attachVolumes(context: Context, InstanceId: string, { data, subnet }: L
 export function launch(context: Context, request: Launch): Instance {
   const { data, subnet } = request;
   checkLaunch(context, data, subnet.VpcId);
-  const type = typeOf(data);
+  const type = typeOf(context, data);
   const InstanceType = must(type.InstanceType, "an instance type");
-  if (!zonesOf(context.region).some((zone) => zone.ZoneName === subnet.AvailabilityZone && isOffered(type, zone)))
+  if (!zonesOf(context).some((zone) => zone.ZoneName === subnet.AvailabilityZone && isOffered(type, zone)))
     refuse(
       "Unsupported",
       `Your requested instance type (${InstanceType}) is not supported in your requested Availability Zone (${subnet.AvailabilityZone}).`,

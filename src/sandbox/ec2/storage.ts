@@ -7,7 +7,7 @@ import { add, all, changeLater, find, invalid, type Records, remove, required, w
 import { tagsOnCreate } from "./tags.ts";
 import { zonesOf } from "./zones.ts";
 
-const findImage = (context: Context, id: string | undefined): Sdk.Image | undefined =>
+export const findImage = (context: Context, id: string | undefined): Sdk.Image | undefined =>
   find(context, "images", id) ?? publicImages(context).find(({ image }) => image.ImageId === id)?.image;
 
 export const getImage = (context: Context, id: string): Sdk.Image =>
@@ -69,7 +69,7 @@ export const storageOperations = {
 
   CreateVolume(input: Sdk.CreateVolumeRequest, context: Context) {
     const { AvailabilityZone, VolumeType = "gp2", Encrypted = false, KmsKeyId } = input;
-    if (!zonesOf(context.region).some((zone) => zone.ZoneName === AvailabilityZone))
+    if (!zonesOf(context).some((zone) => zone.ZoneName === AvailabilityZone))
       invalid(`Invalid availability zone: [${AvailabilityZone}]`);
     const Size = required(input.Size, "size");
     const Tags = tagsOnCreate("volumes", input);

@@ -15,9 +15,9 @@ const showSubnet = (subnet: Records["subnets"], context: Context) => ({
   Ipv6CidrBlockAssociationSet: blocksOf(context, subnet.SubnetId, 6).map(showIpv6Block),
 });
 
-function chooseZone({ AvailabilityZone: name, AvailabilityZoneId: id }: Sdk.CreateSubnetRequest, region: string) {
+function chooseZone({ AvailabilityZone: name, AvailabilityZoneId: id }: Sdk.CreateSubnetRequest, context: Context) {
   if (name && id) refuse("InvalidParameterCombination", "Specify either an availability zone or its id, not both.");
-  const zones = zonesOf(region);
+  const zones = zonesOf(context);
   if (!name && !id) return zones.at(-1) ?? invalid("The region has no zones.");
   return (
     zones.find((zone) => zone.ZoneName === name || zone.ZoneId === id) ??
@@ -30,7 +30,7 @@ function chooseZone({ AvailabilityZone: name, AvailabilityZoneId: id }: Sdk.Crea
 export const subnetOperations = {
   CreateSubnet(input: Sdk.CreateSubnetRequest, context: Context) {
     const { VpcId } = get(context, "vpcs", input.VpcId);
-    const zone = chooseZone(input, context.region);
+    const zone = chooseZone(input, context);
     const Tags = tagsOnCreate("subnets", input);
     const cidr = readCidr(input.CidrBlock, 4, "cidrBlock");
     const ipv6 = input.Ipv6CidrBlock === undefined ? undefined : readCidr(input.Ipv6CidrBlock, 6, "ipv6CidrBlock");

@@ -1,4 +1,8 @@
 import type { AvailabilityZone } from "@aws-sdk/client-ec2";
+import { sortBy } from "../../core/data.ts";
+import type { Context } from "../service.ts";
+
+type Place = Pick<Context, "region" | "assumed">;
 
 export type Zone = AvailabilityZone & { ZoneName: string; ZoneId: string };
 
@@ -13,6 +17,8 @@ const LAYOUTS: Readonly<Record<string, string>> = {
   "cn-north-1": "a1 b2 d4",
 };
 
+export const REFUSED_ZONES = ["use1-az3", "usw1-az2", "cac1-az3"];
+
 const LOCAL_ZONES: Readonly<Record<string, string>> = { "us-east-1": "bos", "us-west-2": "lax", "eu-central-1": "ham" };
 
 /** `us-east-1` is `use1`, and `ap-southeast-2` is `apse2`. */
@@ -24,10 +30,10 @@ function shortName(region: string): string {
   return [area, ...initials].join("");
 }
 
-export function zonesOf(region: string): Zone[] {
+export function zonesOf({ region, assumed }: Place): Zone[] {
   const short = shortName(region);
   const common = { RegionName: region, State: "available" as const, Messages: [] };
-  const zones: Zone[] = (LAYOUTS[region] ?? "a1 b2 c3").split(" ").map(([letter, number]) => ({
+  const zones: Zone[] = (assumed.zones[region] ?? LAYOUTS[region] ?? "a1 b2 c3").split(" ").map(([letter, number]) => ({
     ...common,
     ZoneName: `${region}${letter}`,
     ZoneId: `${short}-az${number}`,
@@ -56,5 +62,17 @@ export function zonesOf(region: string): Zone[] {
   ];
 }
 
-export const regionalZones = (region: string): Zone[] =>
-  zonesOf(region).filter((zone) => zone.ZoneType === "availability-zone");
+export const regionalZones = (place: Place): Zone[] =>
+  zonesOf(place).filter((zone) => zone.ZoneType === "availability-zone");
+
+/** Those in which EKS runs clusters, by id. */
+export const clusterZones = (place: Place): string[] =>
+  sortBy(regionalZones(place), (it) => it.ZoneId).flatMap((zone) =>
+    REFUSED_ZONES.includes(zone.ZoneId) ? [] : zone.ZoneName,
+  );
+
+/** Accounts have different pairs of us-west-1's zones. This gives the layout of one that has the `named` pair. */
+export function layoutWith(named: readonly string[]): string | undefined {
+  if (!named.includes("us-west-1a")) return undefined;
+  return named.includes("us-west-1b") ? "a1 b3" : "a1 c3";
+}

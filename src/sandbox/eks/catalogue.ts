@@ -90,46 +90,67 @@ const OFFERS: Readonly<Record<string, Offer>> = {
   "fluent-bit": { type: "observability", first: [4, 0], community: true, namespace: "fluent-bit" },
 };
 
-export const findOffer = (name: string | undefined): Offer | undefined => lookUp(OFFERS, name);
+function offersIn(context?: Context): Readonly<Record<string, Offer>> {
+  const more = Object.entries(context?.assumed.addons ?? {}).map(
+    ([name, { serviceAccount = name }]): [string, Offer] => [
+      name,
+      { type: "other", first: [1, 0], identity: [serviceAccount, "ReadOnlyAccess"] },
+    ],
+  );
+  return { ...Object.fromEntries(more), ...OFFERS };
+}
+
+export const findOffer = (name: string | undefined, context?: Context): Offer | undefined =>
+  lookUp(offersIn(context), name);
 
 /**
  * Invented releases, newest first, and the second is the default. Each suits only a few Kubernetes versions,
- * so that an add-on that is never upgraded falls out of range.
+ * so that an add-on that is never upgraded falls out of range. Those that files name come last, and suit them all.
  */
-function versionsFor(name: string, kubernetesVersion: string): string[] {
-  const offer = findOffer(name);
+function versionsFor(name: string, kubernetesVersion: string, context?: Context): string[] {
+  const offer = findOffer(name, context);
   if (!offer || !SUPPORTED.includes(kubernetesVersion)) return [];
   const [major, oldest] = offer.first;
   const age = minorOf(kubernetesVersion) - 32;
   const builds = (minor: number) => [`v${major}.${minor}.3-eksbuild.2`, `v${major}.${minor}.0-eksbuild.1`];
-  return [0, 1, 2].filter((back) => back <= age).flatMap((back) => builds(oldest + age - back));
+  const invented = [0, 1, 2].filter((back) => back <= age).flatMap((back) => builds(oldest + age - back));
+  return unique([
+    ...invented,
+    ...(context?.assumed.addonVersions ?? []).flatMap(([addon, it]) => (addon === name ? it : [])),
+  ]);
 }
 
-export const defaultVersion = (name: string, kubernetesVersion: string) => versionsFor(name, kubernetesVersion)[1];
+export const defaultVersion = (name: string, kubernetesVersion: string, context?: Context) =>
+  versionsFor(name, kubernetesVersion, context)[1];
 
-export const isCompatible = (name: string, version: string, kubernetesVersion: string): boolean =>
-  versionsFor(name, kubernetesVersion).includes(version);
+export const isCompatible = (name: string, version: string, kubernetesVersion: string, context?: Context): boolean =>
+  versionsFor(name, kubernetesVersion, context).includes(version);
 
 export const originOf = (offer: Offer) => ({ publisher: "eks", owner: offer.community ? "community" : "aws" });
 
-function describe(addonName: string, offer: Offer, clusterVersions: readonly string[]): Eks.AddonInfo {
+function describe(
+  addonName: string,
+  offer: Offer,
+  clusterVersions: readonly string[],
+  context: Context,
+): Eks.AddonInfo {
   return {
     addonName,
     type: offer.type,
     defaultNamespace: offer.namespace ?? "kube-system",
     ...originOf(offer),
-    addonVersions: unique(clusterVersions.flatMap((it) => versionsFor(addonName, it))).map((addonVersion) => ({
+    addonVersions: unique(clusterVersions.flatMap((it) => versionsFor(addonName, it, context))).map((addonVersion) => ({
       addonVersion,
       architecture: ["amd64", "arm64"],
       computeTypes: offer.needsNodes ? ["ec2", "auto", "fargate"] : ["ec2"],
       requiresConfiguration: false,
       requiresIamPermissions: offer.identity !== undefined,
       compatibilities: clusterVersions
-        .filter((it) => isCompatible(addonName, addonVersion, it))
+        .filter((it) => isCompatible(addonName, addonVersion, it, context))
         .map((it) => ({
           clusterVersion: it,
           platformVersions: ["*"],
-          defaultVersion: defaultVersion(addonName, it) === addonVersion,
+          defaultVersion: defaultVersion(addonName, it, context) === addonVersion,
         })),
     })),
   };
@@ -139,10 +160,10 @@ export const catalogueOperations = {
   DescribeAddonVersions(input: Eks.DescribeAddonVersionsRequest, context: Context) {
     const { addonName, kubernetesVersion, types, owners } = input;
     const clusterVersions = SUPPORTED.filter((it) => it === (kubernetesVersion ?? it));
-    const addons = Object.entries(OFFERS)
+    const addons = Object.entries(offersIn(context))
       .filter(([name, offer]) => name === (addonName ?? name) && (!types?.length || types.includes(offer.type)))
       .filter(([, offer]) => clusterVersions.length && (!owners?.length || owners.includes(originOf(offer).owner)))
-      .map(([name, offer]) => describe(name, offer, clusterVersions));
+      .map(([name, offer]) => describe(name, offer, clusterVersions, context));
     return listed("addons", addons, input, context);
   },
 
@@ -151,9 +172,9 @@ export const catalogueOperations = {
     context: Context,
   ) {
     const version = need(addonVersion, "addonVersion");
-    if (!SUPPORTED.some((it) => isCompatible(addonName, version, it)))
+    if (!SUPPORTED.some((it) => isCompatible(addonName, version, it, context)))
       invalid(`Addon ${addonName} with version ${version} is not supported`);
-    const [serviceAccount, ...policies] = findOffer(addonName)?.identity ?? [];
+    const [serviceAccount, ...policies] = findOffer(addonName, context)?.identity ?? [];
     const recommendedManagedPolicies = policies.map((name) => `arn:${context.partition}:iam::aws:policy/${name}`);
     return {
       addonName,

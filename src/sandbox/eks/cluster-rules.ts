@@ -1,6 +1,7 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { contains, parseCidr, WORLD_V4 } from "../../core/cidr.ts";
 import { unique, without } from "../../core/data.ts";
+import { REFUSED_ZONES } from "../ec2/zones.ts";
 import { type Context, lookUp, refuse } from "../service.ts";
 import { passedRole, subnetsIn, trusts } from "./references.ts";
 import { checkChoice, checkQuota, invalid } from "./refusals.ts";
@@ -8,7 +9,6 @@ import type { ClusterView } from "./state.ts";
 
 export const MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"] as const;
 const LOG_TYPES: readonly Eks.LogType[] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
-const REFUSED_ZONES = ["use1-az3", "usw1-az2", "cac1-az3"];
 const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 const RESERVED = [
   ...PRIVATE,

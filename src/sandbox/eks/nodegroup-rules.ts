@@ -80,10 +80,11 @@ export function checkNodeSettings(
     invalid("maxUnavailable and maxUnavailablePercentage must be between 1 and 100");
 }
 
-export function checkInstanceTypes(types: readonly string[], amiType: string, ipv6: boolean): void {
+export function checkInstanceTypes(types: readonly string[], amiType: string, ipv6: boolean, context: Context): void {
   checkQuota(types.length, 20, "instance types");
   for (const name of types) {
-    const type = instanceTypes().get(name) ?? invalid(`The following supplied instance types do not exist: [${name}]`);
+    const type =
+      instanceTypes(context).get(name) ?? invalid(`The following supplied instance types do not exist: [${name}]`);
     const isArm = type.ProcessorInfo?.SupportedArchitectures?.includes("arm64") ?? false;
     if (amiType !== "CUSTOM" && isArm !== amiType.includes("ARM_64"))
       invalid(`[${name}] is not a valid instance type for requested amiType ${amiType}`);

@@ -102,7 +102,7 @@ function machinesOf(
     );
   const amiType = ImageId ? "CUSTOM" : (input.amiType ?? "AL2023_x86_64_STANDARD");
   const types = input.instanceTypes?.length ? input.instanceTypes : [InstanceType ?? "t3.medium"];
-  checkInstanceTypes(types, amiType, view.kubernetesNetworkConfig?.ipFamily === "ipv6");
+  checkInstanceTypes(types, amiType, view.kubernetesNetworkConfig?.ipFamily === "ipv6", context);
   return {
     amiType,
     version: view.version,

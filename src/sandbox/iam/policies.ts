@@ -12,9 +12,10 @@ import { iamPage, iamSlice, principalOf, roleNamed } from "./state.ts";
 
 export function findPolicy(arn: string | undefined, context: Context): Policy | undefined {
   const parts = parseArn(arn) ?? refuse("InvalidInputException", `ARN ${arn} is not valid.`);
-  if (parts.account !== "aws") return lookUp(context.state(iamSlice).policies, arn);
-  const actions = parts.partition === context.partition && lookUp(MANAGED, parts.resource.slice("policy/".length));
-  return actions ? policyOf({ Effect: "Allow", Action: actions.split(" "), Resource: "*" }) : undefined;
+  const isAws = parts.account === "aws" && parts.partition === context.partition;
+  const actions = isAws && lookUp(MANAGED, parts.resource.slice("policy/".length));
+  if (actions) return policyOf({ Effect: "Allow", Action: actions.split(" "), Resource: "*" });
+  return lookUp(context.state(iamSlice).policies, arn);
 }
 
 const policyAt = (arn: string | undefined, context: Context) =>
