@@ -5,6 +5,7 @@ import type { Facts } from "../../model/facts.ts";
 import { infoOf } from "../../model/kinds.ts";
 import { diffTags } from "../../model/ownership.ts";
 import { ofKind, type Resource } from "../../model/resource.ts";
+import { podIdentityFindings } from "./pod-identities.ts";
 
 const MOST_TAGS = 50;
 /** The owner, format, key and list of written tags. A new resource also gets its id. */
@@ -73,4 +74,6 @@ function clusterBlocks(wanted: readonly Resource[], facts: Facts): Finding[] {
 
 /** Offline, a file may be an example or meant for an export, and what is live is not known. */
 export const valueFindings = (wanted: readonly Resource[], facts: Facts): Finding[] =>
-  facts.online ? [...tagRoom(wanted, facts), ...clusterBlocks(wanted, facts)] : [];
+  facts.online
+    ? [...tagRoom(wanted, facts), ...clusterBlocks(wanted, facts), ...podIdentityFindings(wanted, facts)]
+    : [];

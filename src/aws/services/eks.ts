@@ -31,6 +31,7 @@ export {
   ListAccessEntriesCommand as ListAccessEntries,
   ListAddonsCommand as ListAddons,
   ListAssociatedAccessPoliciesCommand as ListAssociatedAccessPolicies,
+  ListCapabilitiesCommand as ListCapabilities,
   ListClustersCommand as ListClusters,
   ListFargateProfilesCommand as ListFargateProfiles,
   ListIdentityProviderConfigsCommand as ListIdentityProviderConfigs,

@@ -78,6 +78,7 @@ function readVersion(
   for (const { ResourceType = "", Tags = [] } of data.TagSpecifications ?? []) {
     if (!TAGGED_AT_LAUNCH.includes(ResourceType))
       invalid(`'${ResourceType}' is not a valid taggable resource type for this operation.`);
+    if (!Tags.length) invalid("Tag specification must have at least one tag");
     checkTags(Tags);
   }
   const given = Object.entries(data).filter(([, value]) => canonical(value));

@@ -207,6 +207,7 @@ export const clusterOperations = {
     checkIdle(cluster, "delete");
     if (Object.keys(cluster.nodegroups).length) inUse("Cluster has nodegroups attached");
     if (Object.keys(cluster.fargateProfiles).length) inUse("Cluster has Fargate profiles attached");
+    if (cluster.capabilities?.length) inUse("Cluster has capabilities attached");
     if (view.status !== "DELETING")
       schedule(context, 4 * MINUTE, cluster, { step: "cluster", name: view.name, from: "DELETING" });
     view.status = "DELETING";

@@ -5,6 +5,7 @@ import { type Context, type Handler, lookUp, refuse, type Service, type Slice } 
 import { withoutKeys } from "../tags.ts";
 import { accessOperations } from "./access.ts";
 import { addonOperations, advanceAddon } from "./addons.ts";
+import { capabilityOperations } from "./capabilities.ts";
 import { catalogueOperations } from "./catalogue.ts";
 import { afterClusterUpdate, clusterUpdateOperations } from "./cluster-updates.ts";
 import { advanceCluster, clusterOperations } from "./clusters.ts";
@@ -121,6 +122,7 @@ export const eks: Service = {
     ...accessOperations,
     ...podIdentityOperations,
     ...identityProviderOperations,
+    ...capabilityOperations,
     ...tagOperations,
   },
 };

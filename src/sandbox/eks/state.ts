@@ -91,6 +91,7 @@ export interface Cluster {
   selfManaged: string[];
   upgradedAt?: number;
   insights: Insight[];
+  capabilities?: string[];
   identityProvider?: IdentityProvider;
   readonly nodegroups: Record<string, Nodegroup>;
   readonly addons: Record<string, Addon>;

@@ -1,4 +1,4 @@
-import { type Dict, groupBy } from "../../../core/data.ts";
+import { canonical, type Dict, groupBy } from "../../../core/data.ts";
 import { isOwnedBy, OWNER_TAG, ownerId } from "../../../model/ownership.ts";
 import { type Found, keyOf, nameInKey } from "../../../model/resource.ts";
 import { type RenderedTemplate, stampsFor, withStamps } from "../../../model/template-stamps.ts";
@@ -73,10 +73,13 @@ async function observe(survey: Survey): Promise<Template[]> {
   return [...ours, ...(await Promise.all(read)).flat()];
 }
 
+/** EC2 wants at least one setting, and an adopted template may have lost its last. This one is the default. */
+const neverEmpty = <T extends object>(data: T) => (canonical(data) ? data : { Monitoring: { Enabled: false } });
+
 /** It is stamped here, where no value is a reference any more. */
 const versionOf = (want: RenderedTemplate) => ({
   VersionDescription: withStamps(want.props.description, stampsFor(want)),
-  LaunchTemplateData: templateData(want.props),
+  LaunchTemplateData: neverEmpty(templateData(want.props)),
 });
 
 export const launchTemplate: Driver<"launchTemplate"> = {
