@@ -2,7 +2,7 @@
 import { stringify } from "yaml";
 import { HOME } from "../furnished.ts";
 import { explain } from "../stage.ts";
-import { placesIn, put } from "./places.ts";
+import { documentsOf, placesIn, put } from "./places.ts";
 import { PROPERTIES } from "./properties.ts";
 import { trialOf } from "./trial.ts";
 
@@ -48,6 +48,11 @@ async function shrunk(property, trial, error) {
   return { trial, error };
 }
 
+const textOf = (file) =>
+  documentsOf(file)
+    .map((it) => stringify(it, { aliasDuplicateObjects: false }))
+    .join("---\n");
+
 const firstSeeds = new Map();
 
 /** Gives the fate of each file. Only the first failure with each cause is shrunk and shown whole. */
@@ -59,7 +64,7 @@ export async function tryFiles(name, seed) {
     if (first !== undefined) throw new Error(`${heading}: as seed ${first}`, { cause });
     firstSeeds.set(causeOf(cause), seed);
     const { trial, error } = await shrunk(PROPERTIES[name], whole, cause);
-    const files = trial.files.map((it) => stringify(it, { aliasDuplicateObjects: false })).join("# and then\n");
+    const files = trial.files.map(textOf).join("# and then\n");
     throw new Error(`${heading}: ${explain(error)}\n# in the account for ${trial.account}\n${files}`, { cause });
   });
 }

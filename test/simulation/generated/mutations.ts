@@ -19,6 +19,8 @@ const ALTERNATIVES = [
     CIDR,
     "10.0.0.0/8 10.0.0.0/16 10.0.1.0/24 10.0.0.0/28 10.100.0.0/16 172.20.0.0/16 192.168.0.0/16 8.8.8.0/24 0.0.0.0/0",
   ],
+  [/^\w+:[A-Z*]\w*$/, "* s3:* s3:Get:Object s3: ec2:Describe*"],
+  [/^\*$/, "arn:aws:s3:::b/* arn:aws-cn:s3:::b arn:*:s3:::b arn:aws:s3 bucket"],
   [/^\/dev\//, "/dev/xvda /dev/xvdb /dev/sda1 /dev/sdf /dev/sdg"],
   [
     /^(vpc-cni|coredns|kube-proxy|aws-e.s-csi-driver|eks-pod-identity-agent)$/,
@@ -32,9 +34,13 @@ const isFree = (it) => isText(it) && !it.schema.enum && !REFERENCE.test(it.value
 const isMap = ({ value, schema }) => isRecord(value) && !schema.properties;
 const alternativesTo = ({ value }) => ALTERNATIVES.find(([pattern]) => pattern.test(value))?.[1];
 
+/** Every file has these, and most slips in them end the same way. */
+const isBasic = ({ path }) => /^(metadata\.(name|region|version)|availabilityZones)\b/.test(path.join("."));
+const placesFor = (file, { chance }) => (chance(0.1) ? placesIn(file) : placesIn(file).filter((it) => !isBasic(it)));
+
 /** Changes one of the places that `fits`. */
 const at = (fits, change) => (file, dice) => {
-  const places = placesIn(file).filter(fits);
+  const places = placesFor(file, dice).filter(fits);
   const place = dice.pick(places);
   return place && put(file, place.path, change(place, dice, places));
 };
@@ -82,8 +88,13 @@ export const MUTATIONS = {
     ({ value }) => Array.isArray(value) && value.length > 1,
     ({ value }, { shuffled }) => shuffled(value),
   ),
-  swap(file, { pick }) {
-    const leaves = placesIn(file).filter((it) => typeof it.value !== "object");
+  "repeat a name": at(
+    ({ path, value }) => /name$/i.test(path.at(-1)) && typeof value === "string",
+    (_, { pick }, others) => pick(others).value,
+  ),
+  swap(file, dice) {
+    const { pick } = dice;
+    const leaves = placesFor(file, dice).filter((it) => typeof it.value !== "object");
     const one = pick(leaves);
     const other = pick(leaves.filter((it) => typeof it.value === typeof one.value && it.value !== one.value));
     return other && put(put(file, one.path, other.value), other.path, one.value);

@@ -1,8 +1,15 @@
 // A cluster file as a tree, with the schema of each place in it.
 import { clusterShape } from "../../../src/config/schema/cluster.ts";
+import { firewallShape } from "../../../src/config/schema/firewall.ts";
 import { isRecord } from "../../../src/core/data.ts";
 
-export const SCHEMA = clusterShape.schema;
+/** The ClusterFirewall that follows a ClusterConfig is held as one more section. */
+export const SCHEMA = { properties: { ...clusterShape.schema.properties, firewall: firewallShape.schema } };
+
+export function documentsOf({ firewall, ...cluster }) {
+  const head = { apiVersion: "keelson/v1", kind: "ClusterFirewall", metadata: { name: cluster.metadata?.name } };
+  return firewall ? [cluster, { ...head, ...firewall }] : [cluster];
+}
 
 /** Every place below the top, parents first. */
 export function placesIn(value, schema = SCHEMA, path = []) {

@@ -11,7 +11,7 @@ import { caseText, clusterFile, REGION } from "../../support/world.ts";
 import { diceOf } from "../dice.ts";
 import { empty, running } from "../furnished.ts";
 import { mutated } from "./mutations.ts";
-import { merged, put, SCHEMA } from "./places.ts";
+import { documentsOf, merged, put, SCHEMA } from "./places.ts";
 
 const CASES = readdirSync(new URL("../../fixtures/cases/configs", import.meta.url))
   .filter((name) => /\.(yaml|json)$/.test(name))
@@ -48,7 +48,7 @@ const ZONES = [..."abcd"].map((letter) => `${REGION}${letter}`);
 /** The file as read, unless `keelson validate` refuses it. */
 export function validated(file) {
   try {
-    return configFromObject(file);
+    return configFromObject(documentsOf(file));
   } catch (error) {
     if (error.code !== "invalid-input") throw error;
   }
@@ -73,9 +73,9 @@ function withGroupPart(file, { pick }) {
 }
 
 function withGroup(file, dice) {
-  const { list, group } = dice.pick(dice.chance(0.5) ? GROUP_KINDS : GROUP_KINDS.slice(0, 2));
-  const added = merged(file, { [list]: [{ name: dice.pick(NAMES), desiredCapacity: 2, ...group }] });
-  return changed(added, dice.upTo(3), [withGroupPart], dice);
+  const { list, group } = dice.pick(dice.chance(0.6) ? GROUP_KINDS : GROUP_KINDS.slice(0, 2));
+  const added = merged(file, { [list]: [{ name: dice.pick(NAMES), desiredCapacity: dice.pick([1, 1, 2]), ...group }] });
+  return changed(added, dice.upTo(4), [withGroupPart], dice);
 }
 
 /** The cluster keeps its name and its region. */
@@ -84,19 +84,29 @@ function withClusterPart(file, { pick }) {
   return merged(file, { ...part, metadata });
 }
 
-const ADDITIONS = [withClusterPart, withGroup, withGroupPart];
+const FIREWALLS = [
+  { allow: [{ from: "10.9.0.0/16", to: "node", ports: 8125, protocol: "udp", why: "metrics" }] },
+  { allow: [{ from: ["node", "10.8.0.0/16"], to: "controlplane", ports: [443, "8000-8080"] }] },
+  { allow: [{ from: "10.9.0.0/16", to: "node", icmp: { type: 3, code: 4 } }] },
+  { allow: [{ from: "node", to: "0.0.0.0/0", protocol: "all" }], egress: "listed" },
+  { sources: { ssh: "10.9.0.0/16", api: ["10.8.0.0/16"], nodePorts: "10.7.0.0/16" } },
+];
+
+const withFirewall = (file, { pick }) => merged(file, { firewall: pick(FIREWALLS) });
+
+const ADDITIONS = [withClusterPart, withClusterPart, withGroup, withGroupPart, withGroupPart, withFirewall];
 
 const STARTS = [
   function newCluster(dice) {
-    const bare = changed(clusterFile(), dice.upTo(3), [withClusterPart], dice);
+    const bare = changed(clusterFile(), dice.upTo(5), [withClusterPart], dice);
     const availabilityZones = dice.shuffled(ZONES).slice(0, dice.chance(0.8) ? 2 : 3);
     const zoned = bare.vpc?.subnets ? bare : { ...bare, availabilityZones };
-    return { account: "the specimens", file: changed(zoned, dice.upTo(3) - 1, [withGroup], dice), slips: 0.6 };
+    return { account: "the specimens", file: changed(zoned, dice.upTo(3) - 1, [withGroup], dice), slips: 0.75 };
   },
   function newGroups(dice) {
     const grouped = changed(clusterFile(AROUND_GROUPS), dice.upTo(2), [withGroup], dice);
-    const file = changed(grouped, dice.chance(0.3) ? 1 : 0, [withClusterPart], dice);
-    return { account: "the specimens and their cluster", file, slips: 0.6 };
+    const file = changed(grouped, dice.upTo(3) - 1, [withClusterPart, withClusterPart, withFirewall], dice);
+    return { account: "the specimens and their cluster", file, slips: 0.75 };
   },
   function caseFile(dice) {
     const { name, file } = dice.pick(CASES);
@@ -107,9 +117,9 @@ const STARTS = [
 export function trialOf(seed) {
   const dice = diceOf(seed);
   const { account, file, slips } = dice.pick(STARTS)(dice);
-  const files = [changed(file, dice.chance(slips) ? dice.upTo(3) : 0, [mutated], dice)];
-  if (dice.chance(0.25)) {
-    const edited = changed(files[0], dice.upTo(2), [...ADDITIONS, mutated, mutated], dice);
+  const files = [changed(file, dice.chance(slips) ? dice.upTo(4) : 0, [mutated], dice)];
+  if (dice.chance(0.3)) {
+    const edited = changed(files[0], dice.upTo(3), dice.pick([ADDITIONS, [mutated]]), dice);
     // Half of the edits take away, or go back.
     files.splice(dice.chance(0.5) ? 1 : 0, 0, edited);
   }
