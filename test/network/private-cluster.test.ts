@@ -93,3 +93,10 @@ test("a supplied VPC's endpoints are used, and only the missing ones are made", 
   await w.destroy({ name: "demo", region: REGION });
   expect(w.sandbox.inventory()).toEqual(before);
 });
+
+test("an endpoint service that AWS does not have is refused by the plan", async () => {
+  const { findings } = await world().plan(sealed({}, { additionalEndpointServices: ["logs", "autoscalling"] }));
+  expect(findings.filter((it) => it.severity === "error")).toMatchObject([
+    { id: "endpoint-service-unavailable", path: ["privateCluster", "additionalEndpointServices", 1] },
+  ]);
+});

@@ -1,7 +1,7 @@
 import { nameInArn, partitionOf } from "../../core/arn.ts";
 import { type Dict, digest } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
-import { type Policy, policyOf } from "../../core/policy.ts";
+import { type Policy, policyOf, statementsOf } from "../../core/policy.ts";
 import { INLINE_LIMIT, inlineSize, roleDescription, withoutPath } from "../../model/kinds/iam.ts";
 import { iamPath, type Owner, ownerId } from "../../model/ownership.ts";
 import { hasRef, ref, resolveRefs } from "../../model/ref.ts";
@@ -70,6 +70,19 @@ function placeOf(ctx: Context, key: string, { purpose, name: fixed }: RoleReques
   return live?.props ?? { name, path: fixed || inAwsAuth || purpose === "auto-mode" ? "/" : iamPath(owner) };
 }
 
+/** Policies are mostly copied from where the partition is `aws`. */
+function checkPartitions(ctx: Context, policies: readonly Policy[], path: Path): void {
+  const id = ctx.partition;
+  const arns = policies.flatMap(statementsOf).flatMap((it) => it.Resource ?? it.NotResource ?? []);
+  const foreign = arns.find((it) => (/^arn:(aws[a-z-]*):/.exec(it)?.[1] ?? id) !== id);
+  if (!foreign || hasRef(id)) return;
+  ctx.report("invalid-value", {
+    message: `A policy names ${foreign}, but in ${ctx.owner.region} IAM takes only ARNs of the partition ${id}.`,
+    fix: `Start it with arn:${id}:.`,
+    path,
+  });
+}
+
 export function role(ctx: Context, request: RoleRequest, trust: Policy): RolePart {
   const key = keyOf("role", request.purpose);
   const { name, path } = placeOf(ctx, key, request);
@@ -82,6 +95,7 @@ export function role(ctx: Context, request: RoleRequest, trust: Policy): RolePar
       path: request.path,
     });
   }
+  checkPartitions(ctx, Object.values(inline), request.path);
   const prefix = `arn:${ctx.partition}:iam::${ctx.account}:role`;
   const props = {
     name,

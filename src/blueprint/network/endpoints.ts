@@ -65,7 +65,8 @@ export function endpoints(ctx: Context, layout: Layout): Resource[] {
     if (offered && !have && (!zones || !reachable.length)) {
       const index = spec.privateCluster.additionalEndpointServices.indexOf(name);
       ctx.report("endpoint-service-unavailable", {
-        severity: zones ? "error" : "warning",
+        // A standard service is in every region, so its absence says more about the list than about the service.
+        severity: zones || index >= 0 ? "error" : "warning",
         path: index < 0 ? PATH : [...PATH, "additionalEndpointServices", index],
         message: `AWS does not list the endpoint service ${service}${zones ? " in any zone of the private subnets" : ""}.`,
         fix: zones ? `Add a private subnet in one of ${zones.join(", ")}.` : "Check its name.",

@@ -10,7 +10,7 @@ import { distinct, placed } from "../rules/common.ts";
 
 const VERSION: Format = { pattern: /^(2012|2008)-10-17$/, what: "a policy version", fix: 'Write "2012-10-17".' };
 const ACTION: Format = {
-  pattern: /^(\*$|[^:]+:)/,
+  pattern: /^(\*|(\*|[A-Za-z0-9.-]+):[^:]*)$/,
   what: "an IAM action",
   fix: 'Write one such as s3:GetObject, or "*".',
 };
@@ -43,7 +43,9 @@ function checkElements(part: JsonObject, formats: Readonly<Record<string, Format
     }
     const format = formats[key];
     for (const [item, at] of Array.isArray(value) ? placed(value, place) : [[value, place] as const]) {
-      if (format && typeof item === "string") conform(item, format, at);
+      if (!format || item === null || item === undefined) continue;
+      if (typeof item === "string") conform(item, format, at);
+      else at.reject("invalid-value", `is not ${format.what}`, format.fix);
     }
   }
 }
@@ -53,9 +55,14 @@ function checkStatement(statement: JsonObject, field: Field): void {
   if (!statement.Effect) field.conflict("has no Effect", "Add Effect: Allow, or Effect: Deny.");
   const operators = isRecord(statement.Condition) ? Object.keys(statement.Condition) : [];
   for (const operator of operators) conform(operator, OPERATOR, field.at("Condition", operator));
+  const { Condition = {} } = statement;
+  if (Condition !== null && !(isRecord(Condition) && Object.values(Condition).every(isRecord))) {
+    field.at("Condition").conflict("is not a map of operators", "Write it as in StringEquals: { KEY: VALUE }.");
+  }
   for (const name of ["Action", "Resource"]) {
     const given = [name, `Not${name}`].filter((it) => statement[it]);
-    if (!given.length) field.conflict(`has no ${name}`, `Add ${name} or Not${name}.`);
+    if (!given.some((it) => [statement[it]].flat().length))
+      field.conflict(`has no ${name}`, `Add ${name} or Not${name}.`);
     if (given.length > 1) field.conflict(`has both ${name} and Not${name}`, "Keep one of the two.");
   }
 }

@@ -1,4 +1,4 @@
-import { error, note, warning } from "./entry.ts";
+import { error, errorOrWarning, note, warning } from "./entry.ts";
 
 export const NETWORK = {
   "zone-unavailable": error("`availabilityZones` names a zone that the account lacks or that EKS refuses"),
@@ -20,8 +20,8 @@ export const NETWORK = {
     "With `CUSTOMER_ROUTED`, the control plane is in a public subnet. A warning if it runs so already, or has no NAT gateway",
   ),
   "no-subnets": error("The cluster has no subnet of the kind, or in the zone, that something needs"),
-  "endpoint-service-unavailable": warning(
-    "AWS does not list an endpoint service for the region or the private subnets' zones",
+  "endpoint-service-unavailable": errorOrWarning(
+    "AWS does not list an endpoint service for the region or the private subnets' zones. A warning if the file does not name it",
   ),
 };
 

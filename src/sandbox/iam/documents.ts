@@ -33,7 +33,7 @@ function parse(text: string | undefined, check: (statement: Statement) => void):
     if (!["Allow", "Deny"].includes(statement.Effect)) malformed(SYNTAX);
     const actions = statement.Action ?? statement.NotAction ?? [];
     if (actions.length === 0) malformed("Policy statement must contain actions.");
-    if (actions.some((it) => !/^(\*|[\w-]+:[\w*?-]+)$/.test(it)))
+    if (actions.some((it) => !/^\*$|^([a-z\d.-]+|\*):[^:]*$/i.test(it)))
       malformed("Actions/Condition can contain only one colon, and must be prefaced by a vendor.");
     check(statement);
   }
