@@ -11,9 +11,6 @@ const MOST_SELECTOR_LABELS = 5;
 
 function checkGroups({ metadata: { version } }: ClusterSpec, groups: PlacedGroups): void {
   distinct(groups.map(([group, place]) => [group.name, place.at("name")]));
-  distinct(
-    groups.map(([{ iam }, place]) => [iam.instanceRoleName?.toLowerCase(), place.at("iam", "instanceRoleName")]),
-  );
   if (version === undefined || minorOf(version) <= LAST_AL2_MINOR) return;
   for (const [group, place] of groups) {
     if (group.amiFamily !== "AmazonLinux2" || group.ami) continue;

@@ -1,7 +1,7 @@
 import { groupBy } from "../../core/data.ts";
 import type { Field } from "../read/field.ts";
 import { quote } from "../read/report.ts";
-import type { AccessEntrySpec, AddonSpec, ClusterSpec, PodIdentitySpec } from "../spec.ts";
+import type { AccessEntrySpec, AddonSpec, ClusterSpec, NodeGroupSpec, PodIdentitySpec } from "../spec.ts";
 import { atMostOne, distinct, forbid, ignored, isUsed, placed } from "./common.ts";
 
 export const AGENT = "eks-pod-identity-agent";
@@ -81,13 +81,15 @@ function checkPodRoles(cluster: ClusterSpec, field: Field): void {
   ];
   for (const [association, place] of associations) checkPodIdentity(association, place);
   distinct(associations.map(([it, place]) => [`${it.namespace}/${it.serviceAccountName}`, place]));
-  // IAM ignores case when it compares role names.
-  distinct(
-    [...placed(iam.serviceAccounts, field.at("iam", "serviceAccounts")), ...associations].map(([it, place]) => [
-      it.roleName?.toLowerCase(),
-      place.at("roleName"),
-    ]),
+  const groups = (["managedNodeGroups", "nodeGroups"] as const).flatMap((list) =>
+    placed<NodeGroupSpec>(cluster[list], field.at(list)),
   );
+  const forPods = [...placed(iam.serviceAccounts, field.at("iam", "serviceAccounts")), ...associations];
+  // IAM ignores case when it compares role names.
+  distinct([
+    ...groups.map(([it, at]) => [it.iam.instanceRoleName?.toLowerCase(), at.at("iam", "instanceRoleName")] as const),
+    ...forPods.map(([it, at]) => [it.roleName?.toLowerCase(), at.at("roleName")] as const),
+  ]);
   if (cluster.autoModeConfig.enabled || cluster.addons.some(({ name }) => name === AGENT)) return;
   const user = associations[0]?.[1] ?? addons.find(([it]) => it.useDefaultPodIdentityAssociations)?.[1];
   const causes = [field.at("addons"), field.at("autoModeConfig")];
@@ -109,8 +111,12 @@ function checkAccessEntry(entry: AccessEntrySpec, place: Field): void {
     place
       .at("principalARN")
       .conflict("is a session, not a role", "Use the role's ARN: arn:aws:iam::ACCOUNT:role/NAME.");
-  } else if (!/^arn:[^:]*:iam:/.test(entry.principalARN)) {
+  } else if (!/^arn:[^:]*:iam::[^:]*:(role\/|user\/|root$)/.test(entry.principalARN)) {
     place.at("principalARN").conflict("is not an IAM principal", "Use the ARN of an IAM role or user.");
+  } else if (entry.principalARN.includes(":role/aws-service-role/")) {
+    place
+      .at("principalARN")
+      .conflict("is a service-linked role, which EKS refuses in an access entry", "Remove the entry.");
   } else if (type !== "STANDARD" && !entry.principalARN.includes(":role/")) {
     place.at("principalARN").conflict(`must be a role for type ${type}`, "Use the nodes' role, or type STANDARD.");
   }

@@ -24,9 +24,17 @@ function checkPrefix(text: string | undefined, field: Field, shortest: number, l
 const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 const CARRIER_GRADE_NAT = "100.64.0.0/10";
 
+/** No VPC may have an address of these. */
+const SPECIAL = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"];
+
 function isWithin(text: string, ranges: readonly string[]): boolean {
   const block = parseCidr(text);
   return ranges.map(parseCidr).some((range) => range && block && contains(range, block));
+}
+
+function overlap(first: string, second: string | undefined): boolean {
+  const [a, b] = [parseCidr(first), parseCidr(second)];
+  return a !== undefined && b !== undefined && overlaps(a, b);
 }
 
 /** A block for services or hybrid nodes. `taken` has the blocks that it must stay out of, by whose they are. */
@@ -36,14 +44,12 @@ function checkInnerBlock(
   place: Field,
   ...causes: Field[]
 ): void {
-  const block = parseCidr(text);
-  if (!text || !block) return;
+  if (!text || !parseCidr(text)) return;
   if (!isWithin(text, [...PRIVATE, CARRIER_GRADE_NAT])) {
     place.conflict(`holds ${text}, which is not a private block`, `Use a block within ${PRIVATE.join(" or ")}.`);
   }
   for (const [owner, theirs] of Object.entries(taken)) {
-    const other = parseCidr(theirs);
-    if (other && overlaps(block, other)) {
+    if (overlap(text, theirs)) {
       place.conflict(`overlaps the ${owner}'s ${theirs}`, `Use a block outside the ${owner}.`, ...causes);
     }
   }
@@ -59,10 +65,13 @@ function checkBlocks(cluster: ClusterSpec, field: Field): void {
   const service = field.at("kubernetesNetworkConfig", "serviceIPv4CIDR");
   checkPrefix(serviceIPv4CIDR, service, 12, 24);
   checkInnerBlock(serviceIPv4CIDR, { VPC }, service, field.at("vpc"));
+  const nodes = remote?.remoteNodeNetworks.flatMap((it) => it.cidrs) ?? [];
   for (const name of ["remoteNodeNetworks", "remotePodNetworks"] as const) {
     for (const [{ cidrs }, place] of placed(remote?.[name] ?? [], field.at("remoteNetworkConfig", name))) {
       for (const text of cidrs) {
-        checkInnerBlock(text, { VPC: vpc.cidr, "service range": serviceIPv4CIDR }, place.at("cidrs"), field.at("vpc"));
+        const shared = name === "remotePodNetworks" ? nodes.find((it) => overlap(it, text)) : undefined;
+        const taken = { VPC: vpc.cidr, "service range": serviceIPv4CIDR, "node network": shared };
+        checkInnerBlock(text, taken, place.at("cidrs"), field.at("vpc"));
       }
     }
   }
@@ -109,6 +118,9 @@ function checkVpc(cluster: ClusterSpec, field: Field): void {
   }
   if (!usesExistingVpc(cluster)) {
     if (!place.at("subnets").doubtful && !place.at("id").doubtful) checkPrefix(vpc.cidr, place.at("cidr"), 16, 24);
+    if (vpc.cidr && isWithin(vpc.cidr, SPECIAL)) {
+      place.at("cidr").conflict("is a block that AWS reserves", `Use a block within ${PRIVATE.join(" or ")}.`);
+    }
     if (availabilityZones.length === 1)
       field.at("availabilityZones").conflict("has one zone", "EKS needs two or more.");
     return;

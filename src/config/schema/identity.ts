@@ -172,6 +172,11 @@ export const identityMapping = section<IdentityMappingSpec>("", {
   noDuplicateARNs: flag(""),
 });
 
+const claimPrefix = (description: string) =>
+  refineSet(text(description), (value, field) =>
+    value.includes("system:") ? invalid(field, value, "a prefix that EKS takes", "Leave out `system:`.") : value,
+  );
+
 export const identityProvider = section<IdentityProviderSpec>("", {
   type: required(choice("The kind of provider.", ["oidc"]), "oidc"),
   name: requiredText(resourceName("The provider's name in EKS.", 100)),
@@ -184,9 +189,9 @@ export const identityProvider = section<IdentityProviderSpec>("", {
   ),
   clientID: requiredText(text("The audience of its tokens.")),
   usernameClaim: text("The claim that holds the user name."),
-  usernamePrefix: text("Put before each user name."),
+  usernamePrefix: claimPrefix("Put before each user name."),
   groupsClaim: text("The claim that holds the groups."),
-  groupsPrefix: text("Put before each group."),
+  groupsPrefix: claimPrefix("Put before each group."),
   requiredClaims: dict("Claims that a token must have.", "value", (key, value, field) => {
     checkLength(key, "a claim name that EKS takes", 63, field);
     checkLength(value, "a claim value that EKS takes", 253, field);

@@ -16,6 +16,7 @@ const NODE_TYPES = {
   EC2_WINDOWS: { ...NODE, groups: [...NODE.groups, "eks:kube-proxy-windows"] },
   FARGATE_LINUX: { ...SESSION_NODE, groups: [...NODE.groups, "system:node-proxier"] },
   HYBRID_LINUX: SESSION_NODE,
+  HYPERPOD_LINUX: SESSION_NODE,
 };
 type NodeType = keyof typeof NODE_TYPES;
 

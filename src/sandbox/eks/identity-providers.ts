@@ -28,6 +28,8 @@ function associate(input: Eks.AssociateIdentityProviderConfigRequest, context: C
   const name = checkName(oidc.identityProviderConfigName, "identityProviderConfigName", 100);
   need(oidc.clientId, "clientId");
   if (!oidc.issuerUrl?.startsWith("https://")) invalid("The issuerUrl must begin with https://");
+  if ([oidc.usernamePrefix, oidc.groupsPrefix].some((it) => it?.includes("system:")))
+    invalid("A prefix can't contain system:");
   if (cluster.identityProvider) inUse("The cluster already has an OIDC identity provider config associated");
   cluster.identityProvider = {
     ...oidc,

@@ -4,7 +4,7 @@ import { placesIn, put } from "./places.ts";
 
 const LENGTHS = [1, 32, 40, 63, 64, 65, 100, 101, 128, 129, 255, 256, 257];
 const NUMBERS = [0, 1, 2, 3, 10, 19, 100, 101, 125, 1000, 3000, 16_001, 65_536];
-const ENDINGS = [" x", "_x", ".x", "-", "/x", ":x", "é", "*", "+x", "@x", ",x", "=x", "'", "X"];
+const ENDINGS = [" x", "_x", ".x", "-", "/x", ":x", "é", "*", "+x", "@x", ",x", "=x", "'", "X", "..x", "system:"];
 const REFERENCE = /^(arn:|alias\/|(vpc|subnet|sg|ami|lt|snap|cr|tgw|vgw)-)/;
 const CIDR = /^[\d.]+\/\d+$/;
 
@@ -17,7 +17,7 @@ const ALTERNATIVES = [
   [/^1\.\d\d$/, "1.29 1.31 1.32 1.33 1.34 1.35 1.36 1.40"],
   [
     CIDR,
-    "10.0.0.0/8 10.0.0.0/16 10.0.1.0/24 10.0.0.0/28 10.100.0.0/16 172.20.0.0/16 192.168.0.0/16 8.8.8.0/24 0.0.0.0/0",
+    "10.0.0.0/8 10.0.0.0/16 10.0.1.0/24 10.0.0.0/28 10.100.0.0/16 172.20.0.0/16 192.168.0.0/16 8.8.8.0/24 0.0.0.0/0 127.0.0.0/16",
   ],
   [/^\w+:[A-Z*]\w*$/, "* s3:* s3:Get:Object s3: ec2:Describe*"],
   [/^\*$/, "arn:aws:s3:::b/* arn:aws-cn:s3:::b arn:*:s3:::b arn:aws:s3 bucket"],
@@ -135,7 +135,11 @@ export const MUTATIONS = {
       const sibling = value.replace(/role\/.*/, `role/${pick(["people", "nodes", "eks", "pods", "pod"])}`);
       const elsewhere = value.replace(/:\d{12}:/, ":444455556666:");
       const next = value.replace(/\d$/, (digit) => String((Number(digit) % 5) + 1));
-      return pick([`${value}0`, sibling, elsewhere, next, pick(others).value].filter((it) => it !== value));
+      const kind = value.replace("role/", pick(["user/", "group/", "role/team/", "role/aws-service-role/a/"]));
+      const partition = value.replace("arn:aws:", "arn:aws-cn:");
+      return pick(
+        [`${value}0`, kind, partition, sibling, elsewhere, next, pick(others).value].filter((it) => it !== value),
+      );
     },
   ),
 };
