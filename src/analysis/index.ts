@@ -1,7 +1,9 @@
 import { collector, type Finding, finding } from "../core/diagnostic.ts";
 import type { Facts } from "../model/facts.ts";
 import type { Observed, Resource } from "../model/resource.ts";
+import { addonCredentials, addonPlacement, addonSupport, podIdentityHosts } from "./checks/addons.ts";
 import { clusterQuotas, controlPlaneRoom, regionalQuotas, roomToGrow } from "./checks/capacity.ts";
+import { credentialServices } from "./checks/credential-services.ts";
 import { nodeSettings, openApi, openPorts, weakRules } from "./checks/exposure.ts";
 import { computeFlows, controlPlaneFlows } from "./checks/flows.ts";
 import type { Check, Fault, FaultDetails, Inspection } from "./checks/inspection.ts";
@@ -25,6 +27,11 @@ const ALL_CHECKS: readonly Check[] = [
   clusterQuotas,
   trust,
   neededPermissions,
+  addonCredentials,
+  podIdentityHosts,
+  credentialServices,
+  addonPlacement,
+  addonSupport,
   secretsKey,
   volumeKeys,
   openPorts,

@@ -49,6 +49,7 @@ export const LOOKUPS: { readonly [N in LookupName]: Lookup<N> } = {
   authRows: { ask: lookups.authRows, reads: ["eks:DescribeCluster"] },
   principals: { ask: lookups.principals, reads: ["iam:ListRoles", "iam:ListUsers"] },
   ungroupedInstances: { ask: lookups.ungroupedInstances, reads: ["ec2:DescribeInstances", "iam:ListInstanceProfiles"] },
+  addonSchema: { ask: lookups.addonSchema, reads: ["eks:DescribeAddonConfiguration"], lasts: true },
   addonServiceAccounts: { ask: lookups.addonServiceAccounts, reads: ["eks:DescribeAddonConfiguration"], lasts: true },
   key: { ask: lookups.key, reads: ["kms:DescribeKey", "kms:GetKeyPolicy"] },
   quota: { ask: lookups.quota, reads: ["servicequotas:GetServiceQuota"], lasts: true },

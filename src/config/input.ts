@@ -399,8 +399,8 @@ export interface ClusterConfigInput {
     readonly name: string;
     /** `latest`, a version or part of one. The live version if unset, or EKS's default. */
     readonly version?: string;
-    /** The add-on's settings, as JSON or YAML text. */
-    readonly configurationValues?: string;
+    /** The add-on's settings, as JSON or YAML text, or a map. */
+    readonly configurationValues?: string | Readonly<Record<string, unknown>>;
     /** What to do about settings changed in the cluster. */
     readonly resolveConflicts?: "NONE" | "OVERWRITE" | "PRESERVE" | "none" | "overwrite" | "preserve";
     /** An existing role for the add-on's service account. */

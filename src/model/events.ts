@@ -15,6 +15,8 @@ export type KeelsonEvent =
   | { readonly type: "call-wait"; readonly call: string; readonly note: string }
   /** Another run's lease is there. If it shows no life for `seconds`, this run takes over. */
   | { readonly type: "lease-wait"; readonly holder: string; readonly seconds: number }
+  /** Every change is made, and an add-on is not healthy yet. It comes once a minute. */
+  | { readonly type: "health-wait"; readonly note: string }
   /** These changes are about to be made. `remaining` more follow in later stages. */
   | { readonly type: "stage"; readonly changes: readonly Change[]; readonly remaining: number }
   | { readonly type: "start"; readonly change: Change }

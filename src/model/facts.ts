@@ -1,5 +1,6 @@
-import { groupBy } from "../core/data.ts";
+import { groupBy, type JsonObject } from "../core/data.ts";
 import type { Policy } from "../core/policy.ts";
+import type { ValueFault } from "./addon-settings.ts";
 import type { AuthMapping } from "./kinds/kubernetes.ts";
 import type { LaunchTemplate } from "./kinds/nodes.ts";
 import type { Kind } from "./kinds.ts";
@@ -57,6 +58,14 @@ export interface UngroupedInstance {
   readonly launcher?: "karpenter" | "auto-mode";
 }
 
+/** What one version of an add-on runs on, and needs. An empty list says nothing. */
+export interface AddonTraits {
+  readonly architectures: readonly string[];
+  readonly computeTypes: readonly string[];
+  readonly needsIam?: boolean;
+  readonly needsValues?: boolean;
+}
+
 interface Lookup<Query, Answer> {
   readonly query: Query;
   readonly answer: Answer;
@@ -106,7 +115,11 @@ export interface Lookups {
   /** Newest first. */
   addonVersions: Lookup<
     { readonly addon: string; readonly kubernetes: string },
-    { readonly versions: readonly string[]; readonly default?: string } | null
+    {
+      readonly versions: readonly string[];
+      readonly default?: string;
+      readonly traits?: Readonly<Record<string, AddonTraits>>;
+    } | null
   >;
   /** What EKS holds against upgrading the cluster of this name. */
   upgradeInsights: Lookup<
@@ -146,6 +159,11 @@ export interface Lookups {
   groupVpcs: Lookup<string, readonly string[]>;
   /** Whether rules in a VPC may name groups outside it: it is peered, on a transit gateway, or another account's. */
   isLinked: Lookup<string, boolean>;
+  /** `null`: it may not be read. `faultsIn` is absent if the schema cannot be compiled. */
+  addonSchema: Lookup<
+    { readonly addon: string; readonly version: string },
+    { readonly serviceAccounts: readonly string[]; faultsIn?(values: JsonObject): readonly ValueFault[] } | null
+  >;
   addonServiceAccounts: Lookup<
     { readonly addon: string; readonly version: string },
     readonly { readonly name: string; readonly policies: readonly string[] }[]

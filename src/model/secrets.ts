@@ -23,7 +23,7 @@ export const entryId = (key: string, value: unknown): string => JSON.stringify([
 export const asWritten = (settings: JsonObject, { written }: Secrets): JsonObject =>
   Object.fromEntries(Object.entries(settings).map((entry) => written.get(entryId(...entry)) ?? entry));
 
-const SECRET_NAME = /secret|passw|token|credential|authorization|(api|access|private|licen[cs]e)[-_]?key/i;
+export const SECRET_NAME = /secret|passw|token|credential|authorization|(api|access|private|licen[cs]e)[-_]?key/i;
 
 /** Hides each value whose name suggests a secret, also in lists of `{name, value}`. */
 function masked(value: Json, secret = false): Json {

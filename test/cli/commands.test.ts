@@ -137,7 +137,7 @@ describe("input and output", () => {
   test("a plan shows neither scripts nor secret add-on values", async () => {
     const file = clusterFile({
       managedNodeGroups: [{ name: "a", preBootstrapCommands: ["login ${keelson:SECRET}"] }],
-      addons: [{ name: "coredns", configurationValues: '{"apiKey": "hunter2", "replicaCount": 3}' }],
+      addons: [{ name: "metrics-server", configurationValues: '{"apiKey": "hunter2", "replicaCount": 3}' }],
     });
     const { stdout } = await folder({ "c.yaml": file }, { SECRET: "hunter2" }).run(
       "plan -f c.yaml --env --sandbox --json",

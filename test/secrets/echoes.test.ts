@@ -42,10 +42,10 @@ describe("an error", () => {
     const it = world();
     const file = { ...group({}), ...withValues('{"url": "${S}"}') };
     await it.apply(read(file, { S: "hunter2" }));
-    const message = "coredns cannot reach hunter2";
+    const message = "it cannot reach hunter2";
     const aws = async (service, operation, input, region) => {
       const reply = await it.sandbox.aws(service, operation, input, region);
-      if (input.addonName !== "coredns") return reply;
+      if (input.addonName !== "metrics-server") return reply;
       if (reply.addon) reply.addon.health = { issues: [{ code: "AdmissionRequestDenied", message }] };
       if (operation === "DescribeUpdate")
         Object.assign(reply.update, { status: "Failed", errors: [{ errorMessage: message }] });
@@ -54,8 +54,7 @@ describe("an error", () => {
     const options = it.options({ backend: { ...it.sandbox, aws } });
     const plan = await it.plan(read({ ...group({}), ...withValues(undefined) }, undefined), options);
     const error = await apply(read(file, { S: "another" }), options).catch((it) => it);
-    for (const { findings } of [plan, error])
-      expect(JSON.stringify(findings)).toContain("coredns cannot reach (hidden)");
+    for (const { findings } of [plan, error]) expect(JSON.stringify(findings)).toContain("it cannot reach (hidden)");
     expectHidden([plan, error, it.events], "hunter2");
   });
 });

@@ -5,7 +5,8 @@ import { clusterFile } from "../support/world.ts";
 
 export const read = (more, env) => parseConfig(JSON.stringify(clusterFile(more), null, 2), { env });
 
-export const withValues = (configurationValues) => ({ addons: [{ name: "coredns", configurationValues }] });
+/** The sandbox gives this add-on an open schema. */
+export const withValues = (configurationValues) => ({ addons: [{ name: "metrics-server", configurationValues }] });
 
 /** Looks at all that a caller could log: an error's stack, cause and findings too. */
 export function expectHidden(result, ...pieces) {

@@ -37,7 +37,8 @@ function servicesOf(world: World, { kind }: Party): string[] {
   return [...registry, "ec2", ...(cni?.podIdentities.length ? ["eks-auth"] : cni?.roleArn ? ["sts"] : [])];
 }
 
-const usesProxy = (world: World, party: Party) => /https?[_-]proxy/i.test(templateOf(world, party)?.userData ?? "");
+export const usesProxy = (world: World, party: Party) =>
+  /https?[_-]proxy/i.test(templateOf(world, party)?.userData ?? "");
 
 /** AWS lets an account use the endpoints of a VPC that is shared with it, but not see them. */
 function isShared(world: World, subnetId: string): boolean {
@@ -46,7 +47,7 @@ function isShared(world: World, subnetId: string): boolean {
 }
 
 /** Endpoints can be shared from another VPC, or named by a private zone of the user's own. Neither is read. */
-const mayHaveOtherWay = (world: World, subnetId: string, service: string) =>
+export const mayHaveOtherWay = (world: World, subnetId: string, service: string) =>
   isShared(world, subnetId) ||
   routeTableOf(world, subnetId)?.props.routes.some((it) => leadsElsewhere(it) && !it.blackhole) ||
   world

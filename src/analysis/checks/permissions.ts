@@ -1,18 +1,15 @@
 // What the cluster's roles may do: too little, or everything.
 
-import { nameInArn, parseArn } from "../../core/arn.ts";
+import { nameInArn } from "../../core/arn.ts";
 import { authorise } from "../../core/authorise.ts";
 import { groupBy, unique } from "../../core/data.ts";
+import { grants, type Need } from "../../model/grants.ts";
 import type { Role } from "../../model/kinds/iam.ts";
 import type { World } from "../world.ts";
 import { addonNamed, type Check, type Fault, listed } from "./inspection.ts";
 import { type RoleUse, roleUses, usePath } from "./role-uses.ts";
 
-interface RequiredAction {
-  readonly action: string;
-  /** The policy to attach, and the others of AWS's own that grant the action. */
-  readonly policy: string;
-  readonly also: RegExp;
+interface RequiredAction extends Need {
   readonly loss: string;
   readonly severity: Fault["severity"];
 }
@@ -49,23 +46,6 @@ const CLUSTER: RequiredAction = {
 function cniUsesNodeRole(world: World, uses: readonly RoleUse[]): boolean {
   const hasOwn = uses.some(({ who }) => who === "add-on vpc-cni" || who.endsWith(" kube-system/aws-node"));
   return addonNamed(world, "vpc-cni") !== undefined && !hasOwn;
-}
-
-/** Those of AWS's own policies that are known to grant none of these actions, but where a need names them. */
-const FAMILIAR =
-  /^Amazon(EKS|SSM|EBS|EFS|S3|Route53|EC2ContainerRegistry|ElasticContainerRegistry)|^(CloudWatchAgent|AWSXRay)/;
-
-/** `undefined`: it has some other managed policy, and those are not read. */
-function grants(
-  { managedPolicies, inlinePolicies }: Role,
-  { action, policy, also }: RequiredAction,
-): boolean | undefined {
-  const names = managedPolicies.map(nameInArn);
-  if (names.some((it) => it === policy || also.test(it) || /^(Administrator|PowerUser)Access$/.test(it))) return true;
-  if (authorise(Object.values(inlinePolicies), { action }).verdict !== "deny") return true;
-  return managedPolicies.every((arn) => parseArn(arn)?.account === "aws" && FAMILIAR.test(nameInArn(arn)))
-    ? false
-    : undefined;
 }
 
 export const neededPermissions: Check = (it) => {

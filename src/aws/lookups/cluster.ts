@@ -33,6 +33,17 @@ export async function addonVersions(
     default: versions.find(({ compatibilities = [] }) =>
       compatibilities.some((it) => it.defaultVersion && it.clusterVersion === kubernetes),
     )?.addonVersion,
+    traits: Object.fromEntries(
+      versions.map((it) => [
+        it.addonVersion,
+        {
+          architectures: it.architecture ?? [],
+          computeTypes: it.computeTypes ?? [],
+          needsIam: it.requiresIamPermissions,
+          needsValues: it.requiresConfiguration,
+        },
+      ]),
+    ),
   };
 }
 

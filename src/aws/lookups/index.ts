@@ -1,4 +1,5 @@
 export * from "./access.ts";
+export { addonSchema } from "./addon-schema.ts";
 export * from "./checks.ts";
 export * from "./cluster.ts";
 export * from "./network.ts";

@@ -3,18 +3,22 @@ import type { AddonSpec, ClusterSpec } from "../../config/spec.ts";
 import { partitionOf } from "../../core/arn.ts";
 import type { JsonObject } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
-import { parseAddonValues } from "../../model/addon-settings.ts";
+import {
+  COREDNS_LABELS,
+  exactValues,
+  parseAddonValues,
+  selectsPod,
+  unroundedValues,
+} from "../../model/addon-settings.ts";
 import { isNodeGroup } from "../../model/kinds.ts";
 import { isAlive, keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
 import { type Context, clusterRef, isAdopted } from "../context.ts";
 import { addonIdentity } from "../iam/index.ts";
 import { runsWindows } from "../nodes/index.ts";
 import { addonVersion } from "./addon-version.ts";
-import { selects } from "./fargate.ts";
 
 /** Nodes cannot become ready without these, and they need no node to become active. */
 export const ON_EVERY_NODE = ["vpc-cni", "kube-proxy", AGENT];
-const COREDNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
 
 const groupsOf = (spec: ClusterSpec) => [...spec.managedNodeGroups, ...spec.nodeGroups];
 const isWindows = ({ amiFamily }: { readonly amiFamily?: string }) => Boolean(amiFamily?.startsWith("Windows"));
@@ -76,7 +80,12 @@ export const beforeNodes = (ctx: Context): string[] =>
   wantedAddons(ctx).flatMap(({ addon: { name } }) => (precedesNodes(ctx, name) ? keyOf("addon", name) : []));
 
 const runsOnFargate = ({ fargateProfiles }: ClusterSpec, { name, namespaceConfig }: AddonSpec) =>
-  name === "coredns" && selects(fargateProfiles, namespaceConfig.namespace ?? "kube-system", COREDNS_LABELS);
+  name === "coredns" &&
+  selectsPod(
+    fargateProfiles.flatMap((it) => it.selectors),
+    namespaceConfig.namespace ?? "kube-system",
+    COREDNS_LABELS,
+  );
 
 /** Whether the file gives its pods anywhere to run. */
 function hasCompute(spec: ClusterSpec, addon: AddonSpec): boolean {
@@ -90,14 +99,13 @@ function hasCompute(spec: ClusterSpec, addon: AddonSpec): boolean {
   );
 }
 
-function configurationOf(ctx: Context, addon: AddonSpec): JsonObject | undefined {
+/** The values that the add-on needs in this cluster, unless the file says otherwise. */
+function impliedValues(ctx: Context, addon: AddonSpec): JsonObject | undefined {
   const { spec } = ctx;
-  const stated = parseAddonValues(addon.configurationValues);
-  const groups = groupsOf(spec);
   // Windows pods get no address without it.
-  if (addon.name === "vpc-cni" && runsWindows(ctx)) return { enableWindowsIpam: "true", ...stated };
-  const onlyFargate = !groups.length && !spec.autoModeConfig.enabled;
-  return onlyFargate && runsOnFargate(spec, addon) ? { computeType: "Fargate", ...stated } : stated;
+  if (addon.name === "vpc-cni" && runsWindows(ctx)) return { enableWindowsIpam: "true" };
+  const onlyFargate = !groupsOf(spec).length && !spec.autoModeConfig.enabled;
+  return onlyFargate && runsOnFargate(spec, addon) ? { computeType: "Fargate" } : undefined;
 }
 
 function isChanging(ctx: Context, name: string, version: string | undefined): boolean {
@@ -125,6 +133,7 @@ export function addons(ctx: Context, compute: readonly Resource[]): Part {
     const { name } = addon;
     const version = addonVersion(ctx, addon, liveAddon(ctx, name)?.props.version, path);
     const identity = addonIdentity(ctx, addon, version, path);
+    const [implied, stated] = [impliedValues(ctx, addon), parseAddonValues(addon.configurationValues)];
     const props = {
       cluster: clusterRef("name"),
       name,
@@ -133,7 +142,8 @@ export function addons(ctx: Context, compute: readonly Resource[]): Part {
       namespace: addon.namespaceConfig.namespace,
       roleArn: identity.roleArn,
       podIdentities: identity.podIdentities,
-      configuration: configurationOf(ctx, addon),
+      configuration: implied ? { ...implied, ...stated } : stated,
+      exactValues: exactValues(addon.configurationValues, implied),
       resolveConflicts: addon.resolveConflicts,
       updateFailed: undefined,
     };
@@ -143,6 +153,7 @@ export function addons(ctx: Context, compute: readonly Resource[]): Part {
       afterStart: props.podIdentities.length && name !== AGENT ? [keyOf("addon", AGENT)] : [],
       // A new version is always awaited, since nodes and the next hop follow it.
       noWait: !hasCompute(spec, addon) && !isChanging(ctx, name, version),
+      ...(props.exactValues && { written: { configuration: unroundedValues(props.exactValues) } }),
       path,
     });
     return [...identity.resources, wanted];

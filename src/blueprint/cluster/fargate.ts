@@ -1,6 +1,3 @@
-import type { FargateProfileSpec } from "../../config/spec.ts";
-import { matchesWildcard } from "../../core/authorise.ts";
-import type { Dict } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
 import { settled } from "../../model/facts.ts";
 import { isSameRole } from "../../model/kinds/iam.ts";
@@ -8,18 +5,6 @@ import { keyOf, type Part, resource } from "../../model/resource.ts";
 import { type Context, clusterRef, type Network } from "../context.ts";
 import { arnForEks, fargateRole, nodeAccess, type RolePart, suppliedNodeRole } from "../iam/index.ts";
 import { subnetsFor } from "../network/index.ts";
-
-/** Whether a pod with these labels would run on Fargate. Selectors take `*` and `?` as wildcards. */
-export const selects = (profiles: readonly FargateProfileSpec[], namespace: string, labels: Dict = {}): boolean =>
-  profiles
-    .flatMap((it) => it.selectors)
-    .some(
-      (selector) =>
-        matchesWildcard(selector.namespace, namespace) &&
-        Object.entries(selector.labels).every(([key, value]) =>
-          Object.entries(labels).some((label) => matchesWildcard(key, label[0]) && matchesWildcard(value, label[1])),
-        ),
-    );
 
 /** Other subnets would replace the profile and end its pods, so it stays in those it has while it may. */
 function whereItRuns({ facts }: Context, name: string, allowed: readonly string[]): readonly string[] {

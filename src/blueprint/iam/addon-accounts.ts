@@ -41,6 +41,10 @@ const ADDONS: Readonly<Record<string, AddonAccounts>> = {
   },
   "aws-fsx-csi-driver": { namespace: "kube-system", names: ["fsx-csi-controller-sa"] },
   "aws-mountpoint-s3-csi-driver": { namespace: "kube-system", names: ["s3-csi-driver-sa"] },
+  "aws-network-flow-monitoring-agent": {
+    namespace: "amazon-network-flow-monitor",
+    names: ["aws-network-flow-monitor-agent-service-account"],
+  },
   "cert-manager": { namespace: "cert-manager", names: ["cert-manager"] },
   "external-dns": { namespace: "external-dns", names: ["external-dns"] },
   coredns: noIam,

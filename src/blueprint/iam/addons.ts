@@ -4,9 +4,10 @@ import { must } from "../../core/error.ts";
 import { keyOf, type Part } from "../../model/resource.ts";
 import { type Context, isAdopted } from "../context.ts";
 import { knownAddon } from "./addon-accounts.ts";
+import { defaultRole, runsPodIdentity } from "./addon-default.ts";
 import { askedFor, type RolePolicies } from "./policies.ts";
 import type { RolePart } from "./role.ts";
-import { irsa, podIdentityRole, podRole, serviceAccountRole } from "./workloads.ts";
+import { irsa, oidcProvider, podIdentityRole, podRole, serviceAccountRole } from "./workloads.ts";
 
 interface AddonIdentity extends Part {
   readonly roleArn?: string;
@@ -25,9 +26,6 @@ const NONE: AddonIdentity = { resources: [], podIdentities: [] };
 
 const listsPolicies = (it: AddonSpec) =>
   it.attachPolicyARNs.length > 0 || it.attachPolicy !== undefined || Object.values(it.wellKnownPolicies).includes(true);
-
-const runsPodIdentity = ({ spec }: Context) =>
-  spec.autoModeConfig.enabled || spec.addons.some((it) => it.name === "eks-pod-identity-agent");
 
 const wantsDefaults = ({ spec }: Context, addon: AddonSpec | undefined) =>
   spec.addonsConfig.autoApplyPodIdentityAssociations || addon?.useDefaultPodIdentityAssociations === true;
@@ -89,6 +87,18 @@ function unknownAccount(ctx: Context, { addon, path }: Target): AddonIdentity {
   return NONE;
 }
 
+function noteProvider(ctx: Context, { addon, path }: Target): void {
+  if (ctx.spec.iam.withOIDC) return;
+  const message = `The role of ${addon.name} needs the cluster's OIDC provider, so that is made too.`;
+  ctx.report("addon-implies-oidc", { message, fix: "Set iam.withOIDC to true.", path });
+}
+
+function withSuppliedRole(ctx: Context, target: Target): AddonIdentity {
+  noteProvider(ctx, target);
+  const provider = oidcProvider(ctx);
+  return { ...NONE, resources: [provider], after: [provider.key], roleArn: target.addon.serviceAccountRoleARN };
+}
+
 function withIrsa(ctx: Context, target: Target, permissions: RolePolicies): AddonIdentity {
   const { addon, path } = target;
   const known = knownAddon(addon.name);
@@ -100,10 +110,7 @@ function withIrsa(ctx: Context, target: Target, permissions: RolePolicies): Addo
   const names = known?.names ?? reportedAccounts(ctx, target)?.map((it) => it.name);
   const namespace = namespaceOf(ctx, addon) ?? ctx.facts.get("addonNamespace", addon.name);
   if (!names?.length || !namespace) return unknownAccount(ctx, target);
-  if (!ctx.spec.iam.withOIDC) {
-    const message = `The role of ${addon.name} needs the cluster's OIDC provider, so that is made too.`;
-    ctx.report("addon-implies-oidc", { message, fix: "Set iam.withOIDC to true.", path });
-  }
+  noteProvider(ctx, target);
   const request = {
     purpose: `addon/${addon.name}`,
     permissions,
@@ -115,15 +122,19 @@ function withIrsa(ctx: Context, target: Target, permissions: RolePolicies): Addo
   return { resources, roleArn: arn, podIdentities: [] };
 }
 
+function ownPodRole(ctx: Context, { addon, path }: Target, account: string, permissions: RolePolicies) {
+  const shared = { boundary: addon.permissionsBoundary, tags: addon.tags, path };
+  return [account, podRole(ctx, { ...shared, purpose: `addon/${addon.name}/${account}`, permissions })] as const;
+}
+
 function withDefaultPodIdentities(ctx: Context, target: Target): AddonIdentity {
-  const { addon, path } = target;
+  const { addon } = target;
   const known = knownAddon(addon.name);
   const accounts =
     known?.needs || known?.names.length === 0
       ? known.names.slice(0, 1).map((name) => ({ name, permissions: known.needs?.(ctx) ?? {} }))
       : reportedAccounts(ctx, target)?.map(({ name, policies }) => ({ name, permissions: { managed: policies } }));
   if (!accounts) return ctx.facts.online ? NONE : unknownAccount(ctx, target);
-  const shared = { boundary: addon.permissionsBoundary, tags: addon.tags, path };
   // A service account can have one association, and the file's own comes first.
   const namespace = namespaceOf(ctx, addon);
   const isDeclared = (name: string) =>
@@ -131,20 +142,26 @@ function withDefaultPodIdentities(ctx: Context, target: Target): AddonIdentity {
   return asPodIdentities(
     accounts
       .filter(({ name }) => !isDeclared(name))
-      .map(({ name, permissions }) => [
-        name,
-        podRole(ctx, { ...shared, purpose: `addon/${addon.name}/${name}`, permissions }),
-      ]),
+      .map(({ name, permissions }) => ownPodRole(ctx, target, name, permissions)),
   );
 }
 
+function withDefaultRole(ctx: Context, target: Target): AddonIdentity | undefined {
+  const role = defaultRole(ctx, target.addon, namespaceOf(ctx, target.addon));
+  if (!role?.byPodIdentity) return role && withIrsa(ctx, target, role.permissions);
+  return asPodIdentities([ownPodRole(ctx, target, role.serviceAccount, role.permissions)]);
+}
+
 function withListedPodIdentities(ctx: Context, { addon, path }: Target): AddonIdentity {
+  const live = ctx.facts.all("addon").find((it) => it.props.name === addon.name)?.props;
   return asPodIdentities(
     addon.podIdentityAssociations.map((it, index) => {
       const at = [...path, "podIdentityAssociations", index];
-      const namespace = namespaceOf(ctx, addon) ?? it.namespace;
+      const namespace = namespaceOf(ctx, addon) ?? ctx.facts.get("addonNamespace", addon.name) ?? it.namespace;
       if (namespace !== it.namespace) {
+        const isInPlace = live?.podIdentities.some(({ serviceAccount }) => serviceAccount === it.serviceAccountName);
         ctx.report("addon-pod-identity-namespace", {
+          severity: ctx.facts.online && !isInPlace ? "error" : "warning",
           message: `${addon.name} runs in ${namespace}, so EKS makes its pod identity there and not in ${it.namespace}.`,
           fix: `Write ${namespace}, or move the add-on with namespaceConfig.`,
           path: [...at, "namespace"],
@@ -176,7 +193,7 @@ export function addonIdentity(ctx: Context, addon: AddonSpec, version: string | 
     case "listed pod identities":
       return withListedPodIdentities(ctx, target);
     case "supplied role":
-      return { ...NONE, roleArn: addon.serviceAccountRoleARN };
+      return withSuppliedRole(ctx, target);
     case "listed policies": {
       const asked = { arns: addon.attachPolicyARNs, policy: addon.attachPolicy, flags: addon.wellKnownPolicies };
       return withIrsa(ctx, target, askedFor(ctx.partition, asked));
@@ -190,6 +207,6 @@ export function addonIdentity(ctx: Context, addon: AddonSpec, version: string | 
     case "default policies":
       return withIrsa(ctx, target, knownAddon(addon.name)?.needs?.(ctx) ?? {});
     case "node":
-      return { ...NONE, after: nodesTakingOver(ctx, addon) };
+      return withDefaultRole(ctx, target) ?? { ...NONE, after: nodesTakingOver(ctx, addon) };
   }
 }

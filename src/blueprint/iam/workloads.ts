@@ -14,7 +14,7 @@ import { allow } from "./statements.ts";
 const PROVIDER_KEY = keyOf("oidcProvider", "main");
 const BUILT_IN_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
-function oidcProvider(ctx: Context): Resource {
+export function oidcProvider(ctx: Context): Resource {
   const props = { url: clusterRef("issuer"), clientIds: [AUDIENCE] };
   const host = ctx.liveCluster?.attrs.issuerHost;
   const arn = host && `arn:${ctx.partition}:iam::${ctx.account}:oidc-provider/${host}`;

@@ -75,6 +75,10 @@ export function startProgress(screen: Screen, now: () => number): ProgressView {
       );
       return;
     }
+    if (event.type === "health-wait") {
+      print(paint(`${prefix}Waiting. ${event.note}`, "yellow"));
+      return;
+    }
     if (event.type === "stage") {
       totals.set(prefix, (finished.get(prefix) ?? 0) + event.changes.length + event.remaining);
       return;

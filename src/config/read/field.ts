@@ -15,6 +15,8 @@ export class Field {
   #holdsWrong = false;
   /** Whether the file has a value here. Null and empty values do not count. */
   given = false;
+  /** For a value that is read whole, and has places of its own. */
+  locateInside?: (path: Path) => Position | undefined;
 
   constructor(report: Report, path: Path, offset: number, parent?: Field) {
     this.report = report;
@@ -59,6 +61,7 @@ export class Field {
   }
 
   locate(path: Path): Position | undefined {
+    if (this.locateInside) return this.locateInside(path);
     const [key, ...rest] = path;
     const child = key === undefined ? undefined : this.#children?.get(key);
     return child ? child.locate(rest) : this.report.position(this.#offset);

@@ -68,6 +68,12 @@ export class Report {
     return { file: this.file, line: low + 1, column: at - start + 1, source: printable(text.slice(start, end)) };
   }
 
+  /** Where `word` next starts, from `at` on and after `skip` others. */
+  occurrence(word: string, at: number, skip: number): number | undefined {
+    const before = this.#text?.slice(at).split(word, skip + 2) ?? [];
+    return before.length < skip + 2 ? undefined : at + before.slice(0, -1).join(word).length;
+  }
+
   warn(at: number, problem: Problem): void {
     this.#add("warning", at, problem);
   }

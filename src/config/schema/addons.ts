@@ -22,7 +22,7 @@ export const addon = section<AddonSpec>(
   {
     name: requiredText(lowerCase(word("The add-on's name in EKS, such as vpc-cni."))),
     version: lowerCase(word("`latest`, a version or part of one. The live version if unset, or EKS's default.")),
-    configurationValues: settingsText("The add-on's settings, as JSON or YAML text."),
+    configurationValues: settingsText("The add-on's settings, as JSON or YAML text, or a map."),
     resolveConflicts,
     serviceAccountRoleARN: roleArn("An existing role for the add-on's service account."),
     attachPolicyARNs: policyArns,

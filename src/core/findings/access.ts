@@ -32,5 +32,8 @@ export const ACCESS = {
   "addon-implies-oidc": note("An add-on's role makes the OIDC provider without `withOIDC`"),
   "pod-identity-agent-missing": warning("Default pod identities are asked for without the agent"),
   "access-entry-role-missing": warning("An access entry names a role of this account that does not exist"),
-  "addon-pod-identity-namespace": warning("An add-on's pod identity names another namespace than the add-on's"),
+  "addon-pod-identity-namespace": errorOrWarning(
+    "An add-on's pod identity names another namespace than the add-on's. A warning offline, and where it is in place already",
+  ),
+  "addon-pod-identity-invalid": error("The add-on's version takes no pod identity for that service account"),
 };

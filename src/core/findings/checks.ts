@@ -12,6 +12,10 @@ export const WORKING = {
   "address-capacity": failedCheck(
     "A control plane subnet has under six free addresses for a new cluster, or under five for an upgrade or a subnet change, which cannot be suppressed; or, a warning, nodes at `maxSize` and full of pods would use a subnet up",
   ),
+  "addon-unscheduled": warning("Taints, Windows, a size of zero or Fargate's selectors leave an add-on no node"),
+  "addon-unsupported": failedCheck(
+    "An add-on does not run on the nodes' processor; or, a warning, on their compute type",
+  ),
   "quota-exceeded": failedCheck(
     "Too many VPCs, Elastic IPs, clusters, node groups, nodes, Fargate profiles, or groups on an interface",
   ),
@@ -23,6 +27,9 @@ export const IDENTITY = {
     "The trust policy refuses the service, or the issuer, audience or subject, that will use the role",
   ),
   "role-permissions": failedCheck("A node, Fargate or cluster role lacks a policy that it needs"),
+  "addon-no-credentials": failedCheck("An add-on that calls AWS has no role, and cannot use its node's"),
+  "pod-identity-unserved": failedCheck("A pod identity is for pods that run on Fargate or Windows"),
+  "credentials-unreachable": failedCheck("Pods with a role cannot reach STS or EKS Auth"),
   "key-unusable": failedCheck(
     "A key is missing, disabled, asymmetric or in another region, or its policy refuses you or Auto Scaling",
   ),

@@ -13,6 +13,7 @@ export const CLUSTER = {
   "needs-access-entries": error("Access entries, Auto Mode or hybrid nodes on a `CONFIG_MAP` cluster"),
   "addon-unavailable": error("EKS has no such add-on for this Kubernetes version and region"),
   "addon-version-unavailable": error("No version of the add-on matches the pin"),
+  "addon-values-invalid": error("The schema of the add-on's version refuses its `configurationValues`"),
   "addon-downgrade": warning("A pin is below the running version"),
   "kubernetes-unreachable": warning("The Kubernetes API could not be read"),
   "kubernetes-private-endpoint": warning("Steps need the Kubernetes API, and its endpoint is private"),

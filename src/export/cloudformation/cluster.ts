@@ -2,7 +2,7 @@ import { canonical, some, when } from "../../core/data.ts";
 import type { Cluster } from "../../model/kinds/cluster.ts";
 import { ref } from "../../model/ref.ts";
 import { IDLE_ADDON_FIX } from "../shared.ts";
-import { filled, jsonText, type Mapping, pairs, piece } from "./piece.ts";
+import { filled, literalJson, type Mapping, pairs, piece } from "./piece.ts";
 
 const NO_PROPERTY = {
   egressMode: "vpc.controlPlaneEgressMode",
@@ -86,7 +86,7 @@ export const addon: Mapping<"addon"> = ({ props, noWait }, { leaveOut }) => {
     PodIdentityAssociations: some(
       props.podIdentities.map((it) => ({ ServiceAccount: it.serviceAccount, RoleArn: it.roleArn })),
     ),
-    ConfigurationValues: props.configuration && jsonText(props.configuration),
+    ConfigurationValues: props.configuration && literalJson(props.exactValues ?? JSON.stringify(props.configuration)),
     ResolveConflicts: props.resolveConflicts,
   };
   return [piece("EKS::Addon", properties)];

@@ -60,4 +60,6 @@ export const inAnyPartition = (arn: string): string =>
   arn.replace(/^arn:aws[\w-]*:(?=(iam|eks)::aws:)/, `arn:${PARTITION_REF}:`);
 
 /** JSON as text. An escaped brace means the same, and keeps CloudFormation from seeing a dynamic reference. */
-export const jsonText = (value: Json): string => JSON.stringify(value).replace(/\{(?=\{resolve:)/gi, "\\u007b");
+export const literalJson = (text: string): string => text.replace(/\{(?=\{resolve:)/gi, "\\u007b");
+
+export const jsonText = (value: Json): string => literalJson(JSON.stringify(value));

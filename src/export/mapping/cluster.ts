@@ -77,7 +77,7 @@ export const addon: Mapper<"addon"> = ({ props, noWait }, { have, warn }) => {
   }
   const latest = props.unresolvedVersion === "latest";
   // The provider compares this as text, and would put the keys in another order.
-  const liveValues = have?.props.configuration && JSON.stringify(have.props.configuration);
+  const liveValues = have?.props.exactValues ?? (have?.props.configuration && JSON.stringify(have.props.configuration));
   return [
     piece(
       "eks.Addon",
@@ -86,7 +86,7 @@ export const addon: Mapper<"addon"> = ({ props, noWait }, { have, warn }) => {
         addonName: name,
         addonVersion: latest ? latestAddonRef(name) : props.version,
         serviceAccountRoleArn: props.roleArn,
-        configurationValues: liveValues ?? (configuration && json(configuration)),
+        configurationValues: liveValues ?? props.exactValues ?? (configuration && json(configuration)),
         // At creation there is nothing of EKS's to preserve, and the provider refuses the word.
         resolveConflictsOnCreate: resolveConflicts === "PRESERVE" ? "NONE" : resolveConflicts,
         resolveConflictsOnUpdate: resolveConflicts,

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isWorld } from "../../core/cidr.ts";
 import { type Dict, isRecord, type JsonObject, same, unique, without } from "../../core/data.ts";
 import { minorOf } from "../../core/version.ts";
+import { unroundedValues } from "../addon-settings.ts";
 import type { KindInfo } from "../kind-info.ts";
 
 /** In the only order that a cluster can move through them. */
@@ -59,6 +60,8 @@ export interface Addon {
   readonly podIdentities: readonly { readonly serviceAccount: string; readonly roleArn: string }[];
   /** `configurationValues`, parsed. */
   readonly configuration?: JsonObject;
+  /** The same as JSON text, where `configuration` would round or respell a number. */
+  readonly exactValues?: string;
   readonly resolveConflicts?: "NONE" | "OVERWRITE" | "PRESERVE";
   /** Observed only: it runs, but the last update must be made again. */
   readonly updateFailed?: true;
@@ -251,13 +254,17 @@ export const addon: KindInfo<Addon> = {
     roleArn: "update",
     podIdentities: "update",
     configuration: "update",
+    exactValues: "update",
     resolveConflicts: "ignore",
     updateFailed: "update",
   },
   // In Helm values, the order of a list matters, and an empty list is not an absent one.
-  satisfied: { configuration: (want = {}, have = {}) => isDeepStrictEqual(want, have) },
+  satisfied: {
+    configuration: (want = {}, have = {}) => isDeepStrictEqual(want, have),
+    exactValues: (want, have) => !want || !have || isDeepStrictEqual(unroundedValues(want), unroundedValues(have)),
+  },
   liveWins: ["version", "namespace"],
-  freeText: ["configuration"],
+  freeText: ["configuration", "exactValues"],
   identity: (it) => it.name,
   attrs: ["arn"],
   insideCluster: true,

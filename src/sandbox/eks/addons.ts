@@ -2,8 +2,9 @@ import type * as Eks from "@aws-sdk/client-eks";
 import { parseDocument } from "yaml";
 import { SECOND } from "../../core/clock.ts";
 import { isRecord, unique, without } from "../../core/data.ts";
-import { nodesOf } from "../kubernetes/nodes.ts";
 import { type Context, lookUp } from "../service.ts";
+import { canRunPods } from "./addon-health.ts";
+import { schemaBreaches } from "./addon-schemas.ts";
 import { defaultVersion, findOffer, isCompatible, originOf } from "./catalogue.ts";
 import { addPodIdentity, checkPodRole, findPodIdentity } from "./pod-identities.ts";
 import { passedRole } from "./references.ts";
@@ -36,6 +37,11 @@ async function checkRequest(input: Eks.UpdateAddonRequest, namespace: string, cl
   const values = configurationValues ? parseDocument(configurationValues) : undefined;
   if (values && (values.errors.length || !isRecord(values.toJS())))
     invalid("ConfigurationValue provided in request is not supported: it must be a JSON or YAML object");
+  const breaches = values ? schemaBreaches(name, values.toJS()).join(", ") : "";
+  if (breaches)
+    invalid(
+      `ConfigurationValue provided in request is not supported: Json schema validation failed with error: [${breaches}]`,
+    );
   if (roleArn && !(await passedRole(roleArn, context))) invalid(`Role ${roleArn} does not exist`);
   const [known] = findOffer(name)?.identity ?? [];
   for (const { serviceAccount, roleArn } of podIdentityAssociations) {
@@ -67,20 +73,6 @@ function setIdentities(cluster: Cluster, addon: Addon, wanted: Eks.AddonPodIdent
 function shown(cluster: Cluster, addon: Addon): Addon {
   const arns = ownedBy(cluster, addon).map((it) => it.associationArn);
   return { ...addon, podIdentityAssociations: arns.length ? arns : undefined };
-}
-
-async function canRunPods(cluster: Cluster, addon: Addon, context: Context): Promise<boolean> {
-  const selects = ({ namespace }: Eks.FargateProfileSelector) =>
-    // A namespace's name has no other character that is special in a pattern.
-    new RegExp(`^${namespace?.replace(/\*+/g, ".*").replaceAll("?", ".")}$`).test(namespaceOf(addon));
-  return (
-    Boolean(cluster.view.computeConfig?.nodePools?.length) ||
-    Object.values(cluster.fargateProfiles).some((it) => it.status === "ACTIVE" && it.selectors?.some(selects)) ||
-    Object.values(cluster.nodegroups).some(
-      ({ view }) => ["ACTIVE", "UPDATING"].includes(view.status) && view.scalingConfig.desiredSize > 0,
-    ) ||
-    (await nodesOf(cluster, context)).some(({ ready }) => ready)
-  );
 }
 
 export function advanceAddon(cluster: Cluster, { name, from, doomed }: Transition, context: Context): void {

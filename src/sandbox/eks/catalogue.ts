@@ -2,6 +2,7 @@ import type * as Eks from "@aws-sdk/client-eks";
 import { unique } from "../../core/data.ts";
 import { minorOf } from "../../core/version.ts";
 import { type Context, lookUp } from "../service.ts";
+import { schemaText } from "./addon-schemas.ts";
 import { invalid, need } from "./refusals.ts";
 import { listed } from "./replies.ts";
 import { SUPPORTED } from "./versions.ts";
@@ -12,6 +13,7 @@ export interface Offer {
   readonly first: readonly [number, number];
   /** Whether it has a Deployment, which is unhealthy while there is no node. */
   readonly needsNodes?: boolean;
+  readonly computeTypes?: string[];
   readonly namespace?: string;
   readonly community?: boolean;
   /** A service account, then the AWS policies recommended for it. */
@@ -38,12 +40,14 @@ const OFFERS: Readonly<Record<string, Offer>> = {
     type: "storage",
     first: [1, 48],
     needsNodes: true,
+    computeTypes: ["ec2"],
     identity: ["ebs-csi-controller-sa", "AmazonEBSCSIDriverPolicyV2"],
   },
   "aws-efs-csi-driver": {
     type: "storage",
     first: [2, 1],
     needsNodes: true,
+    computeTypes: ["ec2", "auto"],
     identity: ["efs-csi-controller-sa", "service-role/AmazonEFSCSIDriverPolicy"],
   },
   "aws-fsx-csi-driver": {
@@ -142,7 +146,7 @@ function describe(
     addonVersions: unique(clusterVersions.flatMap((it) => versionsFor(addonName, it, context))).map((addonVersion) => ({
       addonVersion,
       architecture: ["amd64", "arm64"],
-      computeTypes: offer.needsNodes ? ["ec2", "auto", "fargate"] : ["ec2"],
+      computeTypes: offer.computeTypes ?? (offer.needsNodes ? ["ec2", "auto", "fargate"] : ["ec2", "auto"]),
       requiresConfiguration: false,
       requiresIamPermissions: offer.identity !== undefined,
       compatibilities: clusterVersions
@@ -179,7 +183,7 @@ export const catalogueOperations = {
     return {
       addonName,
       addonVersion,
-      configurationSchema: JSON.stringify({ $schema: "http://json-schema.org/draft-06/schema#", type: "object" }),
+      configurationSchema: schemaText(addonName),
       podIdentityConfiguration: serviceAccount ? [{ serviceAccount, recommendedManagedPolicies }] : [],
     };
   },

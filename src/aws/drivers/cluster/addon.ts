@@ -1,8 +1,8 @@
 import type { Addon as EksAddon } from "@aws-sdk/client-eks";
 import { nameInArn } from "../../../core/arn.ts";
-import { some } from "../../../core/data.ts";
+import { some, when } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
-import { parseAddonValues } from "../../../model/addon-settings.ts";
+import { exactValues, parseAddonValues } from "../../../model/addon-settings.ts";
 import type { Addon } from "../../../model/kinds/cluster.ts";
 import { ADOPTED_TAG } from "../../../model/ownership.ts";
 import { keyOf } from "../../../model/resource.ts";
@@ -19,9 +19,11 @@ const CONFLICT_FIX = "To have EKS replace what is in the cluster, set resolveCon
 
 const hasConflict = (it: EksAddon) => Boolean(it.health?.issues?.some(({ code }) => code === "ConfigurationConflict"));
 
+const issuesOf = (it: EksAddon) => problemOf(it.health) ?? when(it.status === "DEGRADED", "AWS gave no reason.");
+
 const stateOf = (it: EksAddon) => ({
   status: EKS_STATUS[it.status ?? "CREATING"],
-  problem: hasConflict(it) ? `${problemOf(it.health)} ${CONFLICT_FIX}` : problemOf(it.health),
+  problem: hasConflict(it) ? `${problemOf(it.health)} ${CONFLICT_FIX}` : issuesOf(it),
   attrs: { arn: it.addonArn },
 });
 
@@ -46,6 +48,8 @@ async function describe(survey: Survey, name: string) {
   const cluster = survey.owner.name;
   const it = (await survey.aws.find("eks:DescribeAddon", address({ cluster, name })))?.addon;
   if (!it) return [];
+  const text = it.configurationValues;
+  const configuration = parseAddonValues(text);
   const props: Addon = {
     cluster,
     name,
@@ -53,12 +57,20 @@ async function describe(survey: Survey, name: string) {
     namespace: it.namespaceConfig?.namespace,
     roleArn: it.serviceAccountRoleArn || undefined,
     podIdentities: await podIdentitiesOf(survey.aws, it),
-    configuration: parseAddonValues(it.configurationValues),
+    configuration,
+    // Numbers that were sent rounded are no reason to restart an add-on. Its next update corrects them.
+    exactValues: text === JSON.stringify(configuration) ? undefined : exactValues(text),
     updateFailed: it.status === "UPDATE_FAILED" || undefined,
   };
   const details = { failedTakeover: it.status === "CREATE_FAILED" && (await hadOwnCopy(survey, it)) };
   const id = must(it.addonArn, "an add-on's ARN");
   return found(survey, "addon", { ...stateOf(it), id, key: keyOf("addon", name), name, props, details, tags: it.tags });
+}
+
+/** Its status and EKS's health issues, unless it is active. */
+export async function addonTrouble(aws: Aws, props: Addon): Promise<string | undefined> {
+  const it = (await aws.find("eks:DescribeAddon", address(props)))?.addon;
+  return !it || it.status === "ACTIVE" ? undefined : [it.status, problemOf(it.health)].filter(Boolean).join(": ");
 }
 
 // An update that leaves out the role takes it away. EKS refuses an empty one as a cross-account role.
@@ -67,7 +79,7 @@ const settingsOf = (it: Addon) => ({
   addonVersion: it.version,
   serviceAccountRoleArn: it.roleArn,
   resolveConflicts: it.resolveConflicts,
-  configurationValues: it.configuration && JSON.stringify(it.configuration),
+  configurationValues: it.exactValues ?? (it.configuration && JSON.stringify(it.configuration)),
 });
 
 export const addon: Driver<"addon"> = {
