@@ -2,15 +2,15 @@ import type { Config } from "../config/spec.ts";
 import type { JsonObject } from "../core/data.ts";
 import { expectDeleted } from "../engine/spare.ts";
 import { withinHarmsOf } from "../model/harm.ts";
-import type { Change } from "../model/plan.ts";
+import type { Change, PlanChoices } from "../model/plan.ts";
 import { type Approval, notOurs, type Result, refuseHarms, seekApproval } from "../planning/approval.ts";
 import { readPublicKeys, scopeOf } from "../planning/file.ts";
 import type { DrainOptions, Options } from "../planning/options.ts";
-import { judgeIn, type Planning, planFile, summarise } from "../planning/plan.ts";
+import { choicesIn, judgeIn, type Planning, planFile, summarise } from "../planning/plan.ts";
 import { heldBy, type SavedPlan } from "../planning/saved-plan.ts";
 import { convergeIn, leaseRemains, openSession } from "../planning/session.ts";
 
-export interface ApplyOptions extends Options, DrainOptions, Approval {
+export interface ApplyOptions extends Options, DrainOptions, PlanChoices, Approval {
   /** Without `approve`, a plan with harms needs this. It covers those of the first plan, and no later ones. */
   readonly allowDestructive?: boolean;
   /** A plan that was reviewed. Any change that it does not hold is refused. */
@@ -27,12 +27,13 @@ const outputsOf = ({ stages }: Planning) => stages[0]?.outputs ?? {};
 export async function apply(config: Config, options: ApplyOptions = {}): Promise<ApplyResult> {
   const session = openSession(scopeOf(config), options);
   const publicKeys = readPublicKeys(config);
-  const replan = async (asking?: "apply") => {
-    const planning = await planFile(session, config, publicKeys, asking, options);
+  const chosen = { ...choicesIn(options.savedPlan ?? {}), ...choicesIn(options) };
+  const replan = async (levelNodes: boolean, asking?: "apply") => {
+    const planning = await planFile(session, config, publicKeys, asking, { ...options, ...chosen, levelNodes });
     if (planning.recognition?.readOnly) throw notOurs(session.scope.owner);
     return planning;
   };
-  const first = await replan("apply");
+  const first = await replan(false, "apply");
   const plan = await summarise(session, first);
 
   const held = options.savedPlan ? heldBy(options.savedPlan, plan, config) : () => true;
@@ -41,7 +42,7 @@ export async function apply(config: Config, options: ApplyOptions = {}): Promise
   if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [], outputs: outputsOf(first) };
 
   const shown = withinHarmsOf(plan.changes);
-  const admits = (change: Change) => held(change) && shown(change);
+  const admits = (change: Change, levelling: boolean) => held(change, levelling) && shown(change);
   const { made, final } = await convergeIn(session, { replan, admits, judge: judgeIn(session) });
   expectDeleted(plan.changes, final);
   return { plan, changes: made, outputs: outputsOf(final) };

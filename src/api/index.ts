@@ -5,7 +5,7 @@ export type { Finding, Position, Severity } from "../core/diagnostic.ts";
 export { type ErrorCode, KeelsonError } from "../core/error.ts";
 export type { KeelsonEvent } from "../model/events.ts";
 export type { Harm } from "../model/harm.ts";
-export type { Change, FieldChange, Plan } from "../model/plan.ts";
+export type { Change, FieldChange, Plan, PlanChoices } from "../model/plan.ts";
 export type { Result } from "../planning/approval.ts";
 export type { Named } from "../planning/file.ts";
 export { type FleetResult, fleet } from "../planning/fleet.ts";

@@ -2,7 +2,7 @@ import type { Config } from "../config/spec.ts";
 import type { JsonObject } from "../core/data.ts";
 import { KeelsonError } from "../core/error.ts";
 import { factsOf, settled } from "../model/facts.ts";
-import type { Plan } from "../model/plan.ts";
+import type { Plan, PlanChoices } from "../model/plan.ts";
 import { refsIn } from "../model/ref.ts";
 import { isAlive, ofKind } from "../model/resource.ts";
 import { readPublicKeys, scopeOf } from "../planning/file.ts";
@@ -11,7 +11,7 @@ import { draftFile, planFile, summarise } from "../planning/plan.ts";
 import { openSession } from "../planning/session.ts";
 
 /** What `apply` would do. It only reads. */
-export async function plan(config: Config, options: Options & DrainOptions = {}): Promise<Plan> {
+export async function plan(config: Config, options: Options & DrainOptions & PlanChoices = {}): Promise<Plan> {
   const session = openSession(scopeOf(config), options);
   return summarise(session, await planFile(session, config, readPublicKeys(config), "plan", options));
 }

@@ -27,6 +27,12 @@ const NATURES: readonly (readonly [ErrorClass, code: RegExp, fragment?: RegExp])
   ["unchanged", PARAMETER, /version update from ([\d.]+) to \1\b/],
 
   [
+    "premature",
+    /^Invalid(Parameter|Request)Exception$/,
+    /^eks:UpdateClusterVersion .*node ?groups?\b.*(match|updated)/i,
+  ],
+
+  [
     "lagging",
     PARAMETER,
     /^eks:(Create|Update|Associate)\w+ .*(does not exist|cannot be found|Error in role params|could not be assumed)/,

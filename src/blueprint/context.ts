@@ -19,6 +19,12 @@ export interface Context {
   readonly liveCluster?: Observed<"cluster">;
   /** The Kubernetes version of this stage: never more than one minor above the live one. */
   readonly version: string;
+  /** The version at the end of the upgrade. */
+  readonly finalVersion: string;
+  /** Set in a stage that only prepares for the control plane's next step. */
+  readonly nextVersion?: string;
+  /** The node groups that stay as they are in this stage, by name. */
+  readonly waitingGroups: ReadonlySet<string>;
   /** Nodes and add-ons are to be level with `version`. False where the file is silent, so that live values win. */
   readonly followsVersion: boolean;
   /** Later stages follow, so a release or an add-on version that the file pins does not apply yet. */

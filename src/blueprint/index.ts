@@ -8,8 +8,9 @@ import type { Facts } from "../model/facts.ts";
 import type { Owner } from "../model/ownership.ts";
 import { ACCOUNT_REF, DNS_SUFFIX_REF, PARTITION_REF } from "../model/ref.ts";
 import { type Graph, isAlive } from "../model/resource.ts";
+import { dueGroups, holding, lagsBehind, waitingGroups } from "./cluster/catching-up.ts";
 import { compose } from "./cluster/compose.ts";
-import { lagsBehind, type VersionStep, versionPlan } from "./cluster/version.ts";
+import { type VersionStep, versionPlan } from "./cluster/version.ts";
 import { checkAccounts } from "./own-account.ts";
 import { firewallGraph } from "./security/index.ts";
 import { withWritten } from "./written.ts";
@@ -21,6 +22,8 @@ export interface BlueprintOptions {
   readonly publicKeys?: Dict;
   /** Leave the account, the partition and the DNS suffix as references. */
   readonly portable?: boolean;
+  /** Upgrade managed node groups with every step of the control plane, and not once at the end. */
+  readonly levelNodes?: boolean;
 }
 
 export interface Hops {
@@ -57,10 +60,11 @@ function clusterHops(config: Documents, spec: ClusterSpec, facts: Facts, options
 
   function draw(hop: VersionStep): Graph {
     const { findings, report } = collector();
-    const ctx = { ...shared, ...hop, report };
-    const { resources: drawn, outputs, partial } = compose(ctx);
-    const resources = withWritten(drawn, config.secrets);
-    return { resources, outputs, findings: [...general, ...findings], partial: partial || hop.midUpgrade };
+    const live = hop.midUpgrade ? shared.liveCluster?.props.version : undefined;
+    const waiting = live ? waitingGroups(shared, dueGroups(facts, live, options.levelNodes)) : new Set<string>();
+    const { resources: drawn, outputs, partial } = compose({ ...shared, ...hop, waitingGroups: waiting, report });
+    const graph = { resources: withWritten(drawn, config.secrets), outputs, findings: [...general, ...findings] };
+    return live ? { ...graph, partial: true, holds: holding(graph, waiting) } : { ...graph, partial };
   }
 
   return { levelled: plan.levelling && draw(plan.levelling), next: draw(plan.hop) };
@@ -71,9 +75,9 @@ export function hopsOf(config: Documents, facts: Facts, options: BlueprintOption
   return { next: firewallGraph(must(config.firewall, "a cluster or a firewall"), facts) };
 }
 
-/** What an earlier upgrade left behind catches up before the control plane moves on. */
+/** What the control plane cannot leave behind catches up before it moves on. */
 export const dueHop = ({ levelled, next }: Hops, facts: Facts): Graph =>
-  levelled && lagsBehind(levelled.resources, facts) ? levelled : next;
+  levelled && lagsBehind(levelled, facts) ? levelled : next;
 
 /** What a file asks for, given what is known. During an upgrade, that is the next hop. */
 export const blueprint = (config: Documents, facts: Facts, options: BlueprintOptions = {}): Graph =>

@@ -25,6 +25,9 @@ const IGNORE_BUDGETS: Flag = [
   "end nodes although a disruption budget objects or Kubernetes is out of reach",
 ];
 const SKIP_CHECK: Flag = ["--skip-permission-check", "do not ask IAM's simulator whether you may make the changes"];
+const CHOICES: Flag[] = [
+  ["--target <name>", "only this node group, Fargate profile, add-on or control-plane, and what it needs"],
+];
 const YES: Flag = ["-y, --yes", "do not ask"];
 const NAMED: Flag[] = [
   ["--name <name>", "the cluster's name"],
@@ -88,6 +91,7 @@ export const COMMANDS: readonly Definition[] = [
       ...FILES,
       ["--detailed-exitcode", "exit with 2 when there are changes"],
       ["--out <file>", "save the plan, for apply --plan"],
+      ...CHOICES,
       IGNORE_BUDGETS,
       ["--format <format>", "how to print it (default: text)", ["text", "markdown", "json"]],
       SKIP_CHECK,
@@ -108,6 +112,7 @@ export const COMMANDS: readonly Definition[] = [
       ...FILES,
       YES,
       ["--allow-destructive", "without a question, also do the harms that the plan lists"],
+      ...CHOICES,
       IGNORE_BUDGETS,
       ["--plan <file>", "do not ask, but refuse what this saved plan does not hold"],
       SKIP_CHECK,

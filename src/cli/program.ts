@@ -8,8 +8,9 @@ import { screenOf } from "./terminal.ts";
 
 function optionOf([spelling, help, choices]: Flag): Option {
   const option = new Option(spelling, help);
-  // A second -f must never silently take the place of the first.
-  if (option.long === "--file") option.argParser((value, before: string[] = []) => [...before, value]);
+  // A second one must never silently take the place of the first.
+  if (option.long === "--file" || option.long === "--target")
+    option.argParser((value, before: string[] = []) => [...before, value]);
   return choices ? option.choices(choices) : option;
 }
 

@@ -9,7 +9,7 @@ import type { Change } from "../model/plan.ts";
 import type { Cloud } from "./cloud.ts";
 import type { Stage } from "./diff.ts";
 import { type Controls, execute, type Outcome } from "./execute.ts";
-import { interrupted, mayPass, RERUN } from "./failure.ts";
+import { errorClassOf, interrupted, mayPass, RERUN } from "./failure.ts";
 import { judgedAgain } from "./judge.ts";
 import { acquire, type LeaseStore } from "./lease.ts";
 import { retryInterval, SETTLE_LIMIT } from "./patience.ts";
@@ -28,10 +28,10 @@ export interface Reconciliation<P extends Planned> {
   readonly holder: string;
   readonly emit: Emit;
   readonly signal?: AbortSignal;
-  /** Observes and plans afresh. */
-  replan(): Promise<P>;
+  /** Observes and plans afresh. `cautious`: AWS has refused a step as premature. */
+  replan(cautious: boolean): Promise<P>;
   /** Whether the user has agreed to this change. */
-  admits(change: Change): boolean;
+  admits(change: Change, cautious: boolean): boolean;
   /** With it, each risky step is judged again just before it is taken. */
   readonly judge?: Judge;
 }
@@ -55,13 +55,9 @@ export const blocked = (findings: readonly Finding[]): KeelsonError => {
  * Under the lease: plans, makes the first stage, and repeats until a plan is empty, so that success is seen and not
  * assumed. Gives the changes that it made and that last plan.
  */
-export const converge = <P extends Planned>(reconciliation: Reconciliation<P>): Promise<{ made: Change[]; final: P }> =>
-  underLease(reconciliation, (controls) => rounds(reconciliation, controls));
-
-async function underLease<T>(
-  reconciliation: Omit<Reconciliation<Planned>, "replan" | "admits">,
-  work: (controls: Controls) => Promise<T>,
-): Promise<T> {
+export async function converge<P extends Planned>(
+  reconciliation: Reconciliation<P>,
+): Promise<{ made: Change[]; final: P }> {
   const { cloud, holder, emit, signal } = reconciliation;
   const stop = new AbortController();
   // Every waiting task listens.
@@ -71,7 +67,7 @@ async function underLease<T>(
   signal?.addEventListener("abort", interrupt);
   try {
     const lease = await acquire({ store: reconciliation.lease, clock: cloud.clock, holder, emit, stop });
-    const result = await work({ emit, stop, leased: lease.confirmed }).catch(async (error) => {
+    const result = await rounds(reconciliation, { emit, stop, leased: lease.confirmed }).catch(async (error) => {
       // The first failure is the one to report, and a lease that is left behind expires.
       await lease.release().catch(() => undefined);
       throw error;
@@ -92,16 +88,18 @@ function echoOf({ action, key, id, fields }: Change): string {
 }
 
 async function rounds<P extends Planned>(reconciliation: Reconciliation<P>, controls: Controls) {
-  const { cloud, judge, admits } = reconciliation;
+  const { cloud, judge } = reconciliation;
   const { clock } = cloud;
   const { signal } = controls.stop;
   const made: Change[] = [];
   const timesMade = new Map<string, number>();
   let madeAt = clock.now();
+  let cautious = false;
+  const admits = (change: Change) => reconciliation.admits(change, cautious);
 
   for (let round = 0; round < MOST_ROUNDS; ) {
     signal.throwIfAborted();
-    const plan = await reconciliation.replan();
+    const plan = await reconciliation.replan(cautious);
     const [stage, ...later] = plan.stages.filter((it) => it.changes.length);
     const echoes = stage?.changes.filter((it) => timesMade.has(echoOf(it))) ?? [];
     const waited = clock.now() - madeAt;
@@ -120,11 +118,13 @@ async function rounds<P extends Planned>(reconciliation: Reconciliation<P>, cont
       if (judge) refuseUnapproved(await judgedAgain(stage, work, cloud, judge), admits);
     });
     signal.throwIfAborted();
-    if (outcome.failed.length)
+    if (outcome.failed.some(({ error }) => cautious || errorClassOf(error) !== "premature")) {
       throw incomplete(
         outcome,
         later.flatMap((it) => it.changes),
       );
+    }
+    cautious ||= outcome.failed.length > 0;
     for (const change of outcome.done) {
       made.push(change);
       const onlyWaited = change.steps.length > 0 && change.steps.every((step) => !step.call);

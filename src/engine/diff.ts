@@ -8,14 +8,14 @@ import { type Ref, ref, refsIn, resolveRefs } from "../model/ref.ts";
 import {
   type Attrs,
   attrOf,
+  type Graph,
   isAlive,
   isRemovable,
   type Observed,
-  type Part,
   type Resource,
 } from "../model/resource.ts";
 import { withHarms } from "./describe.ts";
-import { indexLive, type Live } from "./live.ts";
+import { indexLive, type Live, match } from "./live.ts";
 import { inOrder } from "./order.ts";
 import { type DiffContext, reconcile, removal, type Verdict } from "./reconcile.ts";
 import { stillSupplied } from "./supplied.ts";
@@ -89,9 +89,14 @@ function forecast(source: Resource, { have, want, updated }: Verdict, stage: num
   } as Observed;
 }
 
-export function diff(graph: Part, observed: readonly Observed[], context: DiffContext): Diff {
+export function diff(
+  graph: Pick<Graph, "resources"> & Partial<Graph>,
+  observed: readonly Observed[],
+  context: DiffContext,
+): Diff {
   const live = indexLive(observed);
-  const wanted = sorted(graph.resources);
+  const wanted: Resource[] = [];
+  const unmade = new Set<string>();
   const future = new Map<string, Observed>();
   const lookup = ({ key, attr }: Ref) => {
     const it = future.get(key);
@@ -99,11 +104,30 @@ export function diff(graph: Part, observed: readonly Observed[], context: DiffCo
   };
   const attrs = new Map<string, Attrs>();
   const spokenFor = new Set<Observed>();
+  const held = new Set<Observed>();
   const work: Work[] = [];
   const findings: Finding[] = [];
 
-  for (const source of wanted) {
-    const verdict = reconcile(source, concrete(source, context.owner, lookup), live, context);
+  /** What is held stays as it is, and so does what cannot do without something held that is yet to be made. */
+  function decide(source: Resource): Verdict | undefined {
+    const want = concrete(source, context.owner, lookup);
+    if (!graph.holds) return reconcile(source, want, live, context);
+    const { kept, surplus, theirs } = match(want, live);
+    const have = kept ?? surplus.find(isAlive) ?? theirs;
+    const needs = have ? refsIn([source.props, source.tags]).map((it) => it.key) : needsOf(source);
+    if (!graph.holds(source.key) && !needs.some((key) => unmade.has(key)))
+      return reconcile(source, want, live, context);
+    for (const it of surplus) held.add(it);
+    return have && { have, updated: false, work: [], findings: [] };
+  }
+
+  for (const source of sorted(graph.resources)) {
+    const verdict = decide(source);
+    if (!verdict) {
+      unmade.add(source.key);
+      continue;
+    }
+    wanted.push(source);
     future.set(source.key, forecast(source, verdict, context.stage));
     attrs.set(source.key, { ...source.known, ...verdict.have?.attrs, id: verdict.have?.id });
     for (const { have } of [verdict, ...verdict.work]) if (have) spokenFor.add(have);
@@ -112,8 +136,13 @@ export function diff(graph: Part, observed: readonly Observed[], context: DiffCo
   }
 
   const rest = observed.filter((have) => !spokenFor.has(have));
-  const supplied = stillSupplied(rest, live, context.mentions ?? (() => undefined));
-  const goes = (have: Observed) => isRemovable(have) && !supplied.has(have);
+  const stays = (have: Observed) => held.has(have) || Boolean(graph.holds?.(have.key));
+  const supplied = stillSupplied(
+    rest.filter((it) => !stays(it)),
+    live,
+    context.mentions ?? (() => undefined),
+  );
+  const goes = (have: Observed) => isRemovable(have) && !supplied.has(have) && !stays(have);
   findings.push(...supplied.values());
   for (const have of rest.filter(goes)) {
     const reason = have.ownership === "stray" ? "it was added outside keelson" : "it is no longer in the file";

@@ -6,6 +6,7 @@ import { showRefs } from "../model/ref.ts";
 import type { Cloud } from "./cloud.ts";
 import type { Stage } from "./diff.ts";
 import { type Reporter, type Run, undoingOnFailure } from "./drive.ts";
+import { errorClassOf } from "./failure.ts";
 import { build, remove } from "./perform.ts";
 import { schedule, type Task } from "./schedule.ts";
 import { concrete, successorOf, type Work } from "./work.ts";
@@ -73,7 +74,10 @@ function ledger(stage: Stage, cloud: Cloud, emit: Emit) {
     fail(change: Change, error: KeelsonError) {
       if (!open.delete(change)) return;
       failed.push({ change, error });
-      emit({ type: "failed", change, cause: error.message, fix: error.fix });
+      if (errorClassOf(error) !== "premature")
+        return emit({ type: "failed", change, cause: error.message, fix: error.fix });
+      emit({ type: "wait", change, note: error.message });
+      emit({ type: "skipped", change });
     },
     close(): Outcome {
       for (const change of open.keys()) emit({ type: "skipped", change });
@@ -103,7 +107,7 @@ export async function execute(
       const successorKey = removals[0] && successorOf(removals[0], stage.wanted);
       const successor = successorKey ? attrs.get(successorKey) : undefined;
       const olds = removals.map((it) => it.have);
-      return remove(run, olds, { teardown: stage.teardown, successor }, report);
+      return undoingOnFailure(run, report, (it) => remove(it, olds, { teardown: stage.teardown, successor }, report));
     }
     const goals = builds.map(({ want, have }) => ({
       want: concrete(want, cloud.owner, ({ key, attr }) => attrs.get(key)?.[attr]),

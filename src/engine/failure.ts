@@ -15,6 +15,8 @@ export type ErrorClass =
   | "in-use"
   /** Something new has not reached this service yet. Real mistakes look the same. */
   | "lagging"
+  /** AWS wants other changes made first, which a more cautious plan does. */
+  | "premature"
   | "denied"
   | "credentials"
   | "unreachable"

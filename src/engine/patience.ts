@@ -8,8 +8,10 @@ const WAIT_LIMIT: Record<Until, number> = {
   gone: 60 * MINUTE,
   updated: 24 * 60 * MINUTE,
   relieved: 30 * MINUTE,
-  // A drain gives up by itself once it makes no headway.
+  // These two give up by themselves once they make no headway.
   drained: 24 * 60 * MINUTE,
+  proven: 24 * 60 * MINUTE,
+  noted: 10 * MINUTE,
 };
 
 export const waitLimit = (until: Until): number => WAIT_LIMIT[until];

@@ -81,10 +81,11 @@ function make(
   const dying = surplus.map((have) => ({ have, steps: removalSteps(context.planners, have, false) }));
   // One that has failed may still run pods, which need somewhere to go. Only one is kept, so that failures cannot pile up.
   const lastResort = surplus.some(isAlive) ? undefined : dying.find((it) => it.steps.some((step) => step.drains));
-  const olds = dying.map((it) => ({
-    ...it,
-    when: createFirst && (isAlive(it.have) || it === lastResort) ? ("swap" as const) : ("first" as const),
-  }));
+  const olds = dying.map((it) =>
+    createFirst && (isAlive(it.have) || it === lastResort)
+      ? { have: it.have, steps: removalSteps(context.planners, it.have, false, {}), when: "swap" as const }
+      : { ...it, when: "first" as const },
+  );
   const stepsOf = (when: Removal["when"]) => olds.flatMap((it) => (it.when === when ? it.steps : []));
   const name = freeName(
     wanted,
@@ -134,6 +135,6 @@ export function removal(have: Observed, steps: Removal["steps"], stage: number, 
 function dropTwin(want: Resource, have: Observed, { planners, stage }: DiffContext): Removal {
   const { createFirst } = infoOf(have.kind);
   const reason = !isAlive(have) ? deathOf(have) : createFirst ? "its replacement exists" : "it is a duplicate";
-  const work = removal(have, removalSteps(planners, have, false), stage, reason);
+  const work = removal(have, removalSteps(planners, have, false, createFirst && {}), stage, reason);
   return { ...work, when: createFirst ? "swap" : "last", successor: want.key };
 }

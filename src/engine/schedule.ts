@@ -4,6 +4,7 @@ import { infoOf, isNodeGroup, type Kind } from "../model/kinds.ts";
 import { type Planners, plannerOf } from "./cloud.ts";
 import { needsOf, type Stage } from "./diff.ts";
 import { inOrder } from "./order.ts";
+import { wavesOf } from "./waves.ts";
 import type { Build, Removal, Work } from "./work.ts";
 
 /** Work that is done together. With none, it only joins the tasks that it needs. */
@@ -41,11 +42,10 @@ export function schedule(stage: Stage, planners: Planners): Task[] {
   const builds = stage.work.filter((it) => it.type === "build");
   const removals = stage.work.filter((it) => it.type === "remove");
   const wanted = orderBuilds(stage, builds, removals, tasksOf);
-  swapOneAtATime(builds, removals, tasksOf);
-  growBeforeShrinking(builds, removals, tasksOf);
+  const waves = orderNodeGroups(stage, builds, tasksOf);
   orderLastRemovals(stage, builds, removals, tasksOf);
   return inOrder(
-    [...wanted, ...tasks],
+    [...wanted, ...waves, ...tasks],
     (it) => [...it.needs, ...it.needsStarted],
     (it) => it.name,
   );
@@ -78,31 +78,20 @@ function orderBuilds(stage: Stage, builds: readonly Build[], removals: readonly 
   return [...byKey.values()];
 }
 
-/** A replacement of nodes starts once the one before has ended. One that an earlier run began comes first. */
-function swapOneAtATime(builds: readonly Build[], removals: readonly Removal[], tasksOf: TasksOf): void {
-  const swaps = groupBy(
-    removals.filter((it) => it.when === "swap" && isNodeGroup(it.have)),
-    (it) => it.successor,
-  );
-  const turns = [...swaps].map(([key, olds]) => ({
-    olds,
-    fresh: builds.filter((it) => it.want.key === key && !it.have),
-  }));
-  let before: Task[] = [];
-  for (const { olds, fresh } of turns.sort((a, b) => a.fresh.length - b.fresh.length)) {
-    for (const it of tasksOf([...fresh, ...olds])) it.needs.push(...before);
-    before = tasksOf(olds);
-  }
-}
-
-/** The pods that a shrink evicts may be meant for nodes that the same edit adds. */
-function growBeforeShrinking(builds: readonly Build[], removals: readonly Removal[], tasksOf: TasksOf): void {
+/** The pods that a shrink or a roll evicts may be meant for nodes that the same edit adds. */
+function orderNodeGroups({ work }: Stage, builds: readonly Build[], tasksOf: TasksOf): Task[] {
+  const waves = wavesOf(work);
+  const rolling = new Set(waves.flat());
   const groups = builds.filter((it) => isNodeGroup(it.want));
-  const drains = (it: Build) => it.steps.some((step) => step.drains);
   const growing = groups.filter((it) => !it.steps.some((step) => step.drains || step.nodes));
-  // One that is the new half of a replacement has its turn among those.
-  const shrinking = groups.filter((it) => drains(it) && !removals.some((old) => old.successor === it.want.key));
+  const shrinking = groups.filter((it) => !rolling.has(it) && it.steps.some((step) => step.drains));
   for (const it of tasksOf(shrinking)) it.needs.push(...tasksOf(growing));
+
+  return waves.map((wave, index) => {
+    const before = task(`wave ${index}`, [], tasksOf(waves[index - 1] ?? growing.filter((it) => !rolling.has(it))));
+    for (const it of tasksOf(wave)) it.needs.push(before);
+    return before;
+  });
 }
 
 /** Nothing goes until what takes its place is there, nor before what uses it. */

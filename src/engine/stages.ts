@@ -44,7 +44,9 @@ export async function planStages(
     const held = keepingReach(graph, whole);
     const stage = held ? diff(held, live, setting) : whole;
     stages.push({ ...stage, after: drawn ? stage.after : live, findings: [...graph.findings, ...stage.findings] });
-    if (!(graph.partial || held) || !drawn || hasError(stage.findings)) return stages;
+    // What is left of such a stage is held, and would be again.
+    const stuck = graph.holds && !stage.work.length;
+    if (!(graph.partial || held) || stuck || !drawn || hasError(stage.findings)) return stages;
     live = stage.after;
   }
   throw new KeelsonError("internal", `The plan does not end within ${MOST_STAGES} stages.`);

@@ -4,9 +4,10 @@ import type { Attrs, Found, Wanted } from "../model/resource.ts";
 
 /**
  * `updated` is about the update whose id the step yielded as `updateId`. `relieved`: other nodes can take its pods.
- * `drained`: the nodes that are to go hold no more pods.
+ * `drained`: the nodes that are to go hold no more pods. `noted`: it is known how the workloads do. `proven`: they do no
+ * worse on the new nodes.
  */
-export type Until = "ready" | "gone" | "updated" | "relieved" | "drained";
+export type Until = "ready" | "gone" | "updated" | "relieved" | "drained" | "noted" | "proven";
 
 /** A mutating call that a poll asks for, because only a look at that moment can tell what it must be. */
 export interface Action {
@@ -33,7 +34,11 @@ export interface Step {
   readonly actions?: readonly Action[];
   /** It cordons or drains nodes, and so cannot be made without the Kubernetes API. */
   readonly drains?: boolean;
-  /** What puts the resource back in service, if its update fails at this step or after it. */
+  /** It gives a group new nodes in place, and so takes its turn in a rollout. */
+  readonly rolls?: boolean;
+  /** It belongs to a turn that an earlier run began. */
+  readonly resumes?: boolean;
+  /** What puts the resource back in service, if its work fails at this step or after it. */
   readonly undo?: readonly Step[];
   /** Steps in one lane run one at a time, waits included. */
   readonly lane?: string;
@@ -67,7 +72,7 @@ export interface StepTarget<K extends Kind = Kind> {
 export interface RemovalContext {
   /** The whole cluster is going, so nothing needs to be drained. */
   readonly teardown: boolean;
-  /** The attributes of what takes its place, once that exists. */
+  /** The attributes of what takes its place. They are empty until that exists. */
   readonly successor?: Attrs;
 }
 

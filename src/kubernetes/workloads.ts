@@ -1,8 +1,9 @@
 import type { Dict } from "../core/data.ts";
-import { type Budget, type ClaimedVolume, exactly, type Requirement } from "../model/workloads.ts";
+import { type Budget, type ClaimedVolume, exactly, type Requirement, type Workload } from "../model/workloads.ts";
 import { type InCluster, type Kube, type KubeObject, listAll, type NodeSelector, requirementsOf } from "./objects.ts";
 
-interface BudgetObject extends KubeObject {
+interface BudgetObject {
+  readonly metadata: KubeObject["metadata"] & { readonly ownerReferences?: readonly object[] };
   readonly spec?: {
     readonly selector?: { readonly matchLabels?: Dict; readonly matchExpressions?: readonly Requirement[] } | null;
   };
@@ -18,11 +19,12 @@ interface VolumeObject {
 }
 
 /** An empty selector takes every pod of the namespace, and an absent one takes none. */
-function budgetOf({ metadata: { name, namespace = "" }, spec, status }: BudgetObject): Budget[] {
+function budgetOf({ metadata: { name, namespace = "", ownerReferences = [] }, spec, status }: BudgetObject): Budget[] {
   if (!spec?.selector) return [];
   const { matchLabels, matchExpressions = [] } = spec.selector;
   const disruptionsAllowed = status?.disruptionsAllowed ?? 0;
-  return [{ namespace, name, selector: [...exactly(matchLabels), ...matchExpressions], disruptionsAllowed }];
+  const selector = [...exactly(matchLabels), ...matchExpressions];
+  return [{ namespace, name, selector, disruptionsAllowed, operated: ownerReferences.length > 0 }];
 }
 
 function volumeOf({ spec, status }: VolumeObject): ClaimedVolume[] {
@@ -34,7 +36,30 @@ function volumeOf({ spec, status }: VolumeObject): ClaimedVolume[] {
   return [{ claim: `${spec.claimRef.namespace}/${spec.claimRef.name}`, zones, pins }];
 }
 
+interface WorkloadObject extends KubeObject {
+  readonly spec?: { readonly replicas?: number };
+  readonly status?: {
+    readonly availableReplicas?: number;
+    readonly desiredNumberScheduled?: number;
+    readonly numberAvailable?: number;
+  };
+}
+
+async function listWorkloads(kube: Kube, kind: string): Promise<Workload[]> {
+  const objects = await listAll<WorkloadObject>(kube, `/apis/apps/v1/${kind.toLowerCase()}s`);
+  return objects.map(({ metadata: { name, namespace = "" }, spec, status }) => ({
+    kind,
+    namespace,
+    name,
+    wanted: spec?.replicas ?? status?.desiredNumberScheduled ?? 0,
+    available: status?.availableReplicas ?? status?.numberAvailable ?? 0,
+  }));
+}
+
 export const WORKLOAD_OPERATIONS = {
+  ListWorkloads: async (kube: Kube, _: InCluster) =>
+    (await Promise.all(["Deployment", "StatefulSet", "DaemonSet"].map((kind) => listWorkloads(kube, kind)))).flat(),
+
   ListBudgets: async (kube: Kube, _: InCluster) =>
     (await listAll<BudgetObject>(kube, "/apis/policy/v1/poddisruptionbudgets")).flatMap(budgetOf),
 

@@ -7,7 +7,7 @@ import type { Kind } from "./kinds.ts";
 import { resolveRefs } from "./ref.ts";
 import type { Reference, Referent, Sort } from "./references.ts";
 import { attrOf, type Observed } from "./resource.ts";
-import type { Budget, ClaimedVolume, Node, Pod } from "./workloads.ts";
+import type { Budget, ClaimedVolume, Node, Pod, Workload } from "./workloads.ts";
 
 export interface Identity {
   readonly account: string;
@@ -110,6 +110,7 @@ export interface Lookups {
   /** Those that a drain of these nodes would evict. */
   pods: Lookup<{ readonly cluster: string; readonly nodes: readonly Node[] }, readonly Pod[]>;
   budgets: Lookup<string, readonly Budget[]>;
+  workloads: Lookup<string, readonly Workload[]>;
   claimedVolumes: Lookup<string, readonly ClaimedVolume[]>;
   clusterVersions: Lookup<null, readonly ClusterVersion[]>;
   /** Newest first. */

@@ -42,7 +42,13 @@ export interface Change {
   readonly nodes: number;
 }
 
-export interface Plan extends Owner {
+/** What a plan does beyond, or short of, making the account match the file. A saved plan holds these. */
+export interface PlanChoices {
+  /** Only these node groups, Fargate profiles, add-ons or `control-plane`, and what they need. */
+  readonly target?: readonly string[];
+}
+
+export interface Plan extends Owner, PlanChoices {
   readonly account: string;
   /** keelson does not own it, so this is a report of how it differs from the file, and cannot be applied. */
   readonly readOnly?: true;

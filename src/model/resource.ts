@@ -77,6 +77,8 @@ export interface Graph extends Required<Part> {
   readonly findings: readonly Finding[];
   /** This is one hop of an upgrade: once it is applied, the same file gives the next. */
   readonly partial?: boolean;
+  /** Whether what has this key stays as it is in this stage: not created, changed or deleted. */
+  readonly holds?: (key: string) => boolean;
 }
 
 /** A key that fits every service's rules for tag values. */

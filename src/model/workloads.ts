@@ -39,6 +39,17 @@ export interface Budget {
   readonly name: string;
   readonly selector: readonly Requirement[];
   readonly disruptionsAllowed: number;
+  /** An operator keeps it. Some hold theirs at zero, and move their pods when they see the cordon. */
+  readonly operated: boolean;
+}
+
+/** A Deployment, a StatefulSet or a DaemonSet, and how many of its pods there should be and are. */
+export interface Workload {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly wanted: number;
+  readonly available: number;
 }
 
 /** A persistent volume that is bound to a claim. Its pod can run only in these zones, and on a node that meets `pins`. */

@@ -74,7 +74,8 @@ export function readPublicKeys(config: Config): Dict {
 export function reviewed(config: Config, graph: Graph, facts: Facts): Graph {
   const { version: finalVersion, forceUpdateVersion } = config.cluster?.metadata ?? {};
   const ruleQuota = config.firewall?.ruleQuota ?? DEFAULT_RULE_QUOTA;
-  const input = { wanted: graph.resources, facts, finalVersion, forceUpdateVersion, ruleQuota };
+  const karpenterVersion = config.cluster?.karpenter?.version;
+  const input = { wanted: graph.resources, facts, finalVersion, forceUpdateVersion, karpenterVersion, ruleQuota };
   return { ...graph, findings: [...graph.findings, ...review({ ...input, placeOf: mentionsIn(config) })] };
 }
 

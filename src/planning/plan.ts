@@ -8,7 +8,7 @@ import { preflight, withOtherDenials } from "../aws/permissions/preflight.ts";
 import { type Observation, observe } from "../aws/survey.ts";
 import { spareUsed } from "../aws/users/index.ts";
 import { withSharing } from "../aws/users/sharing.ts";
-import { blueprint } from "../blueprint/index.ts";
+import { type BlueprintOptions, blueprint } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
 import type { Dict } from "../core/data.ts";
 import { type Finding, hasError } from "../core/diagnostic.ts";
@@ -19,11 +19,17 @@ import { estimateSeconds, schedule } from "../engine/schedule.ts";
 import { planStages } from "../engine/stages.ts";
 import { factsOf } from "../model/facts.ts";
 import type { Judge } from "../model/harm.ts";
-import type { Plan } from "../model/plan.ts";
+import type { Plan, PlanChoices } from "../model/plan.ts";
 import type { Graph, Observed } from "../model/resource.ts";
 import { mentionsIn, presented, reviewed, sifted } from "./file.ts";
 import type { DrainOptions } from "./options.ts";
 import type { Session } from "./session.ts";
+import { targeted, targetFindings } from "./targets.ts";
+
+type Choices = PlanChoices & Pick<BlueprintOptions, "levelNodes">;
+
+/** Those of `options` that are set. */
+export const choicesIn = ({ target }: PlanChoices): PlanChoices => ({ ...(target?.length && { target }) });
 
 export interface Planning {
   readonly live: readonly Observed[];
@@ -31,6 +37,7 @@ export interface Planning {
   readonly findings: readonly Finding[];
   /** Set where another tool made some of it. `live` then shows what is bound as if it were adopted. */
   readonly recognition?: Recognition;
+  readonly choices?: PlanChoices;
 }
 
 /** Plans the file against what was observed. `adopting`: as if all that could be adopted were. */
@@ -38,7 +45,7 @@ export async function draftAgainst(
   { scope, facts }: Session,
   config: Config,
   observation: Observation,
-  options: RecognitionOptions,
+  options: RecognitionOptions & PlanChoices,
 ): Promise<Planning> {
   const recognition = await facts.settle(observation.live, (known) => recognise(config, known, options));
   const live = recognition?.live ?? observation.live;
@@ -52,7 +59,12 @@ export async function draftAgainst(
     findings.push(...graph.findings);
     return graph.resources.length ? { ...graph, findings: [], partial: false } : graph;
   }
-  const stages = await planStages(draw, live, { owner: scope.owner, planners: DRIVERS, mentions: mentionsIn(config) });
+  const context = { owner: scope.owner, planners: DRIVERS, mentions: mentionsIn(config) };
+  const { target = [] } = options;
+  const drawTargets = async (world: readonly Observed[]) => targeted(await draw(world), factsOf(world), target);
+  const stages = await planStages(target.length ? drawTargets : draw, live, context);
+  if (target.length)
+    findings.push(...targetFindings(target, live, await planStages(draw, stages.at(-1)?.after ?? live, context)));
   return {
     live,
     stages,
@@ -62,9 +74,14 @@ export async function draftAgainst(
 }
 
 /** Observes the account and plans the file against it. */
-export async function draftFile(session: Session, config: Config, publicKeys: Dict): Promise<Planning> {
+export async function draftFile(
+  session: Session,
+  config: Config,
+  publicKeys: Dict,
+  choices: Choices = {},
+): Promise<Planning> {
   const [observation] = await Promise.all([observe(session.aws, session.scope), session.facts.ask("identity", null)]);
-  return draftAgainst(session, config, observation, { publicKeys });
+  return draftAgainst(session, config, observation, { ...choices, publicKeys });
 }
 
 async function sparingUsed({ aws, scope }: Session, draft: Planning): Promise<Planning> {
@@ -97,12 +114,14 @@ export async function planFile(
   config: Config,
   publicKeys: Dict,
   asking?: Command,
-  { ignoreBudgets }: DrainOptions = {},
+  options: DrainOptions & Choices = {},
 ): Promise<Planning> {
   // An apply plans many times, and the account moves meanwhile.
   const session = { ...opened, facts: opened.facts.afresh() };
   const { aws, facts } = session;
-  const draft = await draftFile(session, config, publicKeys)
+  const { ignoreBudgets, levelNodes } = options;
+  const choices = choicesIn(options);
+  const draft = await draftFile(session, config, publicKeys, { ...choices, levelNodes })
     .then((it) => sparingUsed(session, it))
     .catch(async (error) => {
       if (!asking || !(error instanceof CallError) || error.errorClass !== "denied") throw error;
@@ -117,14 +136,22 @@ export async function planFile(
     // A file with errors is not drawn, and then there is nothing to judge.
     wanted.length ? facts.settleLeniently(draft.live, (known) => checkPlan({ ...subject, facts: known }, after)) : [],
   ]);
-  const all = [...draft.findings, ...stages.flatMap((it) => it.findings), ...checked, ...denials];
-  return { ...draft, stages, findings: sifted(config, all).findings };
+  // Once an upgrade is under way, a budget may be at zero for a moment.
+  const stops = asking && !ignoreBudgets;
+  const graded = (it: Finding) => (it.id === "budget-blocks" && !stops ? { ...it, severity: "warning" as const } : it);
+  const all = [...draft.findings, ...stages.flatMap((it) => it.findings).map(graded), ...checked, ...denials];
+  return { ...draft, stages, choices, findings: sifted(config, all).findings };
 }
 
 /** A plan as users see it. */
 export async function summarise(
   { scope: { owner }, facts }: Session,
-  { stages, findings, recognition }: Pick<Planning, "findings" | "recognition"> & { readonly stages: readonly Stage[] },
+  {
+    stages,
+    findings,
+    recognition,
+    choices,
+  }: Pick<Planning, "findings" | "recognition" | "choices"> & { readonly stages: readonly Stage[] },
 ): Promise<Plan> {
   const { account } = await facts.ask("identity", null);
   const busy = stages.filter((it) => it.changes.length);
@@ -133,6 +160,7 @@ export async function summarise(
     account,
     ...(recognition?.readOnly && { readOnly: true as const }),
     ...(stages.some((it) => it.teardown) && { destroys: true as const }),
+    ...choices,
     changes: busy.flatMap((it) => it.changes),
     findings,
     seconds: busy.reduce((sum, it) => sum + estimateSeconds(schedule(it, DRIVERS)), 0),

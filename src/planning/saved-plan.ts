@@ -50,7 +50,9 @@ export function parseSavedPlan(text: string): SavedPlan {
     throw refuse("it is not JSON that keelson can read");
   }
   if (!isRecord(saved) || saved.keelsonPlan !== FORMAT) throw refuse(`it does not have "keelsonPlan": ${FORMAT}`);
-  if (!hasTexts(saved, "file", "digest", "account", "type", "region", "name") || !isListOf(saved.changes, isChange)) {
+  const whole =
+    hasTexts(saved, "file", "digest", "account", "type", "region", "name") && isListOf(saved.changes, isChange);
+  if (!whole || !isListOf(saved.target ?? [], (it) => typeof it === "string")) {
     throw refuse("parts of it are missing");
   }
   return saved as unknown as SavedPlan;
@@ -92,7 +94,7 @@ function extend(from: Json | undefined, to: Json | undefined): boolean {
 }
 
 /** An interrupted run leaves these behind, and any rerun must put them right. */
-const LEFT_BY_A_RUN = ["suspendedProcesses", "updateFailed"];
+const LEFT_BY_A_RUN = ["suspendedProcesses", "updateFailed", "rollout"];
 
 function covers(saved: Change, now: Change): boolean {
   const fields = now.fields.filter((it) => !LEFT_BY_A_RUN.includes(it.field));
@@ -137,6 +139,8 @@ function rerendering({ changes }: SavedPlan) {
     it.action === "replace" || it.steps.some(({ call }) => call === "eks:UpdateNodegroupVersion");
   const groups = new Set(changes.filter((it) => isNodeGroup(it) && recycles(it)).map((it) => it.name));
   return {
+    /** When EKS will not have them lag, they take the same way in more steps. */
+    isOnTheWay: (it: Change) => (isNodeGroup(it) || it.kind === "launchTemplate") && groups.has(it.name),
     isPartOf: ({ kind, action, name, destructive }: Change) =>
       kind === "launchTemplate" && action === "update" && !destructive && groups.has(name),
     without: (it: Change): Change =>
@@ -147,7 +151,7 @@ function rerendering({ changes }: SavedPlan) {
 }
 
 /** Refuses a plan that goes beyond the saved one, and gives the same test for the plans that follow. */
-export function heldBy(saved: SavedPlan, plan: Plan, config: Config): (change: Change) => boolean {
+export function heldBy(saved: SavedPlan, plan: Plan, config: Config): (change: Change, levelling?: boolean) => boolean {
   const [was, is] = [saved, plan].map((it) => `${ownerId(it)} in account ${it.account}`);
   if (was !== is) throw new KeelsonError("not-approved", `The saved plan is for ${was}, not ${is}.`, { fix: AGAIN });
 
@@ -159,12 +163,13 @@ export function heldBy(saved: SavedPlan, plan: Plan, config: Config): (change: C
   const rendering = rerendering(saved);
   const reviewed = { ...plan, changes: plan.changes.map(rendering.without) };
   const shown = withinHarmsOf([...saved.changes.filter((it) => it.harms), ...withOldHarms(saved, reviewed)]);
-  const held = (change: Change) =>
+  const held = (change: Change, levelling = false) =>
+    (levelling && rendering.isOnTheWay(change) && shown(change)) ||
     onlyWaits(change) ||
     readmitsNodes(change) ||
     rendering.isPartOf(change) ||
     (shown(change) && (byKey.get(change.key) ?? []).some((it) => covers(it, rendering.without(change))));
-  refuseUnapproved(plan.changes, held);
+  refuseUnapproved(plan.changes, (it) => held(it));
   if (!isDigestOf(saved.digest, config)) {
     throw new KeelsonError("not-approved", `${config.file} has changed since the plan was saved.`, { fix: AGAIN });
   }

@@ -16,7 +16,7 @@ const withInsight = (it, name, kubernetesVersion) =>
     insights: [{ name, kubernetesVersion, insightStatus: { status: "ERROR", reason: "Something is in the way." } }],
   }));
 
-test("F16: a jump of two minors moves the control plane, then add-ons, then nodes, one minor at a time", async () => {
+test("F16: a jump of two minors moves the control plane, and add-ons one minor at a time, and then the nodes once", async () => {
   const it = await running(fileAt("1.33"));
   const { changes } = await it.plan(fileAt("1.35"));
   const hops = changes.filter((change) => change.kind === "cluster").map(({ stage, fields }) => [stage, fields[0].to]);
@@ -27,8 +27,8 @@ test("F16: a jump of two minors moves the control plane, then add-ons, then node
 
   const writes = await writesDuring(it, MOVES, () => it.apply(fileAt("1.35")));
   const order = writes.map((call) => call.operation).filter((name, index, all) => name !== all[index - 1]);
-  const hop = ["UpdateClusterVersion", "UpdateAddon", "UpdateNodegroupVersion"];
-  expect(order).toEqual([...hop, ...hop]);
+  const hop = ["UpdateClusterVersion", "UpdateAddon"];
+  expect(order).toEqual([...hop, ...hop, "UpdateNodegroupVersion"]);
   expect((await liveGroup(it)).version).toBe("1.35");
   expect((await liveAddon(it, "kube-proxy")).addonVersion).toMatch(/^v1\.35\./);
   await it.expectSettled(fileAt("1.35"));
@@ -49,28 +49,6 @@ test("F16: an upgrade that is stopped after any of its moves resumes, and ends a
     await it.apply(fileAt("1.35"));
     expect(await end(it)).toEqual(await end(unbroken));
   }
-});
-
-test("nodes that were left behind are levelled before the control plane moves on", async () => {
-  const it = await running(fileAt("1.33"));
-  await it.aws("eks:UpdateClusterVersion", { name: "demo", version: "1.34" });
-  await it.sandbox.clock.sleep(3_600_000);
-  const writes = await writesDuring(it, /Version$/, () => it.apply(fileAt("1.35")));
-  expect(writes.map((call) => `${call.operation} ${call.input.version}`)).toEqual([
-    "UpdateNodegroupVersion 1.34",
-    "UpdateClusterVersion 1.35",
-    "UpdateNodegroupVersion 1.35",
-  ]);
-});
-
-test("self-managed nodes follow every hop", async () => {
-  const file = (version) =>
-    fileAt(version, { managedNodeGroups: [], nodeGroups: [{ name: "own", desiredCapacity: 1 }] });
-  const it = await running(file("1.33"));
-  const { changes } = await it.plan(file("1.35"));
-  expect(changes.filter((change) => change.kind === "autoScalingGroup").map((change) => change.stage)).toEqual([0, 1]);
-  await it.apply(file("1.35"), { allowDestructive: true });
-  await it.expectSettled(file("1.35"));
 });
 
 test.each([undefined, "auto", "latest"])("version %s leaves a running cluster where it is", async (version) => {

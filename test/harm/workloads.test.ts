@@ -101,7 +101,9 @@ test("a roll goes ahead where the API is out of reach, and the plan says what it
   const vpc = { clusterEndpoints: { publicAccess: false, privateAccess: true } };
   const it = await running({ ...managed(), vpc });
   const { plan } = await it.apply({ ...managed({ volumeSize: 99 }), vpc });
-  expect(found(plan, "workloads-unread")).toEqual([expect.stringContaining("pods, disruption budgets and volumes")]);
+  expect(found(plan, "workloads-unread")).toEqual([
+    expect.stringContaining("pods, disruption budgets, workloads and volumes"),
+  ]);
 });
 
 test("a roll that takes away a label which its pods select is a harm", async () => {

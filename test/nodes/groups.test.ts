@@ -163,11 +163,11 @@ describe.each(SECTIONS)("%s", (section) => {
     expect(errorsOf(await nodesWorld().plan(file(group)))).toMatchObject([{ id }]);
   });
 
-  test("F16: nodes follow an upgrade one minor at a time", async () => {
+  test("F16: nodes go straight to the end of an upgrade", async () => {
     const it = nodesWorld();
     await it.apply(file({}, { version: "1.33" }));
     const { plan } = await it.replace(file({}, { version: "1.35" }));
-    expect(plan.changes.filter((change) => change.nodes).map((change) => change.nodes)).toEqual([2, 2]);
+    expect(plan.changes.filter((change) => change.nodes).map((change) => change.nodes)).toEqual([2]);
     const [{ ImageId }] = await it.instances();
     expect((await it.aws("ec2:DescribeImages", { ImageIds: [ImageId] })).Images[0].Name).toContain("-1.35-");
     await it.expectSettled(file({}, { version: "1.35" }));

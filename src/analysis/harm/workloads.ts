@@ -165,7 +165,6 @@ export function workloadHarms(it: Transition<GroupKind>, accounts: Accounts): Ha
   ];
 }
 
-/** A warning, not an error: some operators hold a budget at zero, and move their pods when they see the cordon. */
 export function workloadFindings(it: Transition<GroupKind>, accounts: Accounts): Finding[] {
   const group = it.before;
   if (!group || !fateOf(it)) return [];
@@ -176,6 +175,8 @@ export function workloadFindings(it: Transition<GroupKind>, accounts: Accounts):
     leaving(it, accounts).flatMap((member) => member.pods),
     (pod) => pod.namespace,
   );
+  // A roll that fails can be tried again, but a control plane that has moved stays ahead of its nodes.
+  const upgrades = accounts.before.cluster?.props.version !== accounts.after.cluster?.props.version;
   const blocking = (budgets ?? []).flatMap((budget): Finding[] => {
     const held = budget.disruptionsAllowed
       ? []
@@ -183,6 +184,7 @@ export function workloadFindings(it: Transition<GroupKind>, accounts: Accounts):
     if (!held.length) return [];
     return [
       finding("budget-blocks", {
+        severity: upgrades && !budget.operated ? "error" : "warning",
         message: `The PodDisruptionBudget ${budget.namespace}/${budget.name} allows no disruption, so the drain of ${nameInKey(group)} will stop at ${listed(held.map((it) => it.name))}.`,
         fix: "Add replicas or relax the budget first. --ignore-budgets ends the nodes in spite of it.",
       }),
@@ -191,11 +193,12 @@ export function workloadFindings(it: Transition<GroupKind>, accounts: Accounts):
   const unread = [
     !(facts.get("nodes", cluster) && membersOf(accounts.before, group).hasPods) && "pods",
     !budgets && "disruption budgets",
+    !facts.get("workloads", cluster) && "workloads",
     !facts.get("claimedVolumes", cluster) && "volumes",
   ].filter((it) => it !== false);
   const unknown: Finding = finding("workloads-unread", {
-    message: `This plan ends nodes, and could not read their ${listed(unread)} from the Kubernetes API.`,
-    fix: "Plan from where the API can be reached, with rights to list nodes, pods, disruption budgets and persistent volumes.",
+    message: `This plan ends nodes, and could not read their ${listed(unread)} from the Kubernetes API. Without it, a rollout goes on by EKS's health of each group alone.`,
+    fix: "Plan from where the API can be reached, with rights to list nodes, pods, workloads, disruption budgets and persistent volumes.",
   });
   return unread.length ? [...blocking, unknown] : blocking;
 }

@@ -13,6 +13,7 @@ export interface Review {
   /** The Kubernetes version that the last stage reaches. */
   readonly finalVersion?: string;
   readonly forceUpdateVersion?: boolean;
+  readonly karpenterVersion?: string;
   readonly ruleQuota: number;
   /** Where the file names an id, if it does. */
   placeOf(id: string): Path | undefined;

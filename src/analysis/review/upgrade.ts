@@ -1,7 +1,9 @@
 import { unique } from "../../core/data.ts";
 import { type Finding, finding } from "../../core/diagnostic.ts";
 import { MAX_SKEW, minorOf } from "../../core/version.ts";
+import { compareAddonVersions } from "../../model/addon-settings.ts";
 import { settled } from "../../model/facts.ts";
+import { CUSTOM_AMI_TYPE, type Nodegroup } from "../../model/kinds/nodes.ts";
 import { hasRef, ref } from "../../model/ref.ts";
 import { isAlive, ofKind } from "../../model/resource.ts";
 import type { Review } from "./index.ts";
@@ -72,15 +74,56 @@ const addonsLeftBehind = ({ facts }: Review, version: string): Finding[] =>
     });
   });
 
+/** AWS's own sources disagree on whether EKS allows this. */
+function nodesMoveLast({ facts, finalVersion }: Review, live: string): Finding[] {
+  const lags = ({ version = live, amiType }: Nodegroup) => version !== live && amiType !== CUSTOM_AMI_TYPE;
+  if (!facts.all("nodegroup").some((it) => it.ownership === "ours" && lags(it.props))) return [];
+  return [
+    finding("nodes-move-last", {
+      message: `Nodes go straight to Kubernetes ${finalVersion} once the control plane is there. If EKS refuses a step while managed node groups lag, keelson upgrades them with each step instead, and goes on.`,
+      path: VERSION_PATH,
+    }),
+  ];
+}
+
+/** By Kubernetes minor version, from Karpenter's compatibility matrix. A later one needs at least the last. */
+const OLDEST_KARPENTER = new Map([
+  [29, "0.34"],
+  [30, "0.37"],
+  [31, "1.0.5"],
+  [32, "1.2"],
+  [33, "1.5"],
+  [34, "1.6"],
+  [35, "1.9"],
+  [36, "1.13"],
+  [37, "1.15"],
+]);
+
+function oldKarpenter({ karpenterVersion, finalVersion }: Review, want: string, have: string | undefined): Finding[] {
+  const version = finalVersion && minorOf(finalVersion) > minorOf(want) ? finalVersion : want;
+  const oldest = [...OLDEST_KARPENTER].findLast(([minor]) => minor <= minorOf(version))?.[1];
+  if (!karpenterVersion || !oldest || compareAddonVersions(karpenterVersion, oldest) >= 0) return [];
+  return [
+    finding("karpenter-too-old", {
+      severity: have && have !== version ? "error" : "warning",
+      message: `Karpenter ${karpenterVersion} does not support Kubernetes ${version}.`,
+      fix: `Upgrade Karpenter to ${oldest} or later first, and set karpenter.version to that.`,
+      path: ["karpenter", "version"],
+    }),
+  ];
+}
+
 /** What would make EKS refuse an upgrade or a move to other subnets. */
 export function upgradeFindings(it: Review): Finding[] {
   const have = it.facts.all("cluster").find(isAlive)?.props;
   const want = ofKind(it.wanted, "cluster")[0]?.props;
-  if (!have?.version || !want?.version) return [];
-  const moved = placeChanges(it, settled(it.facts, want.subnetIds), have.subnetIds);
-  if (want.version === have.version) return moved;
+  const karpenter = want?.version ? oldKarpenter(it, want.version, have?.version) : [];
+  if (!have?.version || !want?.version) return karpenter;
+  const always = [...karpenter, ...placeChanges(it, settled(it.facts, want.subnetIds), have.subnetIds)];
+  if (want.version === have.version) return always;
   return [
-    ...moved,
+    ...always,
+    ...nodesMoveLast(it, have.version),
     ...insights(it, have.name, have.version),
     ...nodesLeftBehind(it, want.version),
     ...addonsLeftBehind(it, want.version),

@@ -13,4 +13,5 @@ export async function instances(aws: Aws, cluster: string): Promise<Answer<"inst
 export const nodes = (aws: Aws, cluster: string) => aws.call("kubernetes:ListNodes", { cluster });
 export const pods = (aws: Aws, query: Query<"pods">) => aws.call("kubernetes:ListPodsToEvict", query);
 export const budgets = (aws: Aws, cluster: string) => aws.call("kubernetes:ListBudgets", { cluster });
+export const workloads = (aws: Aws, cluster: string) => aws.call("kubernetes:ListWorkloads", { cluster });
 export const claimedVolumes = (aws: Aws, cluster: string) => aws.call("kubernetes:ListClaimedVolumes", { cluster });

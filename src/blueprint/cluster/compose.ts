@@ -7,6 +7,7 @@ import { network } from "../network/index.ts";
 import { nodeGroups } from "../nodes/index.ts";
 import { security } from "../security/index.ts";
 import { addons, beforeNodes } from "./addons.ts";
+import { steppingCni } from "./cni-steps.ts";
 import { controlPlane } from "./control-plane.ts";
 import { fargateProfiles } from "./fargate.ts";
 import { karpenter } from "./karpenter.ts";
@@ -37,11 +38,14 @@ export function compose(ctx: Context): Omit<Graph, "findings"> {
   ];
   // Parts may each emit a resource that they share. The first stands.
   const all = parts.flatMap((it) => it.resources);
-  const resources = uniqueBy(all, (it) => it.key);
-  const staged = stage(ctx, plane.cluster, resources);
+  const stepped = steppingCni(
+    ctx,
+    uniqueBy(all, (it) => it.key),
+  );
+  const staged = stage(ctx, plane.cluster, stepped.resources);
   return {
     resources: staged.resources,
     outputs: Object.assign({}, ...parts.map((it) => it.outputs)),
-    partial: plane.partial || staged.partial,
+    partial: plane.partial || stepped.partial || staged.partial,
   };
 }

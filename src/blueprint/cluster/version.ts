@@ -1,13 +1,12 @@
 import { minorOf, versionOfMinor } from "../../core/version.ts";
-import type { ClusterVersion, Facts } from "../../model/facts.ts";
-import type { Observed, Resource } from "../../model/resource.ts";
+import type { ClusterVersion } from "../../model/facts.ts";
 import type { Context } from "../context.ts";
 
 /** Stands in for EKS's default where AWS cannot be asked. */
 const OFFLINE_VERSION = "1.36";
 const VERSION_PATH = ["metadata", "version"];
 
-export type VersionStep = Pick<Context, "version" | "followsVersion" | "midUpgrade">;
+export type VersionStep = Pick<Context, "version" | "finalVersion" | "nextVersion" | "followsVersion" | "midUpgrade">;
 type Known = Pick<Context, "spec" | "facts" | "liveCluster" | "report">;
 
 interface VersionPlan {
@@ -62,6 +61,7 @@ export function versionPlan(known: Known): VersionPlan {
   const target = stated ?? live ?? firstVersion(known);
   const hop = (version: string): VersionStep => ({
     version,
+    finalVersion: target,
     followsVersion: stated !== undefined,
     midUpgrade: minorOf(version) < minorOf(target),
   });
@@ -76,32 +76,6 @@ export function versionPlan(known: Known): VersionPlan {
   if (target !== live && !isOffered(known, target)) return {};
   checkSupport(known, target);
   if (!live || target === live) return { hop: hop(target) };
-  return { hop: hop(versionOfMinor(minorOf(live) + 1)), levelling: hop(live) };
-}
-
-/** Whether applying `resources`, drawn for the live version, would move any node or add-on up to it. */
-export function lagsBehind(resources: readonly Resource[], facts: Facts): boolean {
-  const wanted = new Map(resources.map((it) => [it.key, it]));
-  const liveVersion = facts.all("cluster")[0]?.props.version;
-
-  function lags(have: Observed): boolean {
-    const want = wanted.get(have.key);
-    if (have.kind === "addon") {
-      return want?.kind === "addon" && (want.props.version ?? have.props.version) !== have.props.version;
-    }
-    if (have.kind === "nodegroup") {
-      // One that left the file goes first too, since EKS wants every group level before it upgrades.
-      const version = want?.kind === "nodegroup" ? want.props.version : liveVersion;
-      return Boolean(version && have.props.version && minorOf(have.props.version) < minorOf(version));
-    }
-    if (have.kind !== "autoScalingGroup" || want?.kind !== "autoScalingGroup") return false;
-    // It stays on its version of the template, as when only tags have changed.
-    if (want.props.templateVersion === have.props.templateVersion) return false;
-    const template = facts.byId("launchTemplate", have.props.templateId);
-    const next = template && wanted.get(template.key);
-    if (template?.ownership !== "ours" || next?.kind !== "launchTemplate") return false;
-    return next.props.imageId !== template.props.imageId || have.props.templateVersion !== template.attrs.version;
-  }
-
-  return facts.live.some((have) => have.ownership === "ours" && lags(have));
+  const nextVersion = versionOfMinor(minorOf(live) + 1);
+  return { hop: hop(nextVersion), levelling: { ...hop(live), nextVersion } };
 }

@@ -7,9 +7,13 @@ import { isWindows } from "./image.ts";
 import { managedGroup } from "./managed.ts";
 import { selfManagedGroup } from "./self-managed.ts";
 
+/** A group that waits is drawn as the last stage will draw it, and that stage reports what is wrong with it. */
+const contextOf = (ctx: Context, { name }: { readonly name: string }): Context =>
+  ctx.waitingGroups.has(name) ? { ...ctx, version: ctx.finalVersion, midUpgrade: false, report() {} } : ctx;
+
 const groupsOf = (ctx: Context) => ({
-  managed: ctx.spec.managedNodeGroups.map((spec, index) => groupOf(ctx, spec, ["managedNodeGroups", index])),
-  selfManaged: ctx.spec.nodeGroups.map((spec, index) => groupOf(ctx, spec, ["nodeGroups", index])),
+  managed: ctx.spec.managedNodeGroups.map((it, index) => groupOf(contextOf(ctx, it), it, ["managedNodeGroups", index])),
+  selfManaged: ctx.spec.nodeGroups.map((it, index) => groupOf(contextOf(ctx, it), it, ["nodeGroups", index])),
 });
 
 /** Every node group of the file, with its launch template and its identity. */

@@ -2,6 +2,8 @@ import { readFile } from "node:fs/promises";
 import { apply } from "../../api/apply.ts";
 import { STDIN } from "../../config/index.ts";
 import { messageOf } from "../../core/error.ts";
+import type { PlanChoices } from "../../model/plan.ts";
+import { choicesIn } from "../../planning/plan.ts";
 import { parseSavedPlan } from "../../planning/saved-plan.ts";
 import { changeAll } from "../changing.ts";
 import { readAll, usageError } from "../inputs.ts";
@@ -15,9 +17,9 @@ const readSavedPlan = (file: string) =>
     },
   );
 
-export const action: RunCommand<{ allowDestructive?: boolean; ignoreBudgets?: boolean; plan?: string }> = async (
-  invocation,
-) => {
+export const action: RunCommand<
+  { allowDestructive?: boolean; ignoreBudgets?: boolean; plan?: string } & PlanChoices
+> = async (invocation) => {
   const { flags } = invocation;
   const { allowDestructive, ignoreBudgets } = flags;
   const savedPlan = flags.plan ? await readSavedPlan(flags.plan) : undefined;
@@ -28,6 +30,7 @@ export const action: RunCommand<{ allowDestructive?: boolean; ignoreBudgets?: bo
   if (savedPlan && inputs.isFleet) throw usageError("A saved plan is for one file.", "Give -f once, or not at all.");
   return changeAll(invocation, inputs, {
     question: flags.yes || savedPlan ? undefined : "Make these changes?",
-    run: (config, options) => apply(config, { ...options, allowDestructive, ignoreBudgets, savedPlan }),
+    run: (config, options) =>
+      apply(config, { ...options, ...choicesIn(flags), allowDestructive, ignoreBudgets, savedPlan }),
   });
 };

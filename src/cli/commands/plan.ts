@@ -1,7 +1,9 @@
 import { plan } from "../../api/plan.ts";
 import { hasError } from "../../core/diagnostic.ts";
 import { writePrivately } from "../../core/private-file.ts";
+import type { PlanChoices } from "../../model/plan.ts";
 import { fleet } from "../../planning/fleet.ts";
+import { choicesIn } from "../../planning/plan.ts";
 import { savePlan } from "../../planning/saved-plan.ts";
 import { inAccount } from "../account.ts";
 import { protectInputs, readAll, usageError } from "../inputs.ts";
@@ -12,14 +14,20 @@ import { fleetJson, fleetRows, renderFleet } from "../render/fleet.ts";
 import { markdownText, renderMarkdown } from "../render/markdown.ts";
 import { renderPlan, verdictOf } from "../render/plan.ts";
 
-export const action: RunCommand<{ detailedExitcode?: boolean; ignoreBudgets?: boolean }> = async (invocation) => {
+export const action: RunCommand<{ detailedExitcode?: boolean; ignoreBudgets?: boolean } & PlanChoices> = async (
+  invocation,
+) => {
   const { flags, say, err, printJson } = invocation;
   const { configs, unreadable, isFleet } = await readAll(flags);
   if (flags.out && isFleet) throw usageError("--out saves the plan of one file.", "Plan each file by itself.");
   if (flags.out && configs[0]) protectInputs([flags.out], configs[0], flags);
   const { ignoreBudgets, skipPermissionCheck } = flags;
   const results = await inAccount(invocation, (options) =>
-    fleet(configs, (config, own) => plan(config, { ...own, ignoreBudgets, skipPermissionCheck }), options),
+    fleet(
+      configs,
+      (config, own) => plan(config, { ...own, ...choicesIn(flags), ignoreBudgets, skipPermissionCheck }),
+      options,
+    ),
   );
   const [only] = isFleet ? [] : results;
   if (only?.error) throw only.error;

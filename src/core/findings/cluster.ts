@@ -54,7 +54,9 @@ export const NODES = {
     "Nodes must be drained, and the Kubernetes API is out of reach or does not allow it; or Auto Mode is turned off while it has nodes",
   ),
   "size-ignored": note("A running group's size is not its `desiredCapacity`"),
-  "budget-blocks": warning("A disruption budget over pods on nodes that go allows no disruption"),
+  "budget-blocks": errorOrWarning(
+    "A disruption budget over pods on nodes that go allows no disruption. It is an error before an upgrade",
+  ),
   "workloads-unread": warning("A plan ends nodes, and their pods, budgets or volumes could not be read"),
   "node-tags-pending": note("A group has tags that its instances get only when they are next recycled"),
 };

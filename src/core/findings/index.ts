@@ -5,6 +5,7 @@ import { CLUSTER, NODES } from "./cluster.ts";
 import { EXPORTS, FILE } from "./file.ts";
 import { NETWORK, SECURITY } from "./network.ts";
 import { PLANNING } from "./planning.ts";
+import { UPGRADES } from "./upgrades.ts";
 
 export const SECTIONS = {
   "Reading the file": FILE,
@@ -13,6 +14,7 @@ export const SECTIONS = {
   "Roles and access": ACCESS,
   "Cluster and add-ons": CLUSTER,
   Nodes: NODES,
+  "Upgrades and rollouts": UPGRADES,
   "Checks of the network": WORKING,
   "Checks of identity": IDENTITY,
   "Checks of exposure": EXPOSURE,
@@ -28,6 +30,7 @@ export const FINDINGS = {
   ...ACCESS,
   ...CLUSTER,
   ...NODES,
+  ...UPGRADES,
   ...CHECKS,
   ...PLANNING,
   ...EXPORTS,

@@ -86,6 +86,9 @@ export const EFFECTS = {
 export const eksTaints = (taints: readonly Taint[]) =>
   taints.map(({ key, value, effect }) => ({ key, value, effect: EFFECTS[effect] }));
 
+/** On the Auto Scaling group of nodes that are being replaced, until the new ones have proven themselves. */
+export const ROLLOUT_TAG = "keelson:rollout";
+
 /** What managed and self-managed groups share. */
 export interface NodeSet {
   readonly cluster: string;
@@ -116,6 +119,8 @@ export interface Nodegroup extends NodeSet {
   readonly repairConfig?: JsonObject;
   /** Tags for the Auto Scaling group that EKS makes. */
   readonly scalingGroupTags: Dict;
+  /** Its `ROLLOUT_TAG`, which is never wanted. */
+  readonly rollout?: string;
 }
 
 export interface AutoScalingGroup extends NodeSet {
@@ -227,6 +232,7 @@ export const nodegroup: KindInfo<Nodegroup> = {
     updateConfig: "update",
     repairConfig: "update",
     scalingGroupTags: "update",
+    rollout: "update",
   },
   liveWins: ["amiType", "version", "releaseVersion", "templateVersion", "updateConfig", "repairConfig"],
   satisfied: { roleArn: isSameRole },

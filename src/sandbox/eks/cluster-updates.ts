@@ -1,7 +1,7 @@
 import type * as Eks from "@aws-sdk/client-eks";
 import { MINUTE, SECOND } from "../../core/clock.ts";
 import { same, sum } from "../../core/data.ts";
-import { minorOf } from "../../core/version.ts";
+import { MAX_SKEW, minorOf } from "../../core/version.ts";
 import { DAY } from "../context.ts";
 import type { Context } from "../service.ts";
 import { addAutoModeEntry, addOwnEntries } from "./access.ts";
@@ -157,7 +157,7 @@ const insightsOf = ({ insights, view }: Cluster) =>
 async function upgrade(cluster: Cluster, version: string, force: boolean, context: Context): Promise<Change> {
   const { view } = cluster;
   const behind = Object.values(cluster.nodegroups).filter(
-    (it) => it.view.amiType !== "CUSTOM" && it.view.version !== view.version,
+    (it) => it.view.amiType !== "CUSTOM" && minorOf(view.version) - minorOf(it.view.version) >= MAX_SKEW,
   );
   if (behind.length)
     invalid(

@@ -39,6 +39,8 @@ export interface Deployment {
   readonly toleratesAll?: boolean;
   /** The name of a volume, which ties its pods to a zone. */
   readonly claim?: string;
+  /** Its pods never start on a node that joined after this time, as with a bad image. */
+  readonly failsOnNodesAfter?: number;
 }
 
 /** Stands for a PersistentVolume in one zone, and the bound claim of that name. */

@@ -1,6 +1,6 @@
 import { budgetStatus } from "./pods.ts";
 import type { KubeObject, Store, Volume } from "./store.ts";
-import { ZONE_LABEL } from "./workloads.ts";
+import { availablePods, ZONE_LABEL } from "./workloads.ts";
 
 interface View {
   readonly apiVersion: string;
@@ -12,6 +12,18 @@ const volumeName = ({ namespace, name }: Volume) => `pvc-${namespace}-${name}`;
 
 /** By path: what only a seed makes. It can be listed across all namespaces, and nothing else. */
 export const VIEWS: Readonly<Record<string, View>> = {
+  "/apis/apps/v1/deployments": {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    objects: (store) =>
+      (store.deployments ?? []).map((it) => ({
+        metadata: { name: it.name, namespace: it.namespace },
+        spec: { replicas: it.replicas },
+        status: { availableReplicas: availablePods(store, it) || undefined },
+      })),
+  },
+  "/apis/apps/v1/statefulsets": { apiVersion: "apps/v1", kind: "StatefulSet", objects: () => [] },
+  "/apis/apps/v1/daemonsets": { apiVersion: "apps/v1", kind: "DaemonSet", objects: () => [] },
   "/apis/policy/v1/poddisruptionbudgets": {
     apiVersion: "policy/v1",
     kind: "PodDisruptionBudget",

@@ -40,6 +40,13 @@ function nodeFor(store: Store, deployment: Deployment): string | undefined {
     .sort((a, b) => a.replicas - b.replicas || a.load - b.load)[0]?.name;
 }
 
+export const availablePods = (store: Store, deployment: Deployment): number =>
+  podsOf(store).filter((it) => isOwnedBy(deployment)(it) && it.status?.phase === "Running").length;
+
+function canStart({ objects }: Store, { failsOnNodesAfter: after }: Deployment, name: string): boolean {
+  return after === undefined || Date.parse(objects.nodes[keyOf({ name })]?.metadata.creationTimestamp ?? "") <= after;
+}
+
 export function runControllers(store: Store, context: Context, startsIn = POD_START): void {
   for (const deployment of store.deployments ?? []) {
     const own = () => podsOf(store).filter(isOwnedBy(deployment));
@@ -49,7 +56,7 @@ export function runControllers(store: Store, context: Context, startsIn = POD_ST
       const nodeName = pod.spec?.nodeName ?? nodeFor(store, deployment);
       if (!nodeName) continue;
       const startTime = pod.status?.startTime ?? new Date(context.now).toISOString();
-      const started = context.now - Date.parse(startTime) >= startsIn;
+      const started = context.now - Date.parse(startTime) >= startsIn && canStart(store, deployment, nodeName);
       const status = { ...podStatus(started ? "Running" : "Pending", started), startTime };
       store.objects.pods[keyOf(pod.metadata)] = { ...pod, spec: { ...pod.spec, nodeName }, status };
     }

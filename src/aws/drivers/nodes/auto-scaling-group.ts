@@ -3,8 +3,7 @@ import type { Changed, Step } from "../../../engine/step.ts";
 import type { AutoScalingGroup } from "../../../model/kinds/nodes.ts";
 import type { Found } from "../../../model/resource.ts";
 import { type Driver, OTHER, step } from "../../driver.ts";
-import { drainProgress } from "./drain.ts";
-import { reliefProgress } from "./relief.ts";
+import { NODE_POLLS } from "./polls.ts";
 import { drainSteps, nodesOf, resizeSteps, resizing } from "./resize.ts";
 import { listSteps, processSteps, retagScalingGroup, SECONDS, scalingGroupTags } from "./scaling.ts";
 import { describeScalingGroup, launchProgress, observeScalingGroups, scalingGroupId } from "./scaling-group-state.ts";
@@ -169,8 +168,8 @@ export const autoScalingGroup: Driver<"autoScalingGroup"> = {
   retag: (have, change) => retagScalingGroup(have.props.name, change),
 
   async poll(aws, subject, until) {
-    if (until === "drained") return drainProgress(aws, subject);
-    if (until === "relieved") return reliefProgress(aws, subject);
+    const shared = NODE_POLLS[until];
+    if (shared) return shared(aws, subject);
     // A group that replaced another does not have the name that the file gives.
     const group = await describeScalingGroup(aws, subject.attrs.name ?? subject.props.name);
     if (until === "gone") return group ? { state: "wait", note: "terminating its instances" } : { state: "done" };

@@ -2,7 +2,7 @@ import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { Nodegroup as Described } from "@aws-sdk/client-eks";
 import { type Dict, filterKeys, type JsonObject, without } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
-import { EFFECTS, type Nodegroup, type Taint } from "../../../model/kinds/nodes.ts";
+import { EFFECTS, type Nodegroup, ROLLOUT_TAG, type Taint } from "../../../model/kinds/nodes.ts";
 import { isOwnedBy, SUSPENDS_TAG, writtenTags } from "../../../model/ownership.ts";
 import { type Found, keyOf } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
@@ -64,6 +64,7 @@ function propsOf(it: Described, scalingGroup: AutoScalingGroup | undefined, ours
     },
     repairConfig: { enabled: false, ...(it.nodeRepairConfig as JsonObject | undefined) },
     scalingGroupTags: propagatedTags(scalingGroup, ours),
+    rollout: tagMap(scalingGroup?.Tags)[ROLLOUT_TAG],
   };
 }
 

@@ -1,16 +1,16 @@
 import type { AMITypes, NodeRepairConfig } from "@aws-sdk/client-eks";
 import { plural, some, without } from "../../../core/data.ts";
 import type { Changed, Step } from "../../../engine/step.ts";
-import { CUSTOM_AMI_TYPE, eksTaints, type Nodegroup, type Taint } from "../../../model/kinds/nodes.ts";
+import { CUSTOM_AMI_TYPE, eksTaints, type Nodegroup, ROLLOUT_TAG, type Taint } from "../../../model/kinds/nodes.ts";
 import { diffTags, withMarks } from "../../../model/ownership.ts";
 import { own } from "../../../model/ref.ts";
 import type { Found } from "../../../model/resource.ts";
 import type { Input } from "../../calls.ts";
 import { type Driver, inEks, OTHER, step } from "../../driver.ts";
 import { progressOf, startsUpdate, updateProgress } from "../../progress.ts";
-import { drainProgress } from "./drain.ts";
+import { noteSteps, proofStep } from "./canary.ts";
 import { describeNodegroup, observeNodegroups, stateOf } from "./nodegroup-state.ts";
-import { reliefProgress } from "./relief.ts";
+import { NODE_POLLS } from "./polls.ts";
 import { drainSteps, nodesOf, resizeSteps, resizing } from "./resize.ts";
 import { processSteps, retagScalingGroup, SECONDS } from "./scaling.ts";
 
@@ -92,8 +92,22 @@ function roll(want: Nodegroup, have: Nodegroup, changed: Changed<"nodegroup">): 
       `roll ${plural(nodes, "node")} to ${targets.join(" and ")}`,
       "eks:UpdateNodegroupVersion",
       { ...address(have), ...release(want, changed), launchTemplate: template(want) },
-      { ...startsUpdate, seconds: SECONDS.roll, nodes, ignoringBudgets: { force: true } },
+      { ...startsUpdate, seconds: SECONDS.roll, nodes, rolls: true, ignoringBudgets: { force: true } },
     ),
+  ];
+}
+
+/** The roll, as a canary. A mark that an earlier run left says that its nodes have yet to prove themselves. */
+function provenRoll(want: Nodegroup, have: Found<"nodegroup">, changed: Changed<"nodegroup">): Step[] {
+  const steps = roll(want, have.props, changed);
+  const { rollout } = have.props;
+  if (!rollout && !steps.some((it) => it.nodes)) return steps;
+  const name = scalingGroupOf(have);
+  return [
+    ...noteSteps(name, { noted: rollout, anew: steps.length > 0 }),
+    ...steps,
+    { ...proofStep(name, true), resumes: Boolean(rollout) },
+    ...retagScalingGroup(name, { set: {}, unset: [ROLLOUT_TAG] }),
   ];
 }
 
@@ -140,7 +154,7 @@ export const nodegroup: Driver<"nodegroup"> = {
   update: ({ props: want }, have, changed) => [
     ...configure(want, have, changed),
     ...tagSteps(scalingGroupOf(have), want, have.props),
-    ...roll(want, have.props, changed),
+    ...provenRoll(want, have, changed),
   ],
 
   // EKS gives pods a few minutes, and then ends the nodes whatever the budgets say.
@@ -160,8 +174,8 @@ export const nodegroup: Driver<"nodegroup"> = {
   },
 
   async poll(aws, subject, until) {
-    if (until === "drained") return drainProgress(aws, subject);
-    if (until === "relieved") return reliefProgress(aws, subject);
+    const shared = NODE_POLLS[until];
+    if (shared) return shared(aws, subject);
     const { props, attrs } = subject;
     // A group that replaced another does not have the name in the file.
     const nodegroupName = attrs.name ?? props.name;

@@ -1,0 +1,10 @@
+import { error, errorOrWarning, lastingNote, note } from "./entry.ts";
+
+export const UPGRADES = {
+  "nodes-move-last": note("Managed node groups lag while the control plane takes a step, which EKS may refuse"),
+  "karpenter-too-old": errorOrWarning(
+    "`karpenter.version` does not support the Kubernetes version. It is an error before an upgrade",
+  ),
+  "unknown-target": error("`--target` names nothing in the file or the cluster"),
+  "left-out": lastingNote("`--target` leaves changes for a later run"),
+};

@@ -1,0 +1,95 @@
+import { describe, expect, test } from "vitest";
+import { applyUntil } from "../cluster/support.ts";
+import { workloads } from "../support/workloads.ts";
+import { clusterFile, summary, world } from "../support/world.ts";
+
+const groups = (sizes, command) =>
+  Object.entries(sizes).map(([name, size]) => ({
+    name,
+    minSize: 0,
+    desiredCapacity: size,
+    maxSize: 9,
+    preBootstrapCommands: [command],
+  }));
+
+/** The node groups in the order of their turns. Those that were under way together share a list. */
+function wavesIn(events) {
+  const waves = [];
+  let open = 0;
+  for (const { type, change } of events.filter(
+    (it) => it.change?.area === "nodes" && it.change.kind !== "launchTemplate",
+  )) {
+    if (type === "start" && open++ === 0) waves.push([]);
+    if (type === "start") waves.at(-1).push(change.name);
+    if (type === "done" || type === "failed") open -= 1;
+  }
+  return waves.map((it) => it.sort());
+}
+
+async function running(file) {
+  const it = world();
+  await it.apply(file);
+  it.events.length = 0;
+  return { ...it, cluster: workloads(it.sandbox) };
+}
+
+test("the smallest group with nodes goes first, alone, and each wave is twice the one before", async () => {
+  const file = (command) =>
+    clusterFile({ managedNodeGroups: groups({ a: 3, b: 2, c: 1, d: 2, e: 3, idle: 0 }, command) });
+  const it = await running(file("echo 1"));
+  await it.apply(file("echo 2"));
+  expect(wavesIn(it.events)).toEqual([["c"], ["b", "d", "idle"], ["a", "e"]]);
+  await it.expectSettled(file("echo 2"));
+});
+
+describe.each(["managedNodeGroups", "nodeGroups"])("%s", (kind) => {
+  const file = (command) => clusterFile({ [kind]: groups({ large: 2, small: 1 }, command) });
+  const consent = { allowDestructive: true };
+
+  /** `web` has pods on the small group, and cannot start on new nodes. */
+  async function withBadImage() {
+    const it = await running(file("echo 1"));
+    // The sandbox's EKS ends a group's nodes before it starts new ones, so other groups would take the pods.
+    const nodeSelector = kind === "managedNodeGroups" ? { "eks.amazonaws.com/nodegroup": "small" } : undefined;
+    await it.cluster.deployment("web", { replicas: 3, nodeSelector, failsOnNodesAfter: it.sandbox.clock.now() });
+    await it.sandbox.clock.sleep(60_000);
+    return it;
+  }
+
+  test("a workload that the canary breaks stops the rollout, and every rerun, until the edit is undone", async () => {
+    const it = await withBadImage();
+    for (let run = 0; run < 2; run++)
+      await expect(it.apply(file("echo 2"), consent)).rejects.toThrow(/Deployment default\/web has \d of 3 pods/);
+    expect(wavesIn(it.events)).toEqual([["small"], ["small"]]);
+    expect((await it.cluster.nodes()).filter((node) => node.cordoned)).toEqual([]);
+
+    await it.cluster.deployment("web", { replicas: 3 });
+    await it.apply(file("echo 1"), consent);
+    expect(wavesIn(it.events).flat()).not.toContain("large");
+    await it.expectSettled(file("echo 1"));
+  });
+
+  test("--ignore-budgets goes on past a canary that has failed, to the next", async () => {
+    const it = await withBadImage();
+    await expect(it.apply(file("echo 2"), consent)).rejects.toThrow(/default\/web/);
+    await it.apply(file("echo 2"), { ...consent, ignoreBudgets: true }).catch(() => undefined);
+    expect(wavesIn(it.events).flat()).toContain("large");
+  });
+
+  test("a run that is stopped before the canary is judged still judges it", async () => {
+    const it = await withBadImage();
+    expect(await applyUntil(it, file("echo 2"), /UpdateNodegroupVersion|Evict/)).toBe("stopped");
+    await it.sandbox.clock.sleep(3_600_000);
+    await expect(it.apply(file("echo 2"), consent)).rejects.toThrow(/default\/web/);
+    expect(wavesIn(it.events).flat()).not.toContain("large");
+  });
+
+  test("a workload that was down before holds nothing up", async () => {
+    const it = await running(file("echo 1"));
+    await it.cluster.deployment("stuck", { nodeSelector: { no: "such-node" } });
+    await it.cluster.deployment("web", { replicas: 3, budget: { maxUnavailable: 1 } });
+    await it.apply(file("echo 2"), consent);
+    expect(it.cluster.casualties()).toEqual([]);
+    expect(summary(await it.plan(file("echo 2")))).toEqual([]);
+  });
+});
