@@ -87,6 +87,12 @@ describe("an image that is withdrawn", () => {
     await it.expectSettled(windows());
   });
 
+  test("an upgrade ends with nodes of the new version", async () => {
+    const it = await afterFiveMonths();
+    await it.replace({ ...windows(), metadata: { ...windows().metadata, version: "1.35" } });
+    expect(await imageNames(it)).toEqual([expect.stringContaining("-1.35-"), expect.stringContaining("-1.35-")]);
+  });
+
   test("an edit at the same time still replaces the group", async () => {
     const it = await afterFiveMonths();
     expect(summary(await it.replace(windows({ volumeSize: 120 })))).toContain("replace autoScalingGroup web");
