@@ -34,6 +34,12 @@ export function formatCidr({ family, first, prefix }: Cidr): string {
   return `${ipaddr.fromByteArray([...bytes])}/${prefix}`;
 }
 
+/** The cluster's DNS service has the tenth address of the service range. */
+export function dnsAddressIn(serviceRange: string | undefined): string | undefined {
+  const range = parseCidr(serviceRange);
+  return range && formatCidr({ ...range, first: range.first + 10n }).split("/")[0];
+}
+
 /** The spelling that AWS reads back. Other text is returned as it is. */
 export function normaliseCidr(text: string): string {
   const cidr = parseCidr(text);

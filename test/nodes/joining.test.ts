@@ -57,6 +57,21 @@ test.each(SECTIONS)("%s: EFA on several cards needs a private subnet", async (se
   }
 });
 
+test("nodes with several interfaces that reach a public subnet all the same do not join", async () => {
+  const it = nodesWorld();
+  await it.apply(selfManaged({ instanceType: "p4d.24xlarge", efaEnabled: true, privateNetworking: true }));
+  const { Subnets } = await it.aws("ec2:DescribeSubnets");
+  const { SubnetId } = Subnets.find((subnet) => subnet.MapPublicIpOnLaunch);
+  const [{ AutoScalingGroupName }] = await it.scalingGroups();
+  await it.aws("autoscaling:UpdateAutoScalingGroup", {
+    AutoScalingGroupName,
+    VPCZoneIdentifier: SubnetId,
+    DesiredCapacity: 3,
+  });
+  await it.sandbox.clock.sleep(MINUTE);
+  expect([(await it.instances()).length, (await it.kubernetes("nodes")).length]).toEqual([3, 2]);
+});
+
 describe("an image that is withdrawn", () => {
   const windows = (more = {}) => ({
     ...selfManaged({ amiFamily: "WindowsServer2022CoreContainer", ...more }),

@@ -147,7 +147,7 @@ function keepingReach(want: Cluster, have: Cluster): Cluster | undefined {
   };
 }
 
-// `issuerHost` is the issuer without its scheme; `serviceCidr` is of the cluster's own IP family.
+// `issuerHost` is the issuer without its scheme; `serviceCidr` and `dnsAddress` are of the cluster's own IP family.
 export const CLUSTER_ATTRS = [
   "arn",
   "name",
@@ -157,6 +157,7 @@ export const CLUSTER_ATTRS = [
   "issuerHost",
   "securityGroupId",
   "serviceCidr",
+  "dnsAddress",
   "vpcId",
 ] as const;
 

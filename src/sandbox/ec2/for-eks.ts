@@ -81,6 +81,13 @@ function machineOf(context: Context, instance: Instance): Machine {
   };
 }
 
+/** Behind an internet gateway with no public address, as an instance with several interfaces is. */
+function isStranded(context: Context, { PublicIpAddress, SubnetId = "" }: Instance): boolean {
+  if (PublicIpAddress || !find(context, "subnets", SubnetId)?.MapPublicIpOnLaunch) return false;
+  const subnet = subnetFacts(context, SubnetId);
+  return Boolean(subnet?.isPublic && !subnet.hasEndpoints);
+}
+
 /** What EKS reads and does in EC2 and Auto Scaling. EKS keeps its own time, so nothing that it removes lingers. */
 export const ec2Surroundings = (context: Context): Omit<OtherServices, "role" | "isKeyUsable" | "ensureLogGroup"> => ({
   subnet: (id) => subnetFacts(context, id),
@@ -162,5 +169,6 @@ export const ec2Surroundings = (context: Context): Omit<OtherServices, "role" | 
   machines: (cluster) =>
     all(context, "instances")
       .filter((it) => it.State === "running" && tagValue(it.Tags, clusterTag(cluster)) !== undefined)
+      .filter((it) => !isStranded(context, it))
       .map((it) => machineOf(context, it)),
 });

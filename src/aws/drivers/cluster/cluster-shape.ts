@@ -1,4 +1,5 @@
 import type { Cluster as EksCluster, LogType, VpcConfigRequest } from "@aws-sdk/client-eks";
+import { dnsAddressIn } from "../../../core/cidr.ts";
 import { type JsonObject, without } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
 import { type Cluster, LOG_TYPES } from "../../../model/kinds/cluster.ts";
@@ -41,6 +42,7 @@ export function propsOf(it: EksCluster): Cluster {
 
 export function attrsOf(it: EksCluster): Attrs {
   const { kubernetesNetworkConfig: network = {} } = it;
+  const serviceCidr = network.ipFamily === "ipv6" ? network.serviceIpv6Cidr : network.serviceIpv4Cidr;
   const issuer = it.identity?.oidc?.issuer;
   return {
     arn: it.arn,
@@ -50,7 +52,8 @@ export function attrsOf(it: EksCluster): Attrs {
     issuer,
     issuerHost: issuer?.replace(/^https:\/\//, ""),
     securityGroupId: it.resourcesVpcConfig?.clusterSecurityGroupId,
-    serviceCidr: network.ipFamily === "ipv6" ? network.serviceIpv6Cidr : network.serviceIpv4Cidr,
+    serviceCidr,
+    dnsAddress: dnsAddressIn(serviceCidr),
     vpcId: it.resourcesVpcConfig?.vpcId,
   };
 }
