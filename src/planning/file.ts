@@ -16,10 +16,15 @@ import { DEFAULT_RULE_QUOTA } from "../model/kinds/security.ts";
 import { type Owner, writtenTags } from "../model/ownership.ts";
 import { type Graph, type Observed, ofKind } from "../model/resource.ts";
 
-/** A scope, the account that its file is pinned to, and what that file took from the environment. */
-export type PinnedScope = Scope & { readonly account?: string; readonly secrets?: readonly string[] };
+/** A scope, its file, the account that this is pinned to, and what it took from the environment. */
+export type PinnedScope = Scope & {
+  readonly config?: Config;
+  readonly account?: string;
+  readonly secrets?: readonly string[];
+};
 
 export const scopeOf = (config: Config): PinnedScope => ({
+  config,
   account: pinnedAccount(config),
   owner: ownerOf(config),
   secrets: config.secrets.values,

@@ -22,6 +22,8 @@ import type { Judge } from "../model/harm.ts";
 import type { Plan, PlanChoices } from "../model/plan.ts";
 import type { Graph, Observed } from "../model/resource.ts";
 import { mentionsIn, presented, reviewed, sifted } from "./file.ts";
+import { withMadeUpKeys } from "./given/index.ts";
+import { withSandboxLimits } from "./given/limits.ts";
 import type { DrainOptions } from "./options.ts";
 import type { Session } from "./session.ts";
 import { targeted, targetFindings } from "./targets.ts";
@@ -42,11 +44,12 @@ export interface Planning {
 
 /** Plans the file against what was observed. `adopting`: as if all that could be adopted were. */
 export async function draftAgainst(
-  { scope, facts }: Session,
+  { aws, scope, facts }: Session,
   config: Config,
   observation: Observation,
-  options: RecognitionOptions & PlanChoices,
+  chosen: RecognitionOptions & PlanChoices,
 ): Promise<Planning> {
+  const options = { ...chosen, publicKeys: withMadeUpKeys(aws, config, chosen.publicKeys) };
   const recognition = await facts.settle(observation.live, (known) => recognise(config, known, options));
   const live = recognition?.live ?? observation.live;
   const findings = [...config.findings, ...observation.findings, ...(recognition?.findings ?? [])];
@@ -69,7 +72,7 @@ export async function draftAgainst(
     live,
     stages,
     recognition,
-    findings: presented(config, [...findings, ...stages.flatMap((it) => it.findings)]),
+    findings: presented(config, withSandboxLimits(aws, [...findings, ...stages.flatMap((it) => it.findings)])),
   };
 }
 
@@ -140,7 +143,7 @@ export async function planFile(
   const stops = asking && !ignoreBudgets;
   const graded = (it: Finding) => (it.id === "budget-blocks" && !stops ? { ...it, severity: "warning" as const } : it);
   const all = [...draft.findings, ...stages.flatMap((it) => it.findings).map(graded), ...checked, ...denials];
-  return { ...draft, stages, choices, findings: sifted(config, all).findings };
+  return { ...draft, stages, choices, findings: sifted(config, withSandboxLimits(aws, all)).findings };
 }
 
 /** A plan as users see it. */

@@ -11,6 +11,7 @@ import { interrupted } from "../engine/failure.ts";
 import type { Emit } from "../model/events.ts";
 import type { PinnedScope } from "./file.ts";
 import { clientsIn } from "./fleet.ts";
+import { givenIn } from "./given/index.ts";
 import type { Options } from "./options.ts";
 
 /** One command's connection to one cluster or firewall. */
@@ -35,12 +36,13 @@ export function openSession(
       // A listener's fault must not pass for a failed call, or free the lease while other steps still write.
     }
   };
+  const assumed = connection.backend?.assume?.(scope.config ? givenIn(scope.config) : scope.owner);
   const aws = connect({
     ...connection,
     clients: clientsIn(connection),
     region: scope.owner.region,
     file: scope,
-    account: scope.account,
+    account: scope.account ?? assumed,
     emit,
     signal,
     patient: true,

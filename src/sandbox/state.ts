@@ -16,9 +16,16 @@ export interface Assumed {
   readonly addonVersions: (readonly [addon: string, version: string])[];
   /** By region, in place of its usual layout. */
   readonly zones: Record<string, string>;
+  readonly localZones: string[];
 }
 
-export const nothingAssumed = (): Assumed => ({ instanceTypes: [], addons: {}, addonVersions: [], zones: {} });
+export const nothingAssumed = (): Assumed => ({
+  instanceTypes: [],
+  addons: {},
+  addonVersions: [],
+  zones: {},
+  localZones: [],
+});
 
 /** Everything that a sandbox knows, as plain JSON. */
 export interface State {
@@ -85,4 +92,8 @@ export const RAISED_QUOTAS: Partial<Quotas> = {
   addresses: 500,
   internetGateways: 200,
   natGatewaysPerZone: 200,
+  nodegroups: 100,
+  nodesPerNodegroup: 5000,
+  fargateProfiles: 50,
+  policiesPerRole: 20,
 };

@@ -2,6 +2,7 @@ import type { Aws } from "../../aws/aws.ts";
 import type { Finding, FindingId } from "../../core/diagnostic.ts";
 
 const VERSIONS = "The sandbox's add-on versions are invented; `aws eks describe-addon-versions` lists the real ones.";
+const ACCOUNTS = "The sandbox knows the service accounts of only some add-ons.";
 const TYPES = "The sandbox has only an outline of EC2's instance types, so AWS may answer otherwise.";
 const MADE_UP =
   "The sandbox made up what the file names and keeps it as it was first made, so your account may differ. Delete its file to start afresh.";
@@ -12,7 +13,10 @@ const LIMITS: Partial<Record<FindingId, string>> = {
   "addon-unavailable": "The sandbox knows AWS's own add-ons and the Marketplace's, and may lack a new one.",
   "addon-version-unavailable": VERSIONS,
   "addon-downgrade": VERSIONS,
-  "addon-service-account-unknown": "The sandbox knows the service accounts of only some add-ons.",
+  "addon-service-account-unknown": ACCOUNTS,
+  "addon-pod-identity-invalid": ACCOUNTS,
+  "addon-values-invalid": "The sandbox has only an outline of each add-on's schema, so EKS may take this.",
+  "endpoint-service-unavailable": "The sandbox lists only the commoner services.",
   "version-unavailable": "The sandbox's list of versions is fixed, so EKS may offer others.",
   "zone-unavailable": "Each account has its own names for zones, and the sandbox's may not be yours.",
   "no-image": "The sandbox's list of images is fixed, so AWS may have others.",

@@ -3,7 +3,7 @@
 import type { Existing } from "../../core/given.ts";
 import { instanceTypes, typeByName } from "../ec2/instance-types.ts";
 import { all } from "../ec2/state.ts";
-import { layoutWith } from "../ec2/zones.ts";
+import { layoutWith, zonesOf } from "../ec2/zones.ts";
 import { findOffer } from "../eks/catalogue.ts";
 import type { Maker } from "./maker.ts";
 
@@ -22,6 +22,12 @@ export async function assumeCatalogues({ ensure, context }: Maker, existing: Exi
   const zones = [...existing.zones, ...existing.network.subnets.flatMap((it) => it.zone ?? [])];
   const layout = layoutWith(zones);
   if (layout && !all(context, "subnets").length) assumed.zones[region] ??= layout;
+  for (const name of zones.filter(
+    (it) => it.startsWith(region) && /^-[a-z]{3}-\d[a-z]$/.test(it.slice(region.length)),
+  )) {
+    const exists = zonesOf(context).some((it) => it.ZoneName === name);
+    await ensure("Local Zone", name, exists, () => assumed.localZones.push(name));
+  }
   for (const name of existing.instanceTypes.filter(typeByName))
     await ensure("instance type", name, instanceTypes(context).has(name), () => assumed.instanceTypes.push(name));
   for (const { name, version: pin = "", serviceAccount } of existing.addons) {

@@ -52,9 +52,8 @@ async function makeRole({ call, context }: Maker, arn: string, uses: readonly Gi
 async function assumePolicy({ ensure, context }: Maker, arn: string) {
   const { account, partition } = parseArn(arn) ?? {};
   const name = nameInArn(arn);
-  // Names are unique among AWS's own, so one that is known under another path or in another case is a mistake.
-  const isAws =
-    account === "aws" && !Object.keys(MANAGED).some((it) => nameInArn(it).toLowerCase() === name.toLowerCase());
+  // Names are unique among AWS's own, so one that is known under another path is a mistake.
+  const isAws = account === "aws" && !Object.keys(MANAGED).some((it) => nameInArn(it) === name);
   if (partition !== context.partition || !(isAws || account === context.account)) return;
   await ensure("policy", name, findPolicy(arn, context), () => {
     context.state(iamSlice).policies[arn] = policyOf({ Effect: "Allow", Action: "s3:ListAllMyBuckets", Resource: "*" });

@@ -42,24 +42,23 @@ export function zonesOf({ region, assumed }: Place): Zone[] {
     GroupName: `${region}-zg-1`,
     NetworkBorderGroup: region,
   }));
-  const city = LOCAL_ZONES[region];
-  if (!city) return zones;
-  const group = `${region}-${city}-1`;
-  // First in the list, so that a caller who takes the first zones without a filter finds out.
-  return [
-    {
+  const usual = LOCAL_ZONES[region] ? [`${region}-${LOCAL_ZONES[region]}-1a`] : [];
+  const local = [...usual, ...assumed.localZones.filter((it) => it.startsWith(`${region}-`))].map((ZoneName): Zone => {
+    const group = ZoneName.slice(0, -1);
+    return {
       ...common,
-      ZoneName: `${group}a`,
-      ZoneId: `${short}-${city}1-az1`,
+      ZoneName,
+      ZoneId: `${short}-${group.slice(region.length).replaceAll("-", "")}-az${ZoneName.charCodeAt(group.length) - 96}`,
       ZoneType: "local-zone",
       OptInStatus: "opted-in",
       GroupName: group,
       NetworkBorderGroup: group,
       ParentZoneName: zones[0]?.ZoneName,
       ParentZoneId: zones[0]?.ZoneId,
-    },
-    ...zones,
-  ];
+    };
+  });
+  // First in the list, so that a caller who takes the first zones without a filter finds out.
+  return [...local, ...zones];
 }
 
 export const regionalZones = (place: Place): Zone[] =>

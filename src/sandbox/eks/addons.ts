@@ -32,7 +32,7 @@ async function checkRequest(input: Eks.UpdateAddonRequest, namespace: string, cl
   const name = need(input.addonName, "addonName");
   const { addonVersion, configurationValues, serviceAccountRoleArn: roleArn, podIdentityAssociations = [] } = input;
   checkChoice(input.resolveConflicts, "resolveConflicts", ["NONE", "OVERWRITE", "PRESERVE"]);
-  if (addonVersion !== undefined && !isCompatible(name, addonVersion, cluster.view.version))
+  if (addonVersion !== undefined && !isCompatible(name, addonVersion, cluster.view.version, context))
     invalid("Addon version specified is not supported");
   const values = configurationValues ? parseDocument(configurationValues) : undefined;
   if (values && (values.errors.length || !isRecord(values.toJS())))
@@ -43,7 +43,7 @@ async function checkRequest(input: Eks.UpdateAddonRequest, namespace: string, cl
       `ConfigurationValue provided in request is not supported: Json schema validation failed with error: [${breaches}]`,
     );
   if (roleArn && !(await passedRole(roleArn, context))) invalid(`Role ${roleArn} does not exist`);
-  const [known] = findOffer(name)?.identity ?? [];
+  const [known] = findOffer(name, context)?.identity ?? [];
   for (const { serviceAccount, roleArn } of podIdentityAssociations) {
     if (!known) invalid("Pod Identity feature is not supported for addon version");
     if (serviceAccount !== known)
@@ -99,7 +99,7 @@ export const addonOperations = {
     const cluster = runningCluster(input.clusterName, context);
     const name = need(input.addonName, "addonName");
     const offer =
-      findOffer(name) ??
+      findOffer(name, context) ??
       invalid(`Addon ${name} specified is not supported in ${cluster.view.version} kubernetes version`);
     if (input.resolveConflicts === "PRESERVE")
       invalid("Resolve conflicts option PRESERVE is not supported for operation CreateAddon");
@@ -111,7 +111,7 @@ export const addonOperations = {
       addonName: name,
       clusterName: cluster.view.name,
       addonArn: childArn("addon", cluster, name, context),
-      addonVersion: input.addonVersion ?? need(defaultVersion(name, cluster.view.version), "addonVersion"),
+      addonVersion: input.addonVersion ?? need(defaultVersion(name, cluster.view.version, context), "addonVersion"),
       status: "CREATING",
       health: { issues: [] },
       serviceAccountRoleArn: input.serviceAccountRoleArn,
@@ -153,7 +153,7 @@ export const addonOperations = {
     const addon = shown(cluster, addonOf(cluster, input.addonName, seen(cluster, context)));
     if (
       addon.status === "ACTIVE" &&
-      findOffer(addon.addonName)?.needsNodes &&
+      findOffer(addon.addonName, context)?.needsNodes &&
       !(await canRunPods(cluster, addon, context))
     ) {
       const message =

@@ -94,40 +94,35 @@ const OFFERS: Readonly<Record<string, Offer>> = {
   "fluent-bit": { type: "observability", first: [4, 0], community: true, namespace: "fluent-bit" },
 };
 
-function offersIn(context?: Context): Readonly<Record<string, Offer>> {
-  const more = Object.entries(context?.assumed.addons ?? {}).map(
-    ([name, { serviceAccount = name }]): [string, Offer] => [
-      name,
-      { type: "other", first: [1, 0], identity: [serviceAccount, "ReadOnlyAccess"] },
-    ],
-  );
+function offersIn({ assumed }: Context): Readonly<Record<string, Offer>> {
+  const more = Object.entries(assumed.addons).map(([name, { serviceAccount }]): [string, Offer] => [
+    name,
+    { type: "other", first: [1, 0], identity: serviceAccount ? [serviceAccount, "ReadOnlyAccess"] : undefined },
+  ]);
   return { ...Object.fromEntries(more), ...OFFERS };
 }
 
-export const findOffer = (name: string | undefined, context?: Context): Offer | undefined =>
+export const findOffer = (name: string | undefined, context: Context): Offer | undefined =>
   lookUp(offersIn(context), name);
 
 /**
  * Invented releases, newest first, and the second is the default. Each suits only a few Kubernetes versions,
  * so that an add-on that is never upgraded falls out of range. Those that files name come last, and suit them all.
  */
-function versionsFor(name: string, kubernetesVersion: string, context?: Context): string[] {
+function versionsFor(name: string, kubernetesVersion: string, context: Context): string[] {
   const offer = findOffer(name, context);
   if (!offer || !SUPPORTED.includes(kubernetesVersion)) return [];
   const [major, oldest] = offer.first;
   const age = minorOf(kubernetesVersion) - 32;
   const builds = (minor: number) => [`v${major}.${minor}.3-eksbuild.2`, `v${major}.${minor}.0-eksbuild.1`];
   const invented = [0, 1, 2].filter((back) => back <= age).flatMap((back) => builds(oldest + age - back));
-  return unique([
-    ...invented,
-    ...(context?.assumed.addonVersions ?? []).flatMap(([addon, it]) => (addon === name ? it : [])),
-  ]);
+  return unique([...invented, ...context.assumed.addonVersions.flatMap(([addon, it]) => (addon === name ? it : []))]);
 }
 
-export const defaultVersion = (name: string, kubernetesVersion: string, context?: Context) =>
+export const defaultVersion = (name: string, kubernetesVersion: string, context: Context) =>
   versionsFor(name, kubernetesVersion, context)[1];
 
-export const isCompatible = (name: string, version: string, kubernetesVersion: string, context?: Context): boolean =>
+export const isCompatible = (name: string, version: string, kubernetesVersion: string, context: Context): boolean =>
   versionsFor(name, kubernetesVersion, context).includes(version);
 
 export const originOf = (offer: Offer) => ({ publisher: "eks", owner: offer.community ? "community" : "aws" });

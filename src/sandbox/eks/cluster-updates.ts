@@ -192,7 +192,7 @@ function rollBack({ view, upgradedAt, nodegroups, addons }: Cluster, version: st
     invalid(`A rollback to ${version} needs the upgrade policy EXTENDED`);
   const ahead = [
     ...Object.entries(nodegroups).filter(([, it]) => minorOf(it.view.version) > minorOf(version)),
-    ...Object.entries(addons).filter(([name, it]) => !isCompatible(name, it.addonVersion, version)),
+    ...Object.entries(addons).filter(([name, it]) => !isCompatible(name, it.addonVersion, version, context)),
   ].map(([name]) => name);
   if (ahead.length) badRequest(`[${ahead}] must be rolled back before the cluster`);
   return change("VersionRollback", 10 * MINUTE, { version });
