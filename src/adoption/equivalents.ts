@@ -3,19 +3,21 @@
 import { compared } from "../blueprint/nodes/live.ts";
 import type { ClusterSpec } from "../config/spec.ts";
 import { nameInArn } from "../core/arn.ts";
-import { same, without } from "../core/data.ts";
+import { same, valueAt, without } from "../core/data.ts";
 import { fieldsOf } from "../model/compare.ts";
 import { type Facts, settled } from "../model/facts.ts";
-import type { LaunchTemplate, Nodegroup, Volume } from "../model/kinds/nodes.ts";
+import type { AutoScalingGroup, LaunchTemplate, Nodegroup, Volume } from "../model/kinds/nodes.ts";
 import { isNodeGroup } from "../model/kinds.ts";
 import { hasRef } from "../model/ref.ts";
 import { keyOf, type Observed, type Resource } from "../model/resource.ts";
 import { sourcesOf, stampOf } from "../model/template-stamps.ts";
 import { allowance, fieldAllowance, missingTags, templateAllowance } from "./allowances.ts";
+import { unsaidIn, userDataMark } from "./carry.ts";
 import { chosen } from "./conventions.ts";
 import { TREATMENT } from "./kinds.ts";
 import { equivalentInRole, passing } from "./permissions.ts";
 import { saysTheSame } from "./user-data/index.ts";
+import { isOurs } from "./user-data/ours.ts";
 
 export interface Comparing {
   readonly spec?: ClusterSpec;
@@ -42,6 +44,31 @@ function volumesAlike(want: readonly Volume[], have: readonly Volume[]): boolean
   return wanted.length === found.length && wanted.every((a) => found.some((b) => alike(a, b)));
 }
 
+const isAllSpot = ({ distribution: it }: AutoScalingGroup) => it?.onDemandBase === 0 && it.onDemandPercentage === 0;
+
+/** The types that stand in the file for a group's `InstanceRequirements`: those of its instances, or its template's. */
+export function typesInPlaceOfRequirements(facts: Facts, have: Observed<"autoScalingGroup">): string[] | undefined {
+  if (!have.props.distribution || have.props.instanceTypes.length) return undefined;
+  const running = (have.details?.instanceTypes ?? []) as string[];
+  return running.length ? running : [templateInUse(facts, have)?.instanceType ?? "m5.large"];
+}
+
+function inScalingGroup(facts: Facts, want: AutoScalingGroup, have: Observed<"autoScalingGroup">): string[] {
+  const template = templateInUse(facts, have);
+  const asksForSpot =
+    template?.marketType === "spot" &&
+    isAllSpot(want) &&
+    same(want.instanceTypes, [template.instanceType]) &&
+    want.distribution?.maxPrice === spotPriceIn(template)?.toString();
+  return passing({
+    distribution: asksForSpot,
+    instanceTypes: asksForSpot || (want.distribution && typesInPlaceOfRequirements(facts, have)),
+  });
+}
+
+export const spotPriceIn = ({ otherSettings }: LaunchTemplate): number | undefined =>
+  Number(valueAt(otherSettings, "InstanceMarketOptions.SpotOptions.MaxPrice")) || undefined;
+
 function inTemplate({ spec, facts, wanted }: Comparing, name: string, want: LaunchTemplate, have: LaunchTemplate) {
   const managed = spec?.managedNodeGroups.find((it) => it.name === name);
   const group = managed ?? spec?.nodeGroups.find((it) => it.name === name);
@@ -57,6 +84,8 @@ function inTemplate({ spec, facts, wanted }: Comparing, name: string, want: Laun
     keyName: hasRef(want.keyName) && have.keyName,
     placementGroup: hasRef(want.placementGroup) && have.placementGroup,
     interfaces: want.interfaces.length && have.interfaces.length,
+    // The file can ask for Spot only in a mixed instances policy.
+    marketType: have.marketType === "spot" && set?.kind === "autoScalingGroup" && isAllSpot(set.props),
     imdsTokens: !have.imdsTokens,
     imdsHopLimit: (have.imdsHopLimit ?? 2) >= 2 && want.imdsHopLimit === 2,
   });
@@ -77,6 +106,8 @@ function equivalentFields(comparing: Comparing, want: Resource, have: Observed):
     return inTemplate(comparing, want.name, want.props, have.props);
   }
   if (want.kind === "nodegroup" && have.kind === want.kind) return inNodegroup(want.props, have.props);
+  if (want.kind === "autoScalingGroup" && have.kind === want.kind)
+    return inScalingGroup(comparing.facts, want.props, have);
   return want.kind === "role" ? equivalentInRole(want, have, comparing.facts) : [];
 }
 
@@ -153,6 +184,15 @@ function forMatching(want: Resource, have: Observed, differing: readonly string[
   return sourcesOf(want).flatMap(([field, it]) => (differing.includes(field) ? [] : stampOf(it, have.props[field])));
 }
 
+/** Another tool's user data, and what the file lacks of it. A group answers for a template that is not its own. */
+export function unsaidUserData({ facts, wanted }: Comparing, want: Resource, have: Observed) {
+  const template = want.kind === "launchTemplate" ? want : borrowedTemplate(facts, wanted, want);
+  const live = have.kind === "launchTemplate" ? have.props : isNodeGroup(have) ? templateInUse(facts, have) : undefined;
+  const text = live?.userData;
+  if (!template || !text || isOurs(text)) return undefined;
+  return { text, lost: unsaidIn(text, template, wanted.get(keyOf("nodegroup", want.name)), true) };
+}
+
 /** All that `have` may keep. `seen` is how it will be observed from now on. */
 export function allowancesFor(comparing: Comparing, want: Resource, have: Observed, seen: Observed): string[] {
   const { differing } = compared(comparing.facts, want.kind, want.props, seen.props);
@@ -162,7 +202,9 @@ export function allowancesFor(comparing: Comparing, want: Resource, have: Observ
     comparing.adopting && have.kind === "launchTemplate"
       ? comparing.facts.get("templateVersion", { id: have.id, version: "$Latest" })
       : null;
+  const userData = unsaidUserData(comparing, want, have);
   return [
+    ...(userData ? [userDataMark(userData.text, !userData.lost.length)] : []),
     ...fields.map((field) => fieldAllowance(want, seen, field)),
     ...(latest && latest.version !== have.attrs.version ? [allowance("unused version", latest.version)] : []),
     ...forTags(want, have),

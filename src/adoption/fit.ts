@@ -1,6 +1,6 @@
 // Shapes what the file asks for around what another tool built.
 
-import { compared, runningGroups } from "../blueprint/nodes/live.ts";
+import { runningGroups } from "../blueprint/nodes/live.ts";
 import { usingTemplate } from "../blueprint/nodes/rolling.ts";
 import { isWorld } from "../core/cidr.ts";
 import { same } from "../core/data.ts";
@@ -10,9 +10,10 @@ import { principalId } from "../model/kinds/iam.ts";
 import { ruleIdentity } from "../model/kinds/security.ts";
 import { isNodeGroup } from "../model/kinds.ts";
 import { ADOPTED_TAG } from "../model/ownership.ts";
-import { ref, refsIn } from "../model/ref.ts";
+import { hasRef, ref, refsIn } from "../model/ref.ts";
 import { keyOf, nameAfter, type Observed, ofKind, type Resource } from "../model/resource.ts";
 import { allows, allowsField, allowsTemplate, keptTags } from "./allowances.ts";
+import { isReplacedBy, withTheirSettings } from "./carry.ts";
 import { borrowedTemplate } from "./equivalents.ts";
 import { TREATMENT } from "./kinds.ts";
 
@@ -99,8 +100,14 @@ function withTypeInTemplate(resources: readonly Resource[], facts: Facts): reado
 
 /** A replacement is keelson's own, so it is made as the file says, without the old group's allowances. */
 function isReplaced(want: Resource, facts: Facts): boolean {
-  const have = isNodeGroup(want) ? liveOf(facts, want) : undefined;
-  return have !== undefined && compared(facts, want.kind, want.props, have.props).replacing.length > 0;
+  const have = liveOf(facts, want);
+  return have !== undefined && isNodeGroup(want) && isReplacedBy(want, have, facts);
+}
+
+/** The group as the file says, on the template that was fitted. */
+function asHeir(drawn: Resource, fitted: Resource): Resource {
+  if (!isNodeGroup(fitted) || !hasRef(fitted.props.templateVersion)) return drawn;
+  return { ...drawn, props: { ...drawn.props, templateVersion: fitted.props.templateVersion } } as Resource;
 }
 
 /** Their group has its own way out, and its own rule for what is open to the world. */
@@ -145,7 +152,7 @@ export function fit(drawn: readonly Resource[], facts: Facts): readonly Resource
   const swapped = new Map(allowed.flatMap((it) => onItsTemplate(it, facts, wanted, askedIn)).map((it) => [it.key, it]));
   const needed = allowed
     .map((want) => swapped.get(want.key) ?? want)
-    .map((want, index) => (isReplaced(want, facts) ? (resources[index] ?? want) : want))
+    .map((want, index) => (isReplaced(want, facts) ? asHeir(resources[index] ?? want, want) : want))
     .filter((want) => !(want.kind === "rule" && !haveOf(want) && isSpare(want, facts)) && !hasRow(want, facts));
-  return withoutUnused(needed, facts);
+  return withTheirSettings(withoutUnused(needed, facts), facts);
 }

@@ -11,11 +11,12 @@ import { ADOPTED_TAG, OWNER_TAG, type Owner, ownershipTags, tagsFor } from "../m
 import { type Graph, nameInKey, type Observed, ofKind, type Resource } from "../model/resource.ts";
 import { adoptedTags, allows, keptTags } from "./allowances.ts";
 import { asOurs, bind, keysOf, type MayBind, unbound } from "./bind.ts";
-import { allowancesFor, type Comparing, seenOnceOurs } from "./equivalents.ts";
+import { losses, unsaidFinding, withoutSettledTags } from "./carry.ts";
+import { allowancesFor, type Comparing, seenOnceOurs, unsaidUserData } from "./equivalents.ts";
 import { fit } from "./fit.ts";
 import { type Tier, TREATMENT } from "./kinds.ts";
 import { candidates } from "./parts.ts";
-import { undescribed, withoutNewNetwork } from "./report.ts";
+import { ofPresent, undescribed, untagged, withoutNewNetwork } from "./report.ts";
 
 type Documents = Pick<Config, "cluster" | "firewall">;
 
@@ -52,7 +53,7 @@ function tierOf(have: Observed, cluster: Observed<"cluster"> | undefined): Tier 
 }
 
 /** The groups that have the names of a standalone firewall's, and are no keelson's. */
-export function foreignGroups(config: Documents, live: readonly Observed[]): Observed[] {
+export function foreignGroups(config: Documents, live: readonly Observed[]): Observed<"securityGroup">[] {
   if (config.cluster || live.every((it) => it.kind !== "securityGroup" || OWNER_TAG in it.tags)) return [];
   const wanted = ofKind(blueprint(config, factsOf()).resources, "securityGroup").filter(
     ({ key }) => !live.some((it) => it.key === key && it.ownership === "ours"),
@@ -99,7 +100,8 @@ export function recognise(
   options: RecognitionOptions = {},
 ): Recognition | undefined {
   const [cluster] = observed.all("cluster");
-  const readOnly = cluster ? cluster.ownership !== "ours" : foreignGroups(config, observed.live).length > 0;
+  const theirGroups = foreignGroups(config, observed.live);
+  const readOnly = cluster ? cluster.ownership !== "ours" : theirGroups.length > 0;
   const takesAll = readOnly || Boolean(options.adopting);
   if (!takesAll && !observed.live.some((it) => it.ownership === "ours" && ADOPTED_TAG in it.tags)) return undefined;
 
@@ -115,10 +117,13 @@ export function recognise(
   const comparing = { spec: config.cluster, adopting: options.adopting, facts: asOurs(facts, keys), wanted };
 
   const bindings: Binding[] = [];
+  const unsaid: Finding[] = [];
   const shown = facts.live.map((have): Observed => {
     const want = wanted.get(keys.get(have) ?? "");
     if (!want) return unbound(have);
     const it = asAdopted(comparing, ownerOf(config), want, have);
+    const lost = unsaidUserData(comparing, want, have)?.lost ?? [];
+    if (lost.length) unsaid.push(unsaidFinding(want, lost));
     bindings.push({ have, tier: tierOf(have, cluster), tags: ownershipTags(it.tags) });
     return { ...it, ownership: takesAll ? "ours" : "referenced" };
   });
@@ -136,10 +141,17 @@ export function recognise(
       known.get,
     );
     const { levelled, next } = hopsOf(config, view, options);
-    const fitted = (graph: Graph) => ({ ...graph, resources: fit(graph.resources, view) });
+    function fitted(graph: Graph): Graph {
+      const resources = fit(graph.resources, view);
+      // Neither a drift report nor `adopt` makes the edit.
+      const refusals = takesAll ? [] : losses(resources, view);
+      const findings = [...withoutSettledTags(graph.findings, resources, view), ...refusals];
+      return { ...graph, resources, findings, outputs: ofPresent(graph.outputs, resources) };
+    }
     const graph = dueHop({ levelled: levelled && fitted(levelled), next: fitted(next) }, view);
     return networkIsTheirs ? withoutNewNetwork(graph, view) : graph;
   }
 
-  return { readOnly, bindings, live, findings: takesAll ? undescribed(live) : [], draw };
+  const findings = [...undescribed(live), ...unsaid, ...(options.adopting ? [] : untagged(theirGroups, observed.live))];
+  return { readOnly, bindings, live, findings: takesAll ? findings : [], draw };
 }

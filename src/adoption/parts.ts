@@ -7,6 +7,7 @@ import { groupBy } from "../core/data.ts";
 import { statementsOf } from "../core/policy.ts";
 import type { Facts } from "../model/facts.ts";
 import { ROLE_ANNOTATION } from "../model/kinds/kubernetes.ts";
+import { LAUNCH_CONFIGURATION } from "../model/kinds/nodes.ts";
 import { keyOf, type Observed } from "../model/resource.ts";
 import { eksctlGroupNames, namesOf } from "./conventions.ts";
 import { type Candidate, networkParts } from "./network-parts.ts";
@@ -32,13 +33,14 @@ function groupParts(spec: ClusterSpec, facts: Facts): Candidate[] {
       const group = named(live, name, spec, names);
       if (!group) return [];
       const template = facts.byId("launchTemplate", group.props.templateId);
+      const isTemplate = !template?.id.startsWith(LAUNCH_CONFIGURATION);
       const profileName = nameInArn(template?.props.profileArn ?? "");
       const profile = facts.all("instanceProfile").find((it) => it.props.name === profileName);
       const role = facts.byId("role", group.kind === "nodegroup" ? group.props.roleArn : profile?.props.roleArn);
       return [
         [group, name],
         // A new version of a template that groups share would be wrong for all but one.
-        [users.get(template?.id)?.length === 1 ? template : undefined, name],
+        [users.get(template?.id)?.length === 1 && isTemplate ? template : undefined, name],
         [role, `node/${name}`],
         [profile, `node/${name}/${role?.props.name}`],
       ];

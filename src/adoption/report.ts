@@ -1,3 +1,4 @@
+import { filterKeys, type JsonObject } from "../core/data.ts";
 import { type Finding, finding } from "../core/diagnostic.ts";
 import type { Facts } from "../model/facts.ts";
 import { infoOf } from "../model/kinds.ts";
@@ -19,6 +20,23 @@ export function undescribed(live: readonly Observed[]): Finding[] {
       fix: "To manage them, add them to the file, as `keelson import` writes them, and then adopt.",
     }),
   ];
+}
+
+/** For a firewall of which only some groups are ours. */
+export function untagged(groups: readonly Observed<"securityGroup">[], live: readonly Observed[]): Finding[] {
+  if (!groups.length || !live.some((it) => it.kind === "securityGroup" && it.ownership === "ours")) return [];
+  return [
+    finding("tags-missing", {
+      message: `These groups of the firewall do not have keelson's tags, so apply changes nothing: ${groups.map((it) => `${it.props.name} (${it.id})`).join(", ")}.`,
+      fix: "Run `keelson adopt` with this file, which writes the tags and changes nothing else. If they are somebody else's groups, give yours other names.",
+    }),
+  ];
+}
+
+/** The outputs, less those of what an adopted cluster does without. */
+export function ofPresent(outputs: JsonObject, resources: readonly Resource[]): JsonObject {
+  const keys = new Set(resources.map((it) => it.key));
+  return filterKeys(outputs, (name) => refsIn(outputs[name]).every((it) => it.type !== "resource" || keys.has(it.key)));
 }
 
 /** Nothing is ever added to a network that is only referenced. */

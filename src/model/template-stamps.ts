@@ -8,7 +8,10 @@ import type { Wanted } from "./resource.ts";
 type Named = "imageId" | "instanceType" | "profileArn" | "keyName" | "securityGroupIds" | "placementGroup";
 
 /** The fields that keelson words, or fills in where the file is silent. */
-export type RenderedField = Exclude<keyof LaunchTemplate, Named | "name" | "description" | "instanceTags">;
+export type RenderedField = Exclude<
+  keyof LaunchTemplate,
+  Named | "name" | "description" | "instanceTags" | "otherSettings"
+>;
 
 /** What the file says that goes into one field. */
 export interface StampSource {

@@ -39,6 +39,10 @@ export function refuseHarms(changes: readonly Change[]): void {
 }
 
 export const notOurs = ({ type, name }: Owner): KeelsonError =>
-  new KeelsonError("not-ours", `keelson does not own the ${type} ${name}, so nothing was changed.`, {
-    fix: "`keelson plan` shows how it differs from the file, and `keelson adopt` takes it over by writing tags.",
-  });
+  new KeelsonError(
+    "not-ours",
+    `keelson does not own ${type === "firewall" ? "every security group of " : ""}the ${type} ${name}, so nothing was changed.`,
+    {
+      fix: "`keelson plan` shows how it differs from the file. `keelson adopt` takes it over by writing tags, also where keelson's tags were removed.",
+    },
+  );

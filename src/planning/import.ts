@@ -33,7 +33,7 @@ async function tried(document: unknown, draft: (config: Config) => Promise<Plann
 
 const changesOf = ({ stages }: Planning) => stages.flatMap((it) => it.changes);
 
-const SAID = ["not-in-file", "kubernetes-unreachable"];
+const SAID = ["not-in-file", "user-data-not-in-file", "kubernetes-unreachable"];
 
 /** Where the file's own plan shows that it falls short. */
 function shortfalls(planning: Planning): string[] {

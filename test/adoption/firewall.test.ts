@@ -66,6 +66,34 @@ describe.each([
   });
 });
 
+it.each([
+  ["all our tags", "keelson:"],
+  ["the owner tag", "keelson:owner"],
+])("a firewall of which one group has lost %s says how to recover, and recovers", async (_, start) => {
+  const w = await account();
+  const file = (ssh) => firewallFile({ vpcId: w.vpcId, profile: "kubeadm", sources: { ssh } });
+  const before = w.sandbox.inventory();
+  await w.apply(file([OFFICE]));
+  const { GroupId, Tags } = (await w.aws("ec2:DescribeSecurityGroups")).SecurityGroups.find(
+    (it) => it.GroupName === "demo-bastion",
+  );
+  await w.aws("ec2:DeleteTags", { Resources: [GroupId], Tags: Tags.filter((it) => it.Key.startsWith(start)) });
+
+  const next = file(["198.51.100.0/24"]);
+  await expect(w.apply(next)).rejects.toMatchObject({
+    code: "not-ours",
+    fix: expect.stringContaining("keelson adopt"),
+  });
+  expect((await w.plan(next)).findings).toContainEqual(
+    expect.objectContaining({ id: "tags-missing", message: expect.stringContaining(GroupId) }),
+  );
+  await expectOnlyTags(w, () => adopt(configOf(next), w.options()));
+  await w.apply(next, { allowDestructive: true });
+  expect(JSON.stringify(await w.aws("ec2:DescribeSecurityGroups"))).not.toContain(OFFICE);
+  await w.destroy(next);
+  expect(w.sandbox.inventory()).toEqual(before);
+});
+
 describe("a firewall that is not ours", () => {
   it("is refused by apply and destroy before any write", async () => {
     const w = await theirs({ profile: "kubeadm" });

@@ -12,6 +12,7 @@ export const LEFT_OUT = [
     of: ["specimens"],
     why: "Only observed.",
     properties: words(`addon.updateFailed eventRule.foundBy queue.foundBy routeTable.main subnet.freeAddresses
+      launchTemplate.otherSettings nodegroup.otherSettings autoScalingGroup.otherSettings
       vpc.secondaryCidrs networkAcl loadBalancer targetGroup networkInterface`),
   },
   { of: ["specimens"], why: "It marks a role as keelson's, so no export gets it.", properties: ["role.description"] },

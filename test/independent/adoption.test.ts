@@ -1,34 +1,14 @@
 // The bundled command line takes over a cluster that plain SDK calls built on moto, in the shape of eksctl's stacks.
 import { setTimeout as sleep } from "node:timers/promises";
-import * as autoscaling from "@aws-sdk/client-auto-scaling";
-import * as ec2 from "@aws-sdk/client-ec2";
-import * as eks from "@aws-sdk/client-eks";
-import * as iam from "@aws-sdk/client-iam";
-import * as ssm from "@aws-sdk/client-ssm";
 import { expect, onTestFinished, test } from "vitest";
 import { buildLikeEksctl, EKSCTL_FILE } from "../adoption/eksctl.ts";
 import { useCli } from "../support/cli.ts";
 import { startEksFront } from "../support/eks-front.ts";
 import { REGION } from "../support/world.ts";
+import { callerAt } from "./support/caller.ts";
 import { startMoto } from "./support/moto.ts";
 
 const folder = useCli();
-
-const SERVICES = {
-  autoscaling: [autoscaling, autoscaling.AutoScalingClient],
-  ec2: [ec2, ec2.EC2Client],
-  eks: [eks, eks.EKSClient],
-  iam: [iam, iam.IAMClient],
-  ssm: [ssm, ssm.SSMClient],
-};
-
-const callerAt =
-  (endpoint) =>
-  (call, input = {}) => {
-    const [service, operation] = call.split(":");
-    const [commands, Client] = SERVICES[service];
-    return new Client({ endpoint, region: REGION, maxAttempts: 10 }).send(new commands[`${operation}Command`](input));
-  };
 
 test("a cluster in eksctl's shape is reported on, imported, adopted, upgraded and destroyed", async () => {
   const moto = await startMoto({ MOTO_IAM_LOAD_MANAGED_POLICIES: "true" });

@@ -1,18 +1,21 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { EC2 } from "@aws-sdk/client-ec2";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { exportConfig } from "../../src/api/export.ts";
-import { apply, disown, plan } from "../../src/api/index.ts";
+import { adopt, apply, disown, importFile, plan } from "../../src/api/index.ts";
 import { call, json } from "../../src/export/mapping/declaration.ts";
 import { block, document, expression } from "../../src/export/terraform/hcl.ts";
 import { OWNER_TAG } from "../../src/model/ownership.ts";
 import { ref } from "../../src/model/ref.ts";
+import { buildLikeTerraform, nodeConfig } from "../adoption/others.ts";
 import { BUSY_CLUSTER, CASES, firewalls } from "../export/terraform-files.ts";
 import { startEksFront } from "../support/eks-front.ts";
 import { caseText, clusterFile, configOf, errorsOf, REGION, summary } from "../support/world.ts";
+import { callerAt } from "./support/caller.ts";
 import { startMoto } from "./support/moto.ts";
 import { startTofu } from "./support/tofu.ts";
 
@@ -220,6 +223,27 @@ describe("on moto", () => {
     // moto reports no capacity reservation setting for an Auto Scaling group, so the provider has none to read.
     const changes = planned.changes.filter((it) => !it.endsWith(": update capacity_reservation_specification"));
     expect({ ...planned, changes }).toEqual({ imported, changes: [] });
+  });
+
+  test("a live export of what was adopted from Terraform changes nothing", async () => {
+    await fetch(`${moto.url}/moto-api/reset`, { method: "POST" });
+    const tool = await buildLikeTerraform(callerAt(front.url), () => sleep(200));
+    await tool.managed("web", {
+      parts: [nodeConfig({ kubelet: { config: { shutdownGracePeriod: "45s" } } })],
+      data: { CpuOptions: { CoreCount: 1, ThreadsPerCore: 1 } },
+      updateConfig: { maxUnavailable: 1, updateStrategy: "MINIMAL" },
+    });
+    await tool.selfManaged("batch", {
+      data: { NetworkInterfaces: [{ DeviceIndex: 0, Groups: [tool.nodes], AssociatePublicIpAddress: true }] },
+      TerminationPolicies: ["OldestInstance"],
+    });
+    await tool.selfManaged("spot", { configuration: { SpotPrice: "0.5" } });
+    const { text } = await importFile({ name: "shop", region: REGION });
+    expect(configOf(text).cluster.nodeGroups[1].instancesDistribution).toMatchObject({ maxPrice: 0.5 });
+    await adopt(configOf(text)).catch(explained);
+    const { changes } = await planOf(await tofu.root(await exported(text, true), front.url));
+    // moto reports no capacity reservation setting for an Auto Scaling group.
+    expect(changes.filter((it) => !it.endsWith(": update capacity_reservation_specification"))).toEqual([]);
   });
 
   test("after the import and adopt --undo, OpenTofu finds no change, and keelson owns nothing", async () => {

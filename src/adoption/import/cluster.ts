@@ -1,8 +1,10 @@
+import { runningImage } from "../../blueprint/nodes/image.ts";
 import { nameInArn, partitionOf } from "../../core/arn.ts";
 import { same, sortBy, valueAt } from "../../core/data.ts";
 import type { Cluster } from "../../model/kinds/cluster.ts";
 import { KARPENTER_NODE_ROLE } from "../../model/kinds/messaging.ts";
 import type { Observed } from "../../model/resource.ts";
+import { templateInUse } from "../equivalents.ts";
 import { type Drawn, trailingFirewall } from "./flows.ts";
 import { accessFields, addonFields, asksForOidc, podIdentities, serviceAccounts } from "./identities.ts";
 import { karpenterFields, karpenterRole } from "./karpenter.ts";
@@ -34,7 +36,11 @@ const fargateRole = (reading: Reading) =>
 
 function compute(reading: Reading) {
   const { facts } = reading;
-  const [managed, selfManaged] = [running(facts.all("nodegroup")), running(facts.all("autoScalingGroup"))];
+  const managed = running(facts.all("nodegroup"));
+  // Defaults in place of what could not be read would be a file for other nodes.
+  const selfManaged = running(facts.all("autoScalingGroup")).filter(
+    (it) => it.ownership === "ours" || templateInUse(facts, it),
+  );
   const profiles = running(facts.all("fargateProfile"));
   const nameOf = (it: Observed) => nameInFile(reading, it, [...managed, ...selfManaged]);
   return {
@@ -133,6 +139,20 @@ function components({ apiServerConfig, schedulerConfig, controllerManagerConfig 
   };
 }
 
+/** A version in the file is one for the nodes too, so it would roll those that are behind the control plane. */
+function versionOf({ facts, cluster, note }: Reading): string | undefined {
+  const { version } = cluster.props;
+  const behind = [...facts.all("nodegroup"), ...facts.all("autoScalingGroup")].filter((have) => {
+    const image = runningImage(facts, { have, template: templateInUse(facts, have), instanceTypes: [] });
+    return !image.custom && (image.version ?? version) !== version;
+  });
+  if (!behind.length) return version;
+  note(
+    `The version, ${version}. Setting metadata.version upgrades the nodes of ${behind.map((it) => it.name).join(", ")} to it.`,
+  );
+  return undefined;
+}
+
 /** The `ClusterConfig` of a live cluster, with defaults left out. */
 export function importCluster(seen: Omit<Reading, "tags" | "partition" | "note">, drawn?: Drawn): Imported {
   const { facts, cluster, owner } = seen;
@@ -154,7 +174,7 @@ export function importCluster(seen: Omit<Reading, "tags" | "partition" | "note">
   const document = tidy({
     apiVersion: "eksctl.io/v1alpha5",
     kind: "ClusterConfig",
-    metadata: { name: cluster.name, region: owner.region, version: cluster.props.version, tags },
+    metadata: { name: cluster.name, region: owner.region, version: versionOf(reading), tags },
     ...networkFields(reading),
     ...controlPlane(reading),
     ...components(cluster.props),

@@ -4,15 +4,15 @@ import { stringify } from "yaml";
 import { knownAddon } from "../../blueprint/iam/addon-accounts.ts";
 import { cniPermissions } from "../../blueprint/iam/policies.ts";
 import { generatedName } from "../../blueprint/iam/role.ts";
-import { filterKeys, same } from "../../core/data.ts";
-import { principalId, roleDescription } from "../../model/kinds/iam.ts";
+import { filterKeys, same, uniqueBy, without } from "../../core/data.ts";
+import { principalId } from "../../model/kinds/iam.ts";
 import { ROLE_ANNOTATION } from "../../model/kinds/kubernetes.ts";
-import { ownerId } from "../../model/ownership.ts";
+import { isNodeGroup } from "../../model/kinds.ts";
 import { nameAfter, type Observed } from "../../model/resource.ts";
 import { subjectsOf } from "../parts.ts";
 import { karpenterRole } from "./karpenter.ts";
 import { ownTags, type Reading, tidy, unless } from "./reading.ts";
-import { described, fixedName, grantsOf } from "./roles.ts";
+import { described, fixedName, grantsOf, isKeelsons } from "./roles.ts";
 
 /** `targeted`: the association has a `targetRoleARN`, which brings a policy of its own. */
 function podRole(reading: Reading, arn: string, purpose: string, targeted = false) {
@@ -32,9 +32,7 @@ function podRole(reading: Reading, arn: string, purpose: string, targeted = fals
 }
 
 const roleTags = (reading: Reading, role: Observed<"role">) =>
-  role.ownership === "ours" || role.props.description === roleDescription(ownerId(reading.owner))
-    ? ownTags(reading, role)
-    : undefined;
+  role.ownership === "ours" || isKeelsons(reading, role) ? ownTags(reading, role) : undefined;
 
 const roleOf = (it: Observed<"serviceAccount">) => it.props.annotations[ROLE_ANNOTATION];
 
@@ -92,10 +90,14 @@ const DEFAULT_ADDONS = ["vpc-cni", "kube-proxy", "coredns", "metrics-server"];
 
 /** Versions are left out: what runs stays, and moves with the cluster's version. */
 export function addonFields(reading: Reading) {
-  const all = reading.facts.all("addon").map((it) => addon(reading, it));
+  const { facts, cluster } = reading;
+  const live = facts.all("addon").map((it) => addon(reading, it));
+  // Beside Auto Mode, a file with node groups has to list their pod network.
+  const listed = cluster.props.autoMode && facts.live.some(isNodeGroup) ? ["vpc-cni"] : [];
+  const all = uniqueBy([...live, ...listed.map((name) => ({ name }))], (it) => it.name);
   const hasDefaults = DEFAULT_ADDONS.every((name) => all.some((it) => it.name === name));
   const isImplied = (it: { readonly name: string }) =>
-    hasDefaults && DEFAULT_ADDONS.includes(it.name) && same(tidy(it), { name: it.name });
+    hasDefaults && without(DEFAULT_ADDONS, listed).includes(it.name) && same(tidy(it), { name: it.name });
   return {
     addonsConfig: { disableDefaultAddons: !hasDefaults || undefined },
     addons: all.filter((it) => !isImplied(it)),

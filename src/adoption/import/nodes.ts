@@ -3,10 +3,16 @@ import { DEFAULT_FAMILY, seriesNamed } from "../../blueprint/nodes/families.ts";
 import { runningImage } from "../../blueprint/nodes/image.ts";
 import { nameInArn } from "../../core/arn.ts";
 import { same } from "../../core/data.ts";
-import { type LaunchTemplate, NODE_TEMPLATE_TAG, type Taint, type Volume } from "../../model/kinds/nodes.ts";
+import {
+  type AutoScalingGroup,
+  type LaunchTemplate,
+  NODE_TEMPLATE_TAG,
+  type Taint,
+  type Volume,
+} from "../../model/kinds/nodes.ts";
 import type { Observed } from "../../model/resource.ts";
 import { chosen, namesOf } from "../conventions.ts";
-import { IMAGE_VOLUME_SIZE, templateInUse } from "../equivalents.ts";
+import { IMAGE_VOLUME_SIZE, spotPriceIn, templateInUse, typesInPlaceOfRequirements } from "../equivalents.ts";
 import { essenceOf } from "../user-data/index.ts";
 import { bootFields } from "./boot.ts";
 import { admittedBy, isUsualGroup, placement, sharedGroupId } from "./network.ts";
@@ -107,11 +113,9 @@ function launch(reading: Reading, have: Group, name: string, template: LaunchTem
   const family = image.family ?? familyByUserData(template.userData);
   const custom = image.custom || !image.family || (managed && !family.startsWith("Ubuntu"));
   const ami = custom ? template.imageId : undefined;
-  if (template.userData && have.ownership !== "ours") {
-    reading.note(
-      `The user data of node group ${name} is kept as it is until you change a field that goes into it. Check that the file says all that it does.`,
-    );
-  }
+  const others = Object.keys({ ...have.props.otherSettings, ...template.otherSettings });
+  if (others.length && !reading.native)
+    reading.note(`Of node group ${name}, what keelson keeps as it is: ${others.join(", ")}.`);
   const { preference, id, groupArn } = template.capacityReservation ?? {};
   const placement = template.placementGroup?.startsWith("keelson.") ? undefined : template.placementGroup;
   const { Name = "" } = template.instanceTags;
@@ -208,13 +212,19 @@ export function selfManagedGroup(reading: Reading, have: Observed<"autoScalingGr
   const { props } = have;
   const template = templateInUse(reading.facts, have);
   const { labels, taints } = essenceOf(template?.userData);
-  const mix = props.distribution;
+  const spot = template?.marketType === "spot" && {
+    onDemandPercentage: 0,
+    maxPrice: spotPriceIn(template)?.toString(),
+  };
+  const mix: AutoScalingGroup["distribution"] = props.distribution ?? (spot || undefined);
+  const types = typesInPlaceOfRequirements(reading.facts, have);
+  if (types) reading.note(`The InstanceRequirements of node group ${name}. They stay, whatever its instanceTypes say.`);
   const iam = identity(reading, have, name, template);
   return {
     name,
     instanceType: mix ? undefined : unless(template?.instanceType, "m5.large"),
     instancesDistribution: mix && {
-      instanceTypes: props.instanceTypes,
+      instanceTypes: types ?? (props.distribution ? props.instanceTypes : [template?.instanceType]),
       maxPrice: mix.maxPrice && Number(mix.maxPrice),
       onDemandBaseCapacity: unless(mix.onDemandBase, 0),
       onDemandPercentageAboveBaseCapacity: unless(mix.onDemandPercentage, 100),

@@ -1,6 +1,8 @@
 import { combine, FLAGS, type PolicyFlag, type RolePolicies } from "../../blueprint/iam/policies.ts";
-import { same, unique } from "../../core/data.ts";
+import { same, unique, without } from "../../core/data.ts";
 import { type Policy, policyMeaning, policyOf } from "../../core/policy.ts";
+import { roleDescription } from "../../model/kinds/iam.ts";
+import { ownerId } from "../../model/ownership.ts";
 import { keyOf, type Observed } from "../../model/resource.ts";
 import { permissionsOf, policyFamily } from "../permissions.ts";
 import type { Reading } from "./reading.ts";
@@ -36,6 +38,10 @@ export function described({ facts, supplied }: Reading, arn: string | undefined,
   return role?.ownership !== "ours" || role.key === keyOf("role", purpose) ? role : undefined;
 }
 
+/** Whether keelson made it, even if it has lost our tags since. */
+export const isKeelsons = ({ owner }: Reading, { props }: Observed<"role">): boolean =>
+  props.description === roleDescription(ownerId(owner));
+
 function less(all: Required<RolePolicies>, some: RolePolicies): Required<RolePolicies> {
   const { managed, inline } = combine(some);
   const meanings = Object.values(inline).map(policyMeaning);
@@ -60,16 +66,19 @@ interface Grants {
 
 /** A role's permissions as a file asks for them. `usual` is what it gets where the file lists no policies. */
 export function grantsOf(
-  { partition }: Reading,
-  { props }: Observed<"role">,
+  reading: Reading,
+  role: Observed<"role">,
   known = POD_FLAGS,
   usual: RolePolicies = {},
 ): Grants {
+  const [{ partition }, { props }] = [reading, role];
   const all = permissionsOf(props, partition);
   const flags = known.filter((flag) => holds(all, FLAGS[flag](partition)));
   const rest = less(all, combine(...flags.map((flag) => FLAGS[flag](partition))));
   const beyond = less(rest, usual);
-  const { managed, inline } = holds(all, usual) && !beyond.managed.length ? beyond : rest;
+  // On a role that keelson made, another policy of the same family is the file's choice.
+  const isExact = !isKeelsons(reading, role) || without(usual.managed ?? [], all.managed).length === 0;
+  const { managed, inline } = isExact && holds(all, usual) && !beyond.managed.length ? beyond : rest;
   const statements = Object.values(inline).flatMap((it) => [it.Statement as Policy].flat());
   const [name, another] = Object.keys(inline);
   return {

@@ -34,6 +34,9 @@ export const PLANNING = {
   "not-in-file": warning(
     "A cluster that is not ours, or is being adopted, has node groups, add-ons or access that the file does not describe",
   ),
+  "user-data-not-in-file": warning("Another tool's user data does more than the file says"),
+  "tags-missing": warning("Some groups of a standalone firewall have keelson's tags, and others have none"),
+  "edit-would-lose": error("An edit would take from an adopted node group what the file does not or cannot say"),
   "network-not-ours": warning("The file describes subnets, gateways or routes that a referenced VPC lacks"),
   referenced: lastingNote("`adopt` will use a network or roles without owning them"),
   "claimed-by-stack": lastingWarning("CloudFormation stacks still claim what `adopt` will own"),

@@ -1,6 +1,7 @@
-import { when } from "../../core/data.ts";
+import { unique, when } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
-import { CUSTOM_AMI_TYPE, eksTaints, NODE_TEMPLATE_TAG } from "../../model/kinds/nodes.ts";
+import { CUSTOM_AMI_TYPE, eksTaints, LAUNCH_CONFIGURATION, NODE_TEMPLATE_TAG } from "../../model/kinds/nodes.ts";
+import { ADOPTED_TAG } from "../../model/ownership.ts";
 import { hasRef, ref, variableRef } from "../../model/ref.ts";
 import { scalingTags, TAGGED_AT_LAUNCH } from "../shared.ts";
 import { call, type Mapper, piece } from "./declaration.ts";
@@ -24,7 +25,35 @@ export const placementGroup: Mapper<"placementGroup"> = ({ props: { name, strate
 /** The provider takes these as text, to tell false from unset. */
 const flag = (value: boolean | undefined) => when(value, "true");
 
-export const launchTemplate: Mapper<"launchTemplate"> = ({ props }) => {
+/** The provider's names for members of `otherSettings`, where they are not the API's. It has no others to change. */
+const OTHER_ARGUMENTS: Readonly<Record<string, readonly string[]>> = {
+  NetworkInterfaces: ["networkInterfaces", "vpcSecurityGroupIds"],
+  SecurityGroups: ["securityGroupNames"],
+  LicenseSpecifications: ["licenseSpecification"],
+  ElasticGpuSpecifications: [],
+  ElasticInferenceAccelerators: [],
+  NewInstancesProtectedFromScaleIn: ["protectFromScaleIn"],
+  ServiceLinkedRoleARN: ["serviceLinkedRoleArn"],
+  TrafficSources: ["trafficSource"],
+  DeletionProtection: [],
+  HealthCheckGracePeriod: [],
+};
+
+/** Keeps what the export does not write of an adopted resource. */
+function othersKept({ otherSettings }: { readonly otherSettings?: object }, more: readonly string[] = []) {
+  const names = Object.keys(otherSettings ?? {}).flatMap(
+    (name) => OTHER_ARGUMENTS[name] ?? name.replace(/^./, (it) => it.toLowerCase()),
+  );
+  const paths = unique([...names, ...more]);
+  return (
+    paths.length > 0 && {
+      paths,
+      why: "Another tool set these, and the file cannot say them. Write them here to change them.",
+    }
+  );
+}
+
+export const launchTemplate: Mapper<"launchTemplate"> = ({ props }, { have }) => {
   const groups = [...props.securityGroupIds];
   const { preference, id, groupArn } = props.capacityReservation ?? {};
   const tagged = Object.keys(props.instanceTags).length ? TAGGED_AT_LAUNCH : [];
@@ -71,7 +100,9 @@ export const launchTemplate: Mapper<"launchTemplate"> = ({ props }) => {
     tagSpecifications: tagged.map((resourceType) => ({ resourceType, tags: props.instanceTags })),
   });
   const why = "A new image is no reason to replace nodes. Remove this to take it, and when you upgrade Kubernetes.";
-  return [{ ...main, ignore: [hasRef(props.imageId) && { paths: ["imageId"], why }] }];
+  // Other tools tag other types of resource at launch.
+  const kept = othersKept(props, have && ADOPTED_TAG in have.tags ? ["tagSpecifications"] : []);
+  return [{ ...main, ignore: [hasRef(props.imageId) && { paths: ["imageId"], why }, kept] }];
 };
 
 const AUTOSCALED = "Autoscalers own the size.";
@@ -100,7 +131,7 @@ export const nodegroup: Mapper<"nodegroup"> = ({ key, name, props }, { warn }) =
     scalingConfig: { minSize, maxSize, desiredSize },
     launchTemplate: id ? { id, version: must(props.templateVersion, "a template's version") } : undefined,
     taints: eksTaints(props.taints),
-    updateConfig: props.updateConfig,
+    updateConfig: { ...props.updateConfig, updateStrategy: props.otherSettings?.updateStrategy as string | undefined },
     nodeRepairConfig: props.repairConfig,
   });
   const autoscalingGroupName = ref(key, "scalingGroupName");
@@ -130,6 +161,7 @@ const PROVIDER_DEFAULTS = {
 
 export const autoScalingGroup: Mapper<"autoScalingGroup"> = ({ props, tags }, { have }) => {
   const { templateId: id, templateVersion: version, distribution } = props;
+  const configured = id?.startsWith(LAUNCH_CONFIGURATION);
   const main = piece("autoscaling.Group", {
     name: props.name,
     minSize: props.minSize,
@@ -142,7 +174,8 @@ export const autoScalingGroup: Mapper<"autoScalingGroup"> = ({ props, tags }, { 
     loadBalancers: [...props.loadBalancerNames],
     enabledMetrics: [...props.metrics] as never[],
     suspendedProcesses: [...props.suspendedProcesses],
-    launchTemplate: when(!distribution, { id, version }),
+    launchConfiguration: when(configured, id?.slice(LAUNCH_CONFIGURATION.length)),
+    launchTemplate: when(!distribution && !configured, { id, version }),
     mixedInstancesPolicy: distribution && {
       launchTemplate: {
         launchTemplateSpecification: { launchTemplateId: id, version },
@@ -159,6 +192,11 @@ export const autoScalingGroup: Mapper<"autoScalingGroup"> = ({ props, tags }, { 
     },
     tags: scalingTags(tags),
   });
-  const ignore = [{ paths: ["desiredCapacity"], why: AUTOSCALED }, have && PROVIDER_DEFAULTS];
+  const unkept = (have?.details?.unkept ?? []) as readonly string[];
+  const ignore = [
+    { paths: ["desiredCapacity"], why: AUTOSCALED },
+    have && PROVIDER_DEFAULTS,
+    othersKept(props, unkept.length ? ["mixedInstancesPolicy", "warmPool"] : []),
+  ];
   return [{ ...main, importId: props.name, ignore }];
 };

@@ -8,6 +8,14 @@ export const NODE_TEMPLATE_TAG = "k8s.io/cluster-autoscaler/node-template/";
 /** The `amiType` of a managed group whose launch template names the image. It is read back, but never sent. */
 export const CUSTOM_AMI_TYPE = "CUSTOM";
 
+/** Before its name, the `templateId` of a scaling group that has a launch configuration in place of a template. */
+export const LAUNCH_CONFIGURATION = "launchConfigurationName/";
+
+interface MadeElsewhere {
+  /** What another tool set and no file can say, in the shape of the API. It is never compared, only handed on. */
+  readonly otherSettings?: JsonObject;
+}
+
 /** How many instances an observed group has, whatever its size says. */
 export const instanceCount = ({ details }: { readonly details?: JsonObject }): number =>
   Number(details?.instances ?? 0);
@@ -43,7 +51,7 @@ export interface TemplateInterface {
 }
 
 /** One version of a launch template: the latest of ours, or the one that a group uses of somebody else's. */
-export interface LaunchTemplate {
+export interface LaunchTemplate extends MadeElsewhere {
   readonly name: string;
   /** Records the family and the Kubernetes version of `imageId`. */
   readonly description?: string;
@@ -90,7 +98,7 @@ export const eksTaints = (taints: readonly Taint[]) =>
 export const ROLLOUT_TAG = "keelson:rollout";
 
 /** What managed and self-managed groups share. */
-export interface NodeSet {
+export interface NodeSet extends MadeElsewhere {
   readonly cluster: string;
   readonly name: string;
   readonly subnetIds: readonly string[];
@@ -194,6 +202,7 @@ export const launchTemplate: KindInfo<LaunchTemplate> = {
     marketType: "update",
     capacityReservation: "update",
     instanceTags: "update",
+    otherSettings: "ignore",
   },
   attrs: ["version"],
   changingAttrs: ["version"],
@@ -212,6 +221,7 @@ const nodeSetFields = {
   desiredSize: "ignore",
   templateId: "replace",
   suspendedProcesses: "update",
+  otherSettings: "ignore",
 } as const;
 
 export const nodegroup: KindInfo<Nodegroup> = {

@@ -131,6 +131,7 @@ export const autoScalingGroup: Driver<"autoScalingGroup"> = {
       `start ${plural(props.desiredSize, "node")}`,
       "autoscaling:CreateAutoScalingGroup",
       {
+        ...props.otherSettings,
         ...launching(props),
         AutoScalingGroupName: props.name,
         VPCZoneIdentifier: props.subnetIds.join(),

@@ -1,4 +1,5 @@
 import { canonical, type Dict, groupBy } from "../../../core/data.ts";
+import { LAUNCH_CONFIGURATION } from "../../../model/kinds/nodes.ts";
 import { isOwnedBy, OWNER_TAG, ownerId } from "../../../model/ownership.ts";
 import { type Found, keyOf, nameInKey } from "../../../model/resource.ts";
 import { type RenderedTemplate, stampsFor, withStamps } from "../../../model/template-stamps.ts";
@@ -7,11 +8,12 @@ import { tagMap, tagSpecs } from "../../tags.ts";
 import { eksUsers } from "../../users/clusters.ts";
 import { machineUsers } from "../../users/machines.ts";
 import { ec2Where, filter, whereAny } from "../network/filters.ts";
+import { readLaunchConfiguration } from "./launch-configuration.ts";
 import { readTemplate, templateData } from "./template-data.ts";
 
 type Template = Found<"launchTemplate">;
 type Sighting = Partial<Pick<Template, "tags" | "key" | "ownership">>;
-type Version = Awaited<ReturnType<typeof readTemplate>>;
+type Version = { readonly version: string; readonly props: Template["props"] } | null;
 
 const toFound = (survey: Survey, id: string, read: Version, more: Sighting): Template[] =>
   read ? [found(survey, "launchTemplate", { ...more, id, props: read.props, attrs: { version: read.version } })] : [];
@@ -63,8 +65,10 @@ async function observe(survey: Survey): Promise<Template[]> {
     others.set(id, { version: others.get(id)?.version ?? "$Default", more: { ownership: "referenced" } });
   }
   for (const { id } of ours) others.delete(id);
-  const tagsById = await tagsOf(survey, [...others.keys()]);
+  const isTemplate = (id: string) => !id.startsWith(LAUNCH_CONFIGURATION);
+  const tagsById = await tagsOf(survey, [...others.keys()].filter(isTemplate));
   const read = [...others].map(async ([id, { version: inUse, more }]) => {
+    if (!isTemplate(id)) return toFound(survey, id, await readLaunchConfiguration(survey.aws, id), more);
     const tags = tagsById(id);
     // One that was adopted a moment ago may not have been among those found by our tag.
     const version = isOwnedBy(survey.owner, tags) ? "$Latest" : inUse;
@@ -86,7 +90,7 @@ export const launchTemplate: Driver<"launchTemplate"> = {
   ...inEc2("launch-template", "lt"),
   markedBy: "name",
   reads: ["ec2:DescribeTags"],
-  readsOnceMade: ["ec2:DescribeLaunchTemplateVersions"],
+  readsOnceMade: ["ec2:DescribeLaunchTemplateVersions", "autoscaling:DescribeLaunchConfigurations"],
 
   observe,
 

@@ -9,6 +9,7 @@ import type { Aws } from "../../aws.ts";
 import { found, type Survey } from "../../driver.ts";
 import { tagMap } from "../../tags.ts";
 import { EKS_STATUS, problemOf } from "../eks-status.ts";
+import { otherInNodegroup } from "./other-settings.ts";
 import { clusterScalingGroups, describeScalingGroups, liveInstances, suspendedIn } from "./scaling.ts";
 
 export const describeNodegroup = async (aws: Aws, clusterName: string, nodegroupName: string | undefined) =>
@@ -64,6 +65,7 @@ function propsOf(it: Described, scalingGroup: AutoScalingGroup | undefined, ours
     },
     repairConfig: { enabled: false, ...(it.nodeRepairConfig as JsonObject | undefined) },
     scalingGroupTags: propagatedTags(scalingGroup, ours),
+    otherSettings: otherInNodegroup(it),
     rollout: tagMap(scalingGroup?.Tags)[ROLLOUT_TAG],
   };
 }

@@ -1,4 +1,4 @@
-import type { AMITypes, NodeRepairConfig } from "@aws-sdk/client-eks";
+import type { AMITypes, NodegroupUpdateStrategies, NodeRepairConfig, WarmPoolConfig } from "@aws-sdk/client-eks";
 import { plural, some, without } from "../../../core/data.ts";
 import type { Changed, Step } from "../../../engine/step.ts";
 import { CUSTOM_AMI_TYPE, eksTaints, type Nodegroup, ROLLOUT_TAG, type Taint } from "../../../model/kinds/nodes.ts";
@@ -42,6 +42,12 @@ function taintChanges(want: Nodegroup, have: Nodegroup) {
   };
 }
 
+/** EKS takes it whole, and no file can say the strategy. */
+function updateConfigOf({ updateConfig }: Nodegroup, { otherSettings }: Nodegroup) {
+  const updateStrategy = otherSettings?.updateStrategy as NodegroupUpdateStrategies | undefined;
+  return updateConfig && { ...updateConfig, updateStrategy };
+}
+
 function configure(want: Nodegroup, found: Found<"nodegroup">, changed: Changed<"nodegroup">): Step[] {
   const have = found.props;
   const { size, note, moves } = resizing(want, have, changed);
@@ -58,7 +64,7 @@ function configure(want: Nodegroup, found: Found<"nodegroup">, changed: Changed<
     scalingConfig: resizes ? { minSize, maxSize, desiredSize: sendsSize ? size : undefined } : undefined,
     labels: changed("labels") ? labelChanges(want, have) : undefined,
     taints: changed("taints") ? taintChanges(want, have) : undefined,
-    updateConfig: changed("updateConfig") ? want.updateConfig : undefined,
+    updateConfig: changed("updateConfig") ? updateConfigOf(want, have) : undefined,
     nodeRepairConfig: changed("repairConfig") ? (want.repairConfig as NodeRepairConfig) : undefined,
   };
   const update = (summary: string, settings: Input<"eks:UpdateNodegroupConfig">) =>
@@ -137,7 +143,8 @@ export const nodegroup: Driver<"nodegroup"> = {
         launchTemplate: template(props),
         labels: props.labels,
         taints: some(eksTaints(props.taints)),
-        updateConfig: props.updateConfig,
+        updateConfig: updateConfigOf(props, props),
+        warmPoolConfig: props.otherSettings?.warmPoolConfig as WarmPoolConfig | undefined,
         nodeRepairConfig: props.repairConfig as NodeRepairConfig | undefined,
         tags,
       },

@@ -1,12 +1,14 @@
 import type { AutoScalingGroup as Described } from "@aws-sdk/client-auto-scaling";
 import { MINUTE } from "../../../core/clock.ts";
+import { unique, when } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
 import type { Progress } from "../../../engine/step.ts";
-import type { AutoScalingGroup } from "../../../model/kinds/nodes.ts";
+import { type AutoScalingGroup, LAUNCH_CONFIGURATION } from "../../../model/kinds/nodes.ts";
 import { type Found, keyOf, nameInKey } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import { found, type Survey } from "../../driver.ts";
 import { tagMap } from "../../tags.ts";
+import { otherInScalingGroup, unkeptInScalingGroup } from "./other-settings.ts";
 import { clusterScalingGroups, describeScalingGroups, liveInstances, suspendedIn } from "./scaling.ts";
 
 /** The first launches of a group often fail, while its new instance profile spreads. */
@@ -57,7 +59,9 @@ function propsOf(cluster: string, group: Described): AutoScalingGroup {
     minSize: group.MinSize ?? 0,
     maxSize: group.MaxSize ?? 0,
     desiredSize: group.DesiredCapacity ?? 0,
-    templateId: template?.LaunchTemplateId,
+    templateId:
+      template?.LaunchTemplateId ??
+      when(group.LaunchConfigurationName, LAUNCH_CONFIGURATION + group.LaunchConfigurationName),
     templateVersion: template?.Version,
     suspendedProcesses: suspendedIn(group),
     distribution: split && {
@@ -72,6 +76,7 @@ function propsOf(cluster: string, group: Described): AutoScalingGroup {
     targetGroupArns: group.TargetGroupARNs ?? [],
     loadBalancerNames: group.LoadBalancerNames ?? [],
     metrics: (group.EnabledMetrics ?? []).flatMap((it) => it.Metric ?? []),
+    otherSettings: otherInScalingGroup(group),
   };
 }
 
@@ -86,7 +91,11 @@ export async function observeScalingGroups(survey: Survey): Promise<Found<"autoS
       const tags = tagMap(group.Tags);
       const key = keyOf("autoScalingGroup", tags["alpha.eksctl.io/nodegroup-name"] ?? name);
       const state = await stateOf(survey.aws, group);
-      const details = { instances: liveInstances(group).length };
+      const details = {
+        instances: liveInstances(group).length,
+        instanceTypes: unique(group.Instances?.flatMap((it) => it.InstanceType ?? []) ?? []).sort(),
+        unkept: unkeptInScalingGroup(group),
+      };
       const it = found(survey, "autoScalingGroup", { ...state, id: scalingGroupId(name), key, props, tags, details });
       return { ...it, name: nameInKey(it), attrs: { name } };
     }),

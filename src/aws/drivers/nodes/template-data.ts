@@ -5,6 +5,7 @@ import { must } from "../../../core/error.ts";
 import type { LaunchTemplate } from "../../../model/kinds/nodes.ts";
 import type { Aws } from "../../aws.ts";
 import { tagMap, tagSpecs } from "../../tags.ts";
+import { otherInTemplate, withOtherSettings } from "./other-settings.ts";
 
 export function templateData(it: LaunchTemplate): RequestLaunchTemplateData {
   const groups = [...it.securityGroupIds];
@@ -57,14 +58,14 @@ export function templateData(it: LaunchTemplate): RequestLaunchTemplateData {
     TagSpecifications: tagged.flatMap((type) => tagSpecs(type, it.instanceTags)),
   };
   // Instance and volume types are open lists, which the SDK writes as closed ones.
-  return data as RequestLaunchTemplateData;
+  return withOtherSettings(data as RequestLaunchTemplateData, it.otherSettings);
 }
 
 /** eksctl compresses the user data of some families, and cloud-init takes either form. */
 const plainText = (bytes: Buffer): string =>
   (bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes).toString();
 
-function templateProps(version: LaunchTemplateVersion): LaunchTemplate {
+export function templateProps(version: LaunchTemplateVersion): LaunchTemplate {
   const data = version.LaunchTemplateData ?? {};
   const interfaces = data.NetworkInterfaces ?? [];
   // Other tools describe the one ordinary interface only to put the security groups on it.
@@ -108,6 +109,7 @@ function templateProps(version: LaunchTemplateVersion): LaunchTemplate {
       groupArn: reservation.CapacityReservationTarget?.CapacityReservationResourceGroupArn,
     },
     instanceTags: tagMap(data.TagSpecifications?.find((it) => it.ResourceType === "instance")?.Tags),
+    otherSettings: otherInTemplate(data),
   };
 }
 

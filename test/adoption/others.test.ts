@@ -1,0 +1,180 @@
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { adopt, exportConfig, importFile } from "../../src/api/index.ts";
+import { MINUTE } from "../../src/core/clock.ts";
+import { configOf, errorsOf, REGION, summary, world } from "../support/world.ts";
+import { buildLikeTerraform, nodeConfig } from "./others.ts";
+import { expectEmpty } from "./support.ts";
+
+const KUBELET = nodeConfig({
+  kubelet: { config: { shutdownGracePeriod: "45s" }, flags: ["--v=4"] },
+  instance: { localStorage: { strategy: "RAID0" } },
+});
+
+/** Builds the groups, imports the cluster, and adopts it with that file, or with what `trim` leaves of its group. */
+async function adopted(build, trim = (group) => group) {
+  const w = world();
+  const tool = await buildLikeTerraform(w.aws, () => w.sandbox.clock.sleep(3 * MINUTE));
+  const built = await build(tool, w);
+  const { text, notes } = await importFile({ name: "shop", region: REGION }, w.options());
+  expectEmpty(await w.plan(text));
+  const imported = parse(text);
+  const list = imported.nodeGroups ? "nodeGroups" : "managedNodeGroups";
+  const group = trim(imported[list][0]);
+  const edited = (fields?, more?) => ({ ...imported, [list]: [{ ...group, ...fields }], ...more });
+  const { plan } = await adopt(configOf(edited()), w.options());
+  expectEmpty(await w.plan(edited()));
+
+  const scalingGroup = async () => (await w.aws("autoscaling:DescribeAutoScalingGroups")).AutoScalingGroups[0];
+  async function nodegroup() {
+    const [nodegroupName] = (await w.aws("eks:ListNodegroups", { clusterName: "shop" })).nodegroups;
+    return (await w.aws("eks:DescribeNodegroup", { clusterName: "shop", nodegroupName })).nodegroup;
+  }
+  /** The launch template's data that new nodes get. */
+  async function launched() {
+    const { LaunchTemplate, MixedInstancesPolicy } = await scalingGroup();
+    const named = LaunchTemplate ?? MixedInstancesPolicy.LaunchTemplate.LaunchTemplateSpecification;
+    const { id = named.LaunchTemplateId, version = named.Version } = imported.nodeGroups
+      ? {}
+      : (await nodegroup()).launchTemplate;
+    const reply = await w.aws("ec2:DescribeLaunchTemplateVersions", { LaunchTemplateId: id, Versions: [version] });
+    const data = reply.LaunchTemplateVersions[0].LaunchTemplateData;
+    return { ...data, UserData: Buffer.from(data.UserData ?? "", "base64").toString() };
+  }
+  async function change(...edit) {
+    await w.apply(edited(...edit), { allowDestructive: true });
+    await w.expectSettled(edited(...edit));
+  }
+  const refusal = async (...edit) =>
+    errorsOf(await w.plan(edited(...edit)))
+      .map((it) => `${it.id}: ${it.message}`)
+      .join();
+  return { ...w, built, group, notes, adoption: plan, edited, change, refusal, scalingGroup, nodegroup, launched };
+}
+
+describe("a managed group of Terraform's", () => {
+  it("has nothing pending, and no warning for an edit in place", async () => {
+    const Ebs = { VolumeSize: 80, VolumeType: "gp3", Iops: 3000, Throughput: 125 };
+    const data = { BlockDeviceMappings: [{ DeviceName: "/dev/xvda", Ebs }] };
+    const w = await adopted((tool) => tool.managed("web", { data }));
+    const warnings = async (file) =>
+      (await w.plan(file)).findings.filter((it) => /^node|^fewer/.test(it.id)).map((it) => it.id);
+    expect(await warnings(w.edited())).toEqual([]);
+    expect(await warnings(w.edited({ maxSize: 5 }))).toEqual([]);
+    expect(summary(await w.plan(w.edited({ maxSize: 5 })))).toEqual(["update nodegroup web"]);
+    expect(await warnings(w.edited({ tags: { Name: "web", team: "a" } }))).toEqual(["node-tags-pending"]);
+  });
+
+  it("is exported with no variable and no resource that is not there", async () => {
+    const w = await adopted((tool) => tool.managed("web"));
+    const { files } = await exportConfig(configOf(w.edited()), w.options({ format: "terraform", live: true }));
+    const count = (pattern) => Object.values(files).join("\n").match(pattern)?.length ?? 0;
+    expect(files["variables.tf"] ?? "").toBe("");
+    expect(count(/^resource /gm)).toBe(count(/^import /gm));
+  });
+
+  it("keeps its NodeConfig, update strategy, template settings and instance tags through edits", async () => {
+    const w = await adopted((tool) =>
+      tool.managed("web", {
+        parts: [KUBELET, ["text/x-shellscript", "#!/bin/bash\necho tuned"]],
+        data: { CpuOptions: { CoreCount: 1, ThreadsPerCore: 1 }, MetadataOptions: { InstanceMetadataTags: "enabled" } },
+        updateConfig: { maxUnavailable: 1, updateStrategy: "MINIMAL" },
+      }),
+    );
+    await w.change({ maxPodsPerNode: 50, updateConfig: { maxUnavailable: 2 }, tags: { team: "a" } });
+    expect((await w.nodegroup()).updateConfig).toEqual({ maxUnavailable: 2, updateStrategy: "MINIMAL" });
+    await w.change({ maxPodsPerNode: 50, instanceType: "c5.large" });
+    expect((await w.nodegroup()).updateConfig.updateStrategy).toBe("MINIMAL");
+    const data = await w.launched();
+    for (const kept of ["shutdownGracePeriod: 45s", "--v=4", "RAID0", "echo tuned", "maxPods: 50"])
+      expect(data.UserData).toContain(kept);
+    expect(data).toMatchObject({ CpuOptions: { CoreCount: 1 }, MetadataOptions: { InstanceMetadataTags: "enabled" } });
+    expect(data.TagSpecifications[0].Tags.map((it) => it.Key).sort()).toEqual(["Name", "paid-by"]);
+  });
+
+  it("refuses to rewrite user data that does more than the file, and names no value", async () => {
+    const w = await adopted(
+      (tool) => tool.managed("web", { parts: [KUBELET, ["text/x-shellscript", "#!/bin/bash\nlogin hunter2"]] }),
+      ({ overrideBootstrapCommand, preBootstrapCommands, ...rest }) => rest,
+    );
+    expect(w.adoption.findings.map((it) => it.id)).toContain("user-data-not-in-file");
+    await w.change({ volumeSize: 50 });
+    const refusal = await w.refusal({ maxPodsPerNode: 50 });
+    expect(refusal).toMatch(/^edit-would-lose: .*shutdownGracePeriod, --v, instance.localStorage, a script/);
+    expect(refusal).not.toMatch(/hunter2|45s/);
+  });
+
+  it("lets a setting go that the file had", async () => {
+    const w = await adopted((tool) => tool.managed("web", { parts: [KUBELET] }));
+    await w.change({ overrideBootstrapCommand: undefined });
+    expect((await w.launched()).UserData).toBe("");
+  });
+
+  it("with its own image and --max-pods imports as a valid file", async () => {
+    const parts = ({ cluster }) => [nodeConfig({ cluster }), nodeConfig({ kubelet: { flags: ["--max-pods=500"] } })];
+    const w = await adopted((tool) => tool.managed("web", { parts: parts(tool), data: { ImageId: tool.ImageId } }));
+    await w.change({ preBootstrapCommands: ["echo new"] });
+    expect((await w.launched()).UserData).toContain("--max-pods=500");
+  });
+});
+
+describe("another tool's scaling group", () => {
+  it("on Spot from a launch configuration is on Spot after its replacement", async () => {
+    const configuration = { SpotPrice: "0.5", AssociatePublicIpAddress: true };
+    const parts = [nodeConfig({ kubelet: { flags: ["--node-labels=cheap=yes"] } })];
+    const w = await adopted((tool) => tool.selfManaged("batch", { configuration, parts }));
+    expect(w.group).toMatchObject({ labels: { cheap: "yes" }, instancesDistribution: { instanceTypes: ["t3.large"] } });
+    await w.change({ maxSize: 4 });
+    expect(await w.scalingGroup()).toMatchObject({ LaunchConfigurationName: "batch", MaxSize: 4 });
+    await w.change({ volumeSize: 50 });
+    const { InstancesDistribution } = (await w.scalingGroup()).MixedInstancesPolicy;
+    expect(InstancesDistribution).toMatchObject({ OnDemandPercentageAboveBaseCapacity: 0, SpotMaxPrice: "0.5" });
+    expect((await w.launched()).NetworkInterfaces).toMatchObject([
+      { AssociatePublicIpAddress: true, Groups: [expect.any(String)] },
+    ]);
+  });
+
+  it("hands its settings on through an upgrade, and stays on Spot", async () => {
+    const settings = { TerminationPolicies: ["OldestInstance"], HealthCheckGracePeriod: 300 };
+    const data = { InstanceMarketOptions: { MarketType: "spot" } };
+    const w = await adopted((tool) => tool.selfManaged("batch", { ...settings, data, parts: [KUBELET] }));
+    await w.change({}, { metadata: { name: "shop", region: REGION, version: "1.34" } });
+    const after = await w.scalingGroup();
+    expect(after.AutoScalingGroupName).not.toBe(w.built);
+    expect(after).toMatchObject(settings);
+    expect(after.MixedInstancesPolicy.InstancesDistribution.OnDemandPercentageAboveBaseCapacity).toBe(0);
+    expect((await w.launched()).UserData).toContain("shutdownGracePeriod");
+  });
+
+  it("is not rolled for being behind the control plane", async () => {
+    const w = await adopted(async (tool, { aws, sandbox }) => {
+      await tool.selfManaged("batch");
+      await aws("eks:UpdateClusterVersion", { name: "shop", version: "1.34" });
+      await sandbox.clock.sleep(60 * MINUTE);
+    });
+    expect(w.notes.join()).toContain("Setting metadata.version upgrades the nodes of batch");
+  });
+
+  it("is resized, and not replaced, while it has what keelson cannot make", async () => {
+    const Overrides = [{ InstanceRequirements: { VCpuCount: { Min: 2 }, MemoryMiB: { Min: 4096 } } }];
+    const w = await adopted(async (tool, { aws }) => {
+      const mix = { Overrides, InstancesDistribution: { OnDemandPercentageAboveBaseCapacity: 0 } };
+      const AutoScalingGroupName = await tool.selfManaged("batch", { mix });
+      await aws("autoscaling:PutLifecycleHook", { AutoScalingGroupName, LifecycleHookName: "drain" });
+    });
+    await w.change({ maxSize: 5 });
+    expect((await w.scalingGroup()).MixedInstancesPolicy.LaunchTemplate.Overrides).toEqual(Overrides);
+    expect(await w.refusal({ volumeSize: 50 })).toMatch(/would lose InstanceRequirements, the lifecycle hook drain/);
+    const instancesDistribution = { ...w.group.instancesDistribution, maxPrice: 1 };
+    expect(await w.refusal({ instancesDistribution })).toMatch(/would lose InstanceRequirements:/);
+  });
+
+  it("keeps a part of its user data that no field can hold", async () => {
+    const w = await adopted((tool) =>
+      tool.selfManaged("batch", { parts: [["text/cloud-config", "packages: [htop]"]] }),
+    );
+    expect(w.notes.join()).toContain("cloud-config's packages");
+    await w.change({ volumeSize: 50 });
+    expect(await w.refusal({ volumeSize: 50, labels: { a: "b" } })).toContain("would lose cloud-config's packages");
+  });
+});
