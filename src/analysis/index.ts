@@ -1,15 +1,20 @@
+import { abridged } from "../core/data.ts";
 import { collector, type Finding, finding } from "../core/diagnostic.ts";
 import type { Facts } from "../model/facts.ts";
 import type { Observed, Resource } from "../model/resource.ts";
 import { addonCredentials, addonPlacement, addonSupport, podIdentityHosts } from "./checks/addons.ts";
-import { clusterQuotas, controlPlaneRoom, regionalQuotas, roomToGrow } from "./checks/capacity.ts";
+import { controlPlaneRoom, roomToGrow, roomToStart } from "./checks/capacity.ts";
+import { cniSettings } from "./checks/cni.ts";
 import { credentialServices } from "./checks/credential-services.ts";
 import { nodeSettings, openApi, openPorts, weakRules } from "./checks/exposure.ts";
 import { computeFlows, controlPlaneFlows } from "./checks/flows.ts";
 import type { Check, Fault, FaultDetails, Inspection } from "./checks/inspection.ts";
 import { joining, taggedGroups } from "./checks/joining.ts";
 import { secretsKey, volumeKeys } from "./checks/keys.ts";
+import { launches } from "./checks/launches.ts";
 import { adminPolicies, neededPermissions } from "./checks/permissions.ts";
+import { clusterQuotas, iamQuotas, regionalQuotas, vCpuQuotas } from "./checks/quotas.ts";
+import { references } from "./checks/references.ts";
 import { openRoles, trust } from "./checks/trust.ts";
 import { versionSupport } from "./checks/version.ts";
 import { lockouts } from "./lockout/index.ts";
@@ -22,9 +27,15 @@ const ALL_CHECKS: readonly Check[] = [
   computeFlows,
   taggedGroups,
   controlPlaneRoom,
+  roomToStart,
   roomToGrow,
+  cniSettings,
+  references,
+  launches,
   regionalQuotas,
   clusterQuotas,
+  iamQuotas,
+  vCpuQuotas,
   trust,
   neededPermissions,
   addonCredentials,
@@ -48,19 +59,26 @@ export interface CheckInput {
   readonly wanted: readonly Resource[];
   /** What exists now, and what can be looked up. */
   readonly facts: Facts;
+  readonly placeOf: Inspection["placeOf"];
   readonly region: string;
   readonly now: number;
 }
 
-function inspect(resources: readonly Observed[], { wanted, facts, region, now }: CheckInput, thorough: boolean) {
+function inspect(
+  resources: readonly Observed[],
+  { wanted, facts, placeOf, region, now }: CheckInput,
+  thorough: boolean,
+) {
   const world = worldOf(resources, facts);
   const parties = clusterParties(world);
   const wants = new Map(wanted.map((it) => [it.key, it]));
-  const unknowns = new Set<string>();
+  const [unknowns, unverified] = [new Set<string>(), new Set<string>()];
   const { findings: faults, report } = collector<FaultDetails>();
   const isNew = (it: Observed) => !facts.byId(it.kind, it.id);
   const inspection: Inspection = {
     world,
+    resources,
+    placeOf,
     controlPlane: parties.find((it) => it.kind === "control-plane"),
     compute: parties.filter(runsPods),
     region,
@@ -72,10 +90,11 @@ function inspect(resources: readonly Observed[], { wanted, facts, region, now }:
       return want?.path && [...want.path, ...below];
     },
     unsure: (what) => void unknowns.add(what),
+    unverified: (what) => void unverified.add(what),
     report,
   };
   for (const check of ALL_CHECKS) check(inspection);
-  return { faults, unknowns };
+  return { faults, unverified, unknowns: [...unknowns, ...unverified] };
 }
 
 const findingOf = ({ subjects, advisory, ...finding }: Fault): Finding => finding;
@@ -128,7 +147,8 @@ export function checkAccount(subject: CheckInput, after: readonly Observed[]): F
 /** Judges the account as a plan would leave it. Only a fault that the plan brings about is an error. */
 export function checkPlan(subject: CheckInput, after: readonly Observed[]): Finding[] {
   const { facts } = subject;
-  const faults = inspect(withKeptRoutes(after, facts), subject, false).faults.filter((it) => it.severity !== "info");
+  const { faults: all, unverified } = inspect(withKeptRoutes(after, facts), subject, false);
+  const faults = all.filter((it) => it.severity !== "info");
   const exists = among(faults.some((it) => it.severity === "error") ? inspect(facts.live, subject, false).faults : []);
   const checked = faults.map((fault): Finding => {
     if (fault.severity !== "error" || !(fault.advisory || exists(fault))) return findingOf(fault);
@@ -137,5 +157,9 @@ export function checkPlan(subject: CheckInput, after: readonly Observed[]): Find
       : fault.message;
     return { ...findingOf(fault), severity: "warning", message };
   });
-  return [...lockouts(subject, after, false), ...checked];
+  return [
+    ...lockouts(subject, after, false),
+    ...checked,
+    ...notChecked(unverified.size ? [abridged([...unverified], 5)] : []),
+  ];
 }

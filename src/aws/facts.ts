@@ -66,6 +66,7 @@ export const LOOKUPS: { readonly [N in LookupName]: Lookup<N> } = {
     reads: ["ec2:DescribeNetworkInterfaces", "ec2:GetSubnetCidrReservations"],
   },
   referent: { ask: lookups.referent, reads: lookups.REFERENT_READS },
+  accessPolicies: { ask: lookups.accessPolicies, reads: ["eks:ListAccessPolicies"], lasts: true },
   groupVpcs: { ask: lookups.groupVpcs, reads: ["ec2:DescribeSecurityGroupVpcAssociations"] },
   isLinked: {
     ask: lookups.isLinked,

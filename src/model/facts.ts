@@ -156,6 +156,8 @@ export interface Lookups {
     Reference<Exclude<Sort, "principal" | "accessPolicy" | "prefixList" | "reservationGroup">>,
     Referent | null
   >;
+  /** The ARNs of EKS's access policies. */
+  accessPolicies: Lookup<null, readonly string[]>;
   /** The VPCs that a security group is associated with, besides its own. */
   groupVpcs: Lookup<string, readonly string[]>;
   /** Whether rules in a VPC may name groups outside it: it is peered, on a transit gateway, or another account's. */

@@ -6,10 +6,9 @@ import { type BlueprintOptions, blueprint, ownerOf } from "../blueprint/index.ts
 import { pinnedAccount } from "../config/pin.ts";
 import { publicKeyFiles } from "../config/public-keys.ts";
 import type { Config } from "../config/spec.ts";
-import { type Dict, isRecord, stringsIn } from "../core/data.ts";
+import { type Dict, groupBy, isRecord, stringsIn } from "../core/data.ts";
 import { type Finding, hasError, type Path } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
-import type { Mentions } from "../engine/supplied.ts";
 import { type Facts, factsOf } from "../model/facts.ts";
 import { principalId } from "../model/kinds/iam.ts";
 import { DEFAULT_RULE_QUOTA } from "../model/kinds/security.ts";
@@ -49,17 +48,21 @@ export function withLiveTags<S extends Scope>(scope: S, live: readonly Observed[
   return { ...scope, tags: [scope.tags ?? {}, ...written].find((it) => Object.keys(it).length) };
 }
 
-export function mentionsIn({ cluster, firewall }: Config): Mentions {
-  let places: Map<string, Path> | undefined;
+/** Where the file has a text. Of several places, it gives the last of those nearest to `near`. */
+export function mentionsIn({ cluster, firewall }: Config): (text: string, near?: Path) => Path | undefined {
+  let places: Map<string, [string, Path][]> | undefined;
   const textsAt = (value: unknown, path: Path): [string, Path][] => {
     if (typeof value === "string") return [[principalId(value), path]];
     if (Array.isArray(value)) return value.flatMap((item, index) => textsAt(item, [...path, index]));
     return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => textsAt(item, [...path, key])) : [];
   };
-  return (text) => {
+  return (text, near = []) => {
     // Only a plan that asks pays for this index.
-    places ??= new Map(textsAt({ ...cluster, firewall }, []));
-    return places.get(principalId(text));
+    places ??= groupBy(textsAt({ ...cluster, firewall }, []), ([held]) => held);
+    const shared = (path: Path) =>
+      [...near, undefined].findIndex((part, at) => part !== path[at] || at === near.length);
+    const paths = (places.get(principalId(text)) ?? []).map(([, path]) => path);
+    return paths.sort((a, b) => shared(a) - shared(b)).at(-1);
   };
 }
 

@@ -8,7 +8,7 @@ import type { Config } from "../config/spec.ts";
 import type { Dict } from "../core/data.ts";
 import { type Finding, hasError } from "../core/diagnostic.ts";
 import { factsOf } from "../model/facts.ts";
-import { offlineDraft, offlineGraph, readPublicKeys, scopeOf, sifted } from "./file.ts";
+import { mentionsIn, offlineDraft, offlineGraph, readPublicKeys, scopeOf, sifted } from "./file.ts";
 import type { Options } from "./options.ts";
 
 export interface CheckOptions extends Options {
@@ -28,7 +28,7 @@ async function lookAtAccount(config: Config, options: Options) {
 /** `check` of the account, and of what the file would bring. */
 export async function checkLive(config: Config, options: Options): Promise<Sifted> {
   const { session, live, wanted, after, findings } = await lookAtAccount(config, options);
-  const subject = { wanted, region: session.aws.region, now: session.aws.clock.now() };
+  const subject = { wanted, placeOf: mentionsIn(config), region: session.aws.region, now: session.aws.clock.now() };
   const checked = await session.facts.settleLeniently(live, (facts) => checkAccount({ ...subject, facts }, after));
   return sifted(config, [...findings, ...checked]);
 }
@@ -38,7 +38,9 @@ export function checkOffline(config: Config, now = Date.now()): Sifted {
   const facts = factsOf();
   const { resources: wanted, findings } = offlineDraft(config, { publicKeys: readPublicKeys(config) });
   // A graph with errors may lack parts, whose absence the checks would then report.
-  const checked = hasError(findings) ? [] : checkFile({ wanted, facts, region: ownerOf(config).region, now });
+  const checked = hasError(findings)
+    ? []
+    : checkFile({ wanted, facts, placeOf: mentionsIn(config), region: ownerOf(config).region, now });
   return sifted(config, [...config.findings, ...findings, ...checked]);
 }
 

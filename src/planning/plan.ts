@@ -131,7 +131,7 @@ export async function planFile(
       throw await withOtherDenials(error, session, asking, blueprint(config, factsOf()).resources);
     });
   const { wanted = [], after = [] } = draft.stages.at(-1) ?? {};
-  const subject = { wanted, region: aws.region, now: aws.clock.now() };
+  const subject = { wanted, placeOf: mentionsIn(config), region: aws.region, now: aws.clock.now() };
   const drafted = draft.stages.map((it) => ({ ...it, ignoreBudgets }));
   const [stages, denials, checked] = await Promise.all([
     Promise.all(drafted.map((it) => judged(it, judgeIn(session)))),

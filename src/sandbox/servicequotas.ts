@@ -1,8 +1,9 @@
 import type { GetServiceQuotaRequest } from "@aws-sdk/client-service-quotas";
+import { VCPU_CODES } from "./ec2/admission.ts";
 import { type Context, lookUp, refuse, type Service } from "./service.ts";
 import type { Quotas } from "./state.ts";
 
-const CODES: Readonly<Record<string, readonly [keyof Quotas, string]>> = {
+const CODES: Readonly<Record<string, readonly [Exclude<keyof Quotas, "vCpus">, string]>> = {
   "vpc/L-F678F1CE": ["vpcs", "VPCs per Region"],
   "vpc/L-A4707A72": ["internetGateways", "Internet gateways per Region"],
   "vpc/L-FE5A380F": ["natGatewaysPerZone", "NAT gateways per Availability Zone"],
@@ -26,6 +27,10 @@ export const servicequotas: Service = {
   operations: {
     GetServiceQuota({ ServiceCode, QuotaCode }: GetServiceQuotaRequest, context: Context) {
       const code = `${ServiceCode}/${QuotaCode}`;
+      if (ServiceCode === "ec2" && QuotaCode && VCPU_CODES.includes(QuotaCode))
+        return {
+          Quota: { ServiceCode, QuotaCode, Value: context.quotas.vCpus[QuotaCode] ?? 100_000, Adjustable: true },
+        };
       const [quota, QuotaName] =
         lookUp(CODES, code) ??
         refuse("NoSuchResourceException", "The request failed because the specified quota does not exist.");

@@ -82,6 +82,8 @@ export const DEFAULT_QUOTAS = {
   policiesPerRole: 10,
   trustPolicySize: 2048,
   oidcProviders: 100,
+  /** By their codes in Service Quotas. Those that are not listed are ample. */
+  vCpus: {} as Readonly<Record<string, number>>,
 };
 
 export type Quotas = typeof DEFAULT_QUOTAS;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { policyOf } from "../../src/core/policy.ts";
 import { NODE_ROLE, seedKmsKey, seedRole, seedVpc } from "../support/existing.ts";
 import { caseText, clusterFile, errorsOf, firewallFile, REGION } from "../support/world.ts";
-import { account, checkOffline, inExistingVpc, nodes, withFirewall, withId } from "./support.ts";
+import { account, checkOffline, denying, inExistingVpc, nodes, withFirewall, withId } from "./support.ts";
 
 const idsOf = ({ findings }) => findings.filter((it) => it.severity !== "info").map((it) => it.id);
 
@@ -81,14 +81,10 @@ describe("quotas", () => {
     const it = account();
     for (let count = 0; count < 4; count++) await seedVpc(it.sandbox, { region: REGION });
     await seedVpc(it.sandbox, { region: REGION }).catch(() => undefined);
-    const denied = Object.assign(new Error("not authorized"), {
-      name: "AccessDeniedException",
-      $metadata: { httpStatusCode: 400 },
-    });
-    const { clock, random, kubernetes } = it.sandbox;
-    const aws = (service, ...rest) =>
-      service === "servicequotas" ? Promise.reject(denied) : it.sandbox.aws(service, ...rest);
-    expect((await it.plan(clusterFile(), { backend: { clock, random, kubernetes, aws } })).findings).toEqual([]);
+    const { findings } = await it.plan(clusterFile(), denying(it, /^servicequotas/));
+    expect(findings).toMatchObject([
+      { id: "not-checked", severity: "info", message: expect.stringContaining("quotas") },
+    ]);
   });
 
   test("offline, going beyond the usual quota warns", async () => {
@@ -206,7 +202,7 @@ describe("suppression", () => {
   const suppressing = (file, ...ids) => withFirewall(file, { suppress: ids.map((id) => ({ id, why: "accepted" })) });
 
   test("hides a check's finding and a blueprint's warning, and keeps the reason", async () => {
-    const ssh = { allow: true, publicKeyName: "key" };
+    const ssh = { allow: true, publicKey: `ssh-ed25519 ${"A".repeat(68)}` };
     const file = clusterFile({ managedNodeGroups: [{ name: "workers", disableIMDSv1: false, ssh }] });
     expect(idsOf(await checkOffline(file))).toEqual(["ssh-vpc-only", "imds-v1"]);
     const quiet = suppressing(file, "imds-v1", "ssh-vpc-only", "endpoint-opened");

@@ -47,3 +47,14 @@ export async function inExistingVpc({ nat = true, prefix = 20 } = {}) {
 }
 
 export const nodes = (name, more = {}) => ({ name, instanceType: "m5.large", privateNetworking: true, ...more });
+
+/** The options of a command for a caller who is denied the calls that match. */
+export function denying({ sandbox }, calls) {
+  const denied = Object.assign(new Error("not authorized"), {
+    name: "AccessDeniedException",
+    $metadata: { httpStatusCode: 400 },
+  });
+  const aws = (service, operation, ...rest) =>
+    calls.test(`${service}:${operation}`) ? Promise.reject(denied) : sandbox.aws(service, operation, ...rest);
+  return { backend: { clock: sandbox.clock, random: sandbox.random, kubernetes: sandbox.kubernetes, aws } };
+}

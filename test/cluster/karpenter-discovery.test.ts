@@ -3,6 +3,7 @@ import { exportConfig } from "../../src/api/index.ts";
 import { tagSpecs } from "../../src/aws/tags.ts";
 import { withMarks } from "../../src/model/ownership.ts";
 import { A, subnets, tables, tagOf } from "../network/support.ts";
+import { seedGateway } from "../support/existing.ts";
 import { clusterFile, configOf, world } from "../support/world.ts";
 
 const TAG = "karpenter.sh/discovery";
@@ -41,6 +42,7 @@ test("the public ones have it only while the private ones have no way out", asyn
   const { outputs } = await w.apply(file(NO_NAT));
   expect(await taggedSides(w)).toEqual(thrice("public"));
   const VpnGatewayId = "vgw-0123456789abcdef0";
+  await seedGateway(w.sandbox, { region: "us-west-2", id: VpnGatewayId });
   await w.aws("ec2:AttachVpnGateway", { VpnGatewayId, VpcId: outputs.VPC });
   await w.sandbox.clock.sleep(300_000);
   const { RouteTableId } = (await tables(w))[`private-${A}`];

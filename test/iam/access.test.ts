@@ -96,7 +96,7 @@ describe("access entries", () => {
     const plan = await w.plan(
       entries([roleArn("dev"), roleArn("typo"), "arn:aws:iam::444455556666:role/far"].map((it) => entry(it))),
     );
-    expect(findingsOf(plan, "access-entry-role-missing")).toMatchObject([{ message: expect.stringContaining("typo") }]);
+    expect(findingsOf(plan, "reference-not-found")).toMatchObject([{ message: expect.stringContaining("typo") }]);
   });
 
   test("a plan reads no policies of the people's roles", async () => {

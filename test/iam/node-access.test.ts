@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { permissions } from "../../src/api/index.ts";
 import { tagSpecs } from "../../src/aws/tags.ts";
-import { NODE_ROLE, seedRole } from "../support/existing.ts";
+import { NODE_ROLE, seedGateway, seedRole } from "../support/existing.ts";
 import { clusterFile, configOf, errorsOf, summary } from "../support/world.ts";
 import { authRows, awsPolicy, findingsOf, kube, principals, setRows, withNodes, world } from "./support.ts";
 
@@ -222,6 +222,7 @@ describe("nodes that the plan leaves running", () => {
       vpcGatewayID: "vgw-0123456789abcdef0",
       remoteNodeNetworks: [{ cidrs: ["10.80.0.0/16"] }],
     };
+    await seedGateway(w.sandbox, { region: "us-west-2", id: remoteNetworkConfig.vpcGatewayID });
     await w.apply(clusterFile({ ...base, remoteNetworkConfig }));
     expect((await kube(w, "GET", "/api/v1/nodes")).items).not.toEqual([]);
     expect(errorsOf(await w.plan(clusterFile(base)))).toEqual([]);

@@ -1,4 +1,5 @@
 // What the lock-out guard reads, from moto and from a real Kubernetes API server.
+
 import { EC2 } from "@aws-sdk/client-ec2";
 import { IAM } from "@aws-sdk/client-iam";
 import { expect, onTestFinished, test } from "vitest";
@@ -7,6 +8,7 @@ import { tagSpecs } from "../../src/aws/tags.ts";
 import { entry } from "../iam/support.ts";
 import { useCli } from "../support/cli.ts";
 import { startEksFront } from "../support/eks-front.ts";
+import { seedGateway } from "../support/existing.ts";
 import { clusterFile, errorsOf, REGION, world } from "../support/world.ts";
 import { startKubernetes } from "./support/kubernetes.ts";
 import { startMoto } from "./support/moto.ts";
@@ -77,6 +79,7 @@ test("a registered hybrid node stops a plan, and a lost aws-auth row is written 
     vpcGatewayID: "vgw-0123456789abcdef0",
     remoteNodeNetworks: [{ cidrs: ["10.80.0.0/16"] }],
   };
+  await seedGateway(hybrid.sandbox, { region: "us-west-2", id: remoteNetworkConfig.vpcGatewayID });
   await hybrid.apply(clusterFile({ remoteNetworkConfig }));
   const errors = async () => errorsOf(await hybrid.plan(clusterFile(), onServer(hybrid))).map((it) => it.id);
   const spec = { providerID: "eks-hybrid:///us-west-2/demo/mi-0abc" };

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { seedGateway } from "../support/existing.ts";
 import { summary, world } from "../support/world.ts";
 import { A, B, bare, C, nats, routeTo, subnets, tables, withNat } from "./support.ts";
 
@@ -122,6 +123,7 @@ test.each([
   [VGW, TGW],
 ])("remote networks are routed through %s, then through %s, then not at all", async (first, second) => {
   const w = world();
+  for (const id of [TGW, VGW]) await seedGateway(w.sandbox, { region: "us-west-2", id: id });
   const targets = async () => {
     const table = (await tables(w))[`private-${C}`];
     return ["10.80.0.0/16", "10.81.0.0/16"]
@@ -143,9 +145,10 @@ test.each([
 
 test.each([TGW, VGW])("destroy by name detaches %s", async (gateway) => {
   const w = world();
+  await seedGateway(w.sandbox, { region: "us-west-2", id: gateway });
   await w.apply(hybrid(gateway, "10.80.0.0/16"));
   await w.destroy({ name: "demo", region: "us-west-2" });
-  expect(w.sandbox.inventory()).toEqual([]);
+  expect(w.sandbox.inventory()).toMatchObject([{ id: gateway }]);
 });
 
 test("an attachment that somebody else made is used, and stays when the gateway leaves the file", async () => {

@@ -5,14 +5,17 @@ import {
   CASE_ACCOUNT,
   CLUSTER_ROLE,
   NODE_ROLE,
+  seedGateway,
   seedImage,
   seedInstanceProfile,
   seedKeyPair,
   seedKmsKey,
   seedLaunchTemplate,
   seedPlacementGroup,
+  seedReservation,
   seedRole,
   seedSecurityGroup,
+  seedSnapshot,
   seedVpc,
 } from "../support/existing.ts";
 import { clusterFile, REGION as region, world } from "../support/world.ts";
@@ -59,6 +62,9 @@ async function furnished() {
   }
   await seedKeyPair(sandbox, { region, name: "mine" });
   await seedPlacementGroup(sandbox, { region, name: "close" });
+  await seedSnapshot(sandbox, { region, id: "snap-1" });
+  await seedReservation(sandbox, { region, id: "cr-1", type: "m5.large", zone: `${region}a`, block: true });
+  for (const id of ["tgw-1", "vgw-1"]) await seedGateway(sandbox, { region, id });
   return sandbox.state;
 }
 

@@ -1,19 +1,22 @@
-// Room for what the file asks for: addresses in subnets, and the account's quotas.
+// Room in subnets for the control plane, for nodes and for their pods.
 
 import { groupBy, plural, same, sum, unique } from "../../core/data.ts";
-import type { InstanceType } from "../../model/facts.ts";
 import type { Observed } from "../../model/resource.ts";
 import { blockOf } from "../reach/address.ts";
 import { labelOf } from "../world.ts";
-import { type Check, type Inspection, instanceTypesOf, listed, nodeSetOf, partyPath } from "./inspection.ts";
+import { addressesFor, type Cni, cniOf, maxPodsOf, PREFIX_SIZE, runsCni, takesPrefixes } from "./cni.ts";
+import { type Check, type Inspection, listed } from "./inspection.ts";
+import { describedTypes, groupsOf, type Launch } from "./launches.ts";
 
 const RESERVED_BY_AWS = 5;
 const TO_CREATE = 6;
 const TO_UPDATE = 5;
-/** Addresses for a node full of pods: of a `.large`, and at Kubernetes' usual limit. */
-const [USUAL, MOST] = [30, 110];
+/** What a type that is not known is taken to be. */
+const LARGE = { interfaces: 3, addressesPerInterface: 10 };
+/** The CNI also takes addresses from subnets with this tag. */
+const DISCOVERY_TAG = "kubernetes.io/role/cni";
 
-type Group = Observed<"nodegroup" | "autoScalingGroup">;
+type Subnet = Observed<"subnet">;
 
 function freeIn({ props }: Observed<"subnet">): number | undefined {
   const block = blockOf(props.cidr);
@@ -43,108 +46,133 @@ export const controlPlaneRoom: Check = (it) => {
   }
 };
 
+/** A prefix is 16 free addresses that start at a multiple of 16, so a subnet with many free addresses may have none. */
+function freePrefixesIn(it: Inspection, subnet: Subnet): number | undefined {
+  const { id, props } = subnet;
+  const block = blockOf(props.cidr);
+  if (block && it.isNew(subnet)) return Math.max(2 ** (28 - block.prefix) - 2, 0);
+  const free = it.world.facts.get("freePrefixes", { id, cidr: props.cidr });
+  if (free === undefined) it.unverified("the free /28 blocks of subnets");
+  return free;
+}
+
+/** Where the pods of a node in `subnet` get their addresses. Empty if that is not known. */
+function podSubnetsOf({ world }: Inspection, cni: Cni, subnet: Subnet): Subnet[] {
+  const { zone, vpcId } = subnet.props;
+  if (cni.custom) return [world.byId("subnet", cni.podSubnets.get(zone)) ?? []].flat();
+  const discovers = cni.env("ENABLE_SUBNET_DISCOVERY") !== "false";
+  const isBeside = ({ props, tags }: Subnet) => props.zone === zone && props.vpcId === vpcId && DISCOVERY_TAG in tags;
+  return unique([subnet, ...(discovers ? world.all("subnet").filter(isBeside) : [])]);
+}
+
+const subnetsOf = ({ world }: Inspection, { group }: Launch) =>
+  group.props.subnetIds.flatMap((id) => world.byId("subnet", id) ?? []);
+
+const usesPrefixes = (it: Inspection, cni: Cni, launch: Launch) =>
+  cni.prefixes && !cni.ipv6 && runsCni(launch) && describedTypes(it, launch).every((type) => takesPrefixes(cni, type));
+
+const PREFIX_FIX =
+  "Use a new subnet, or keep blocks for prefixes with `aws ec2 create-subnet-cidr-reservation --reservation-type prefix` and free the addresses in them.";
+
+/** Whether the nodes that a plan starts get an address each, and with prefix delegation a first prefix. */
+export const roomToStart: Check = (it) => {
+  const cni = cniOf(it.world);
+  const turnsOn = cni.changes && !cni.hadPrefixes;
+  // Groups in the same subnets compete for them.
+  for (const all of groupBy(groupsOf(it), ({ group }) => group.props.subnetIds.toSorted().join()).values()) {
+    const subnets = subnetsOf(it, all[0]);
+    const started = (some: readonly Launch[]) =>
+      sum(some.map((one) => (one.replaces ? 0 : one.added))) +
+      Math.max(0, ...some.map((one) => (one.replaces ? one.added : 0)));
+    const free = sum(subnets.map((subnet) => freeIn(subnet) ?? Number.POSITIVE_INFINITY));
+    if (subnets.length < all[0].group.props.subnetIds.length) continue;
+    const names = (some: readonly Launch[]) => listed(some.map((one) => one.name));
+    if (started(all) > free) {
+      const starting = all.filter((one) => one.added);
+      it.report("address-capacity", {
+        message: `The ${plural(started(all), "new node")} of ${names(starting)} cannot start in ${listed(subnets.map(labelOf))}, with ${plural(free, "free address", "free addresses")}.`,
+        fix: "Use roomier subnets, or fewer nodes.",
+        path: starting[0]?.path,
+      });
+      continue;
+    }
+    const needing = all.filter((one) => (one.added || turnsOn) && usesPrefixes(it, cni, one));
+    const zones = groupBy(needing.length ? subnets : [], (subnet) => subnet.props.zone);
+    const rooms = [...zones.values()].map((inZone) => {
+      const pools = unique(inZone.flatMap((subnet) => podSubnetsOf(it, cni, subnet)));
+      return {
+        pools,
+        blocks: pools.length
+          ? sum(pools.map((one) => freePrefixesIn(it, one) ?? Number.POSITIVE_INFINITY))
+          : Number.POSITIVE_INFINITY,
+      };
+    });
+    // Auto Scaling spreads each group evenly over its zones. Running nodes get no address for a new pod without a prefix.
+    const inEach = (count: number) => Math.floor(count / zones.size);
+    const isRunning =
+      turnsOn && needing.some(({ group }) => inEach(it.world.facts.byId(group.kind, group.id)?.props.desiredSize ?? 0));
+    const least = Math.max(started(needing.map((one) => ({ ...one, added: inEach(one.added) }))), Number(isRunning));
+    const short =
+      started(needing) > sum(rooms.map((one) => one.blocks)) ? rooms : rooms.filter((one) => one.blocks < least);
+    if (!short.length) continue;
+    const figures = short.map(({ pools, blocks }) => `${listed(pools.map(labelOf))} has ${blocks}`);
+    it.report("address-capacity", {
+      message: `With prefix delegation each node of ${names(needing)} needs a free /28 block, and ${listed(figures)}. Nodes without one cannot run pods.`,
+      fix: PREFIX_FIX,
+      path: turnsOn ? it.pathOf(cni.addon, "configurationValues") : needing[0]?.path,
+    });
+  }
+};
+
 /** Whether nodes at their maximum, full of pods, would use up a subnet. Groups spread evenly over their subnets. */
 export const roomToGrow: Check = (it) => {
-  const { world, compute } = it;
-  const live = (group: Group) => world.facts.keyed(group.kind, group.key)[0]?.props;
-  const shares = compute.flatMap((party) => {
-    const group = nodeSetOf(party);
-    if (!group) return [];
-    const nodes = Math.max(0, group.props.maxSize - (live(group)?.desiredSize ?? 0)) / party.subnetIds.length;
-    return party.subnetIds.map((subnetId) => ({ party, group, subnetId, nodes }));
-  });
-  const ipv6 = world.cluster?.props.ipFamily === "ipv6";
-  const demand = (all: typeof shares, perNode: (group: Group) => number) =>
-    Math.ceil(sum(all.map(({ group, nodes }) => nodes * (ipv6 ? 1 : perNode(group)))));
+  const { world } = it;
+  const cni = cniOf(world);
+  const live = ({ group }: Launch) => world.facts.keyed(group.kind, group.key)[0]?.props;
+  const grows = (one: Launch) => one.changes || cni.changes || one.group.props.maxSize > (live(one)?.maxSize ?? 0);
+  const groups = groupsOf(it);
+  if (!groups.some(grows)) return;
 
-  const tight = [...groupBy(shares, (share) => share.subnetId)].flatMap(([id, all]) => {
-    const subnet = world.byId("subnet", id);
-    const free = subnet && freeIn(subnet);
-    const reserve = world.cluster?.props.subnetIds.includes(id) ? TO_UPDATE : 0;
-    const grows = all.some(({ group }) => it.mayAskAbout(group) || group.props.maxSize > (live(group)?.maxSize ?? 0));
-    const mayFill = subnet && free !== undefined && grows && demand(all, () => MOST) > free - reserve;
-    return mayFill ? [{ subnet, free, reserve, all }] : [];
+  const shares = groups.flatMap((launch) => {
+    const [type] = describedTypes(it, launch);
+    const blocks = usesPrefixes(it, cni, launch);
+    const forPods = cni.ipv6 ? 0 : addressesFor({ ...cni, prefixes: blocks }, type ?? LARGE, maxPodsOf(launch));
+    // Running nodes hold what they need, unless they now turn to prefixes.
+    const running = blocks && cni.changes && !cni.hadPrefixes ? 0 : (live(launch)?.desiredSize ?? 0);
+    const nodes = Math.max(0, launch.group.props.maxSize - running) / launch.group.props.subnetIds.length;
+    return subnetsOf(it, launch).flatMap((subnet) => {
+      const pools = podSubnetsOf(it, cni, subnet);
+      const share = { launch, nodes, guessed: !type && !cni.ipv6 };
+      // The CNI spreads pods over several subnets as they fill, so only one alone is judged.
+      const pods =
+        pools.length > 1 ? [] : pools.map((pool) => ({ ...share, subnet: pool, blocks, addresses: nodes * forPods }));
+      return [{ ...share, subnet, blocks: false, addresses: nodes }, ...pods];
+    });
   });
-  const names = unique(
-    tight.flatMap(({ all }) => all.flatMap(({ group }) => instanceTypesOf(world, group.props))),
-  ).sort();
-  const types = new Map(
-    (names.length ? world.facts.get("instanceTypes", names) : [])?.map((type) => [type.name, type]),
-  );
-  const holds = (type: InstanceType | undefined) =>
-    type ? Math.min(type.interfaces * type.addressesPerInterface, MOST) : USUAL;
-  const perNode = ({ props }: Group) => holds(types.get(instanceTypesOf(world, props)[0] ?? ""));
-
-  const short = tight.filter(({ all, free, reserve }) => demand(all, perNode) > free - reserve);
-  const culprit = short[0]?.all.toSorted((a, b) => b.nodes - a.nodes)[0]?.party;
+  const short = [...groupBy(shares, (share) => share.subnet)].flatMap(([subnet, all]) => {
+    const free = freeIn(subnet);
+    if (free === undefined || !all.some((one) => grows(one.launch))) return [];
+    const wanted = (some: typeof shares) => Math.ceil(sum(some.map((one) => one.addresses)));
+    const reserve = world.cluster?.props.subnetIds.includes(subnet.id) ? TO_UPDATE : 0;
+    const blocks = Math.ceil(wanted(all.filter((one) => one.blocks)) / PREFIX_SIZE);
+    const freeBlocks = (blocks ? freePrefixesIn(it, subnet) : undefined) ?? blocks;
+    if (blocks > freeBlocks)
+      return { all, reserve: 0, figure: `${labelOf(subnet)} (${blocks} /28 blocks wanted, ${freeBlocks} free)` };
+    return wanted(all) > free - reserve
+      ? { all, reserve, figure: `${labelOf(subnet)} (${wanted(all)} wanted, ${free} free)` }
+      : [];
+  });
+  const culprit = short[0]?.all.toSorted((a, b) => b.addresses - a.addresses)[0];
   if (!culprit) return;
-  const figures = short.map(
-    ({ subnet, free, all }) => `${labelOf(subnet)} (${demand(all, perNode)} wanted, ${free} free)`,
-  );
   const upgrades = short.some((one) => one.reserve)
     ? `, and EKS would lack the ${TO_UPDATE} that it needs to upgrade the control plane`
     : "";
   it.report("address-capacity", {
     severity: "warning",
-    message: `At their maximum size and full of pods${types.size || ipv6 ? "" : `, at ${USUAL} addresses a node`}, nodes would use up the addresses of ${listed(figures)}. Further pods would not start${upgrades}.`,
-    fix: "Use larger subnets, lower maxSize, or give the control plane subnets of its own with vpc.controlPlaneSubnetIDs.",
-    path: partyPath(it, culprit, "maxSize"),
+    message: `At their maximum size and full of pods${culprit.guessed ? ", each taken to be a .large" : ""}, nodes would use up the addresses of ${listed(short.map((one) => one.figure))}. Further pods would not start${upgrades}.`,
+    fix: culprit.blocks
+      ? PREFIX_FIX
+      : "Use larger subnets, lower maxSize, or give the control plane subnets of its own with vpc.controlPlaneSubnetIDs.",
+    path: [...culprit.launch.path, "maxSize"],
   });
-};
-
-interface Quota {
-  readonly service: string;
-  readonly code: string;
-  readonly name: string;
-}
-
-const overQuota = (it: Inspection, quota: Quota, need: number, limit: number | string, cause: Observed) => ({
-  message: `This needs ${need} ${quota.name}, and the quota is ${limit}.`,
-  fix: `Use fewer, or raise it: aws service-quotas request-service-quota-increase --region ${it.region} --service-code ${quota.service} --quota-code ${quota.code} --desired-value ${need}`,
-  path: it.pathOf(cause),
-});
-
-const limitOf = ({ world }: Inspection, { service, code }: Quota) => world.facts.get("quota", { service, code });
-
-const REGIONAL = [
-  { kind: "vpc", service: "vpc", code: "L-F678F1CE", name: "VPCs in the region" },
-  { kind: "address", service: "ec2", code: "L-0263D0A3", name: "Elastic IPs in the region" },
-  { kind: "cluster", service: "eks", code: "L-1194D53C", name: "EKS clusters in the region" },
-] as const;
-
-export const regionalQuotas: Check = (it) => {
-  for (const quota of REGIONAL) {
-    const made = it.world.all(quota.kind).filter(it.isNew);
-    if (!made[0]) continue;
-    const [limit, used] = [limitOf(it, quota), it.world.facts.get("usage", quota.kind)];
-    if (typeof limit !== "number" || used === undefined) it.unsure("the account's quotas");
-    else if (used + made.length > limit)
-      it.report("quota-exceeded", overQuota(it, quota, used + made.length, limit, made[0]));
-  }
-};
-
-const NODE_GROUPS = { service: "eks", code: "L-6D54EA21", name: "managed node groups in a cluster", usual: 30 };
-const PROFILES = { service: "eks", code: "L-33415657", name: "Fargate profiles in a cluster", usual: 10 };
-const NODES = { service: "eks", code: "L-BD136A63", name: "nodes in a managed group", usual: 450 };
-const SECURITY_GROUPS = { service: "vpc", code: "L-2AFB9258", name: "security groups on an interface", usual: 5 };
-
-/** These are asked about only where the file goes beyond what every account has. */
-export const clusterQuotas: Check = (it) => {
-  const { world, compute } = it;
-  function check(quota: Quota & { readonly usual: number }, need: number, cause: Observed | undefined): void {
-    if (need <= quota.usual || !cause) return;
-    const limit = limitOf(it, quota);
-    if (typeof limit !== "number") {
-      const details = overQuota(it, quota, need, `${quota.usual} unless it has been raised`, cause);
-      it.report("quota-exceeded", { ...details, severity: "warning" });
-    } else if (need > limit) it.report("quota-exceeded", overQuota(it, quota, need, limit, cause));
-  }
-  const [groups, profiles] = [world.all("nodegroup"), world.all("fargateProfile")];
-  check(NODE_GROUPS, groups.length, groups.findLast(it.isNew));
-  check(PROFILES, profiles.length, profiles.findLast(it.isNew));
-  for (const group of groups) {
-    const { maxSize } = group.props;
-    if (maxSize > (world.facts.byId("nodegroup", group.id)?.props.maxSize ?? 0)) check(NODES, maxSize, group);
-  }
-  for (const { source, groupIds = [] } of compute) check(SECURITY_GROUPS, groupIds.length, source);
 };

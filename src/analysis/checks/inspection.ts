@@ -10,6 +10,8 @@ import type { World } from "../world.ts";
 /** What every check works from. */
 export interface Inspection {
   readonly world: World;
+  /** All that is in it. */
+  readonly resources: readonly Observed[];
   readonly controlPlane?: Party;
   /** Node groups, Fargate profiles and Auto Mode. */
   readonly compute: readonly Party[];
@@ -21,8 +23,12 @@ export interface Inspection {
   mayAskAbout(it: Observed): boolean;
   /** Where the file asks for it, if it does. */
   pathOf(it: Observed | undefined, ...below: string[]): Path | undefined;
+  /** Where the file has this id, name or ARN, if it does: the place nearest to `near`. */
+  placeOf(id: string, near: Path): Path | undefined;
   /** Records what a check needed and could not know, as a noun phrase. */
   unsure(what: string): void;
+  /** Like `unsure`, for what the plan first uses and AWS would not tell. A plan says these too. */
+  unverified(what: string): void;
   readonly report: ReportFinding<FaultDetails>;
 }
 
@@ -36,6 +42,16 @@ export interface FaultDetails extends Details {
 export type Fault = Finding & FaultDetails;
 /** Not `void`, which would let a check return its faults and have them dropped. */
 export type Check = (it: Inspection) => undefined;
+
+/** Why something will not work, for the end of a sentence. */
+export type Problem = Pick<Fault, "severity" | "fix"> & { readonly cause: string };
+
+export const problem = (cause: string, fix: string): Problem => ({ severity: "error", cause, fix });
+
+/** The VPC of a rule, or else of the cluster. */
+export const vpcOf = (world: World, it: Observed): string | undefined =>
+  (it.kind === "rule" ? world.byId("securityGroup", it.props.groupId)?.props.vpcId : undefined) ??
+  world.byId("subnet", world.cluster?.props.subnetIds[0])?.props.vpcId;
 
 const MOST_NAMED = 5;
 

@@ -1,17 +1,13 @@
 // KMS keys that the file supplies, for secrets and for volumes.
-import { parseArn } from "../../core/arn.ts";
+import { nameInArn, parseArn } from "../../core/arn.ts";
 import { authorise } from "../../core/authorise.ts";
 import { unique } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import { type Policy, policyOf, statementsOf } from "../../core/policy.ts";
 import { principalId } from "../../model/kinds/iam.ts";
-import { type Check, type Fault, type Inspection, nodeSetOf, partyPath, templateOf } from "./inspection.ts";
-
-type Problem = Pick<Fault, "severity" | "fix"> & { readonly cause: string };
+import { type Check, type Inspection, nodeSetOf, type Problem, partyPath, problem, templateOf } from "./inspection.ts";
 
 type PolicyJudge = (policy: Policy) => Problem | undefined;
-
-const problem = (cause: string, fix: string): Problem => ({ severity: "error", cause, fix });
 
 function keyProblem(it: Inspection, key: string, judge: PolicyJudge): Problem | undefined {
   const region = parseArn(key)?.region ?? it.region;
@@ -20,7 +16,8 @@ function keyProblem(it: Inspection, key: string, judge: PolicyJudge): Problem | 
   if (found === null) return problem("it does not exist", "Check the ARN and the account.");
   if (found && found.state !== "Enabled") return problem(`its state is ${found.state}`, "Enable it, or name another.");
   if (found && !found.symmetric) return problem("it is not a symmetric key", "Name a symmetric encryption key.");
-  if (!found?.policy) it.unsure("the policies of KMS keys");
+  if (!found && it.world.facts.online) it.unverified(`the KMS key ${nameInArn(key)}`);
+  else if (!found?.policy) it.unsure("the policies of KMS keys");
   return found?.policy && judge(found.policy);
 }
 
@@ -78,7 +75,8 @@ export const volumeKeys: Check = (it) => {
     const before = world.facts.byId("launchTemplate", group.props.templateId)?.props.volumes ?? [];
     for (const key of unique((templateOf(world, party)?.volumes ?? []).flatMap((volume) => volume.kmsKeyId ?? []))) {
       if (!it.mayAskAbout(group) && before.some((volume) => volume.kmsKeyId === key)) continue;
-      checkKey(it, key, `the volumes of ${party.name}`, partyPath(it, party, "volumeKmsKeyID"), refusesAutoScaling);
+      const path = partyPath(it, party);
+      checkKey(it, key, `the volumes of ${party.name}`, path && (it.placeOf(key, path) ?? path), refusesAutoScaling);
     }
   }
 };

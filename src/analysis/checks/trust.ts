@@ -126,7 +126,8 @@ function checkUnread(it: Inspection, use: RoleUse): void {
       advisory: use.by.kind === "serviceAccount",
       ...about(it, use),
     });
-  } else it.unsure("the trust and permissions of supplied roles");
+  } else if (facts.online && it.isNew(use.by)) it.unverified(`the role ${nameInArn(use.arn)}`);
+  else it.unsure("the trust and permissions of supplied roles");
 }
 
 export const trust: Check = (it) => {

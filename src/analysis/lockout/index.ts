@@ -27,16 +27,17 @@ function undeclaredEntries(it: AccessChange): void {
   }
 }
 
-/** EKS would say so only once the cluster exists. Roles of other accounts cannot be seen. */
+/** For a new entry, the check of references says so. Roles of other accounts cannot be seen. */
 function missingRoles(it: AccessChange): void {
   const account = it.facts.get("identity", null)?.account;
   const { kept } = rolesOf(it);
   for (const { props, path } of ofKind(it.wanted, "accessEntry")) {
     const isMissing = props.principalArn.includes(`:${account}:role/`) && !kept.has(idOf({ props }));
-    if (path?.[0] !== "accessConfig" || !isMissing) continue;
+    const exists = it.facts.all("accessEntry").some((entry) => idOf(entry) === idOf({ props }));
+    if (path?.[0] !== "accessConfig" || !isMissing || !exists) continue;
     it.report("access-entry-role-missing", {
-      message: `The role ${props.principalArn} does not exist, and EKS refuses an access entry for a role that does not.`,
-      fix: "Correct the ARN, or create the role first.",
+      message: `The role ${props.principalArn} no longer exists, so its access entry lets nobody in.`,
+      fix: "Remove the entry, or create the role again.",
       path: [...path, "principalARN"],
     });
   }

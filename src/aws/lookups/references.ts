@@ -84,6 +84,9 @@ export async function referent(aws: Aws, { sort, id }: Query<"referent">): Promi
   }
 }
 
+export const accessPolicies = (aws: Aws): Promise<Answer<"accessPolicies">> =>
+  aws.list("eks:ListAccessPolicies", {}, (page) => page.accessPolicies?.flatMap((it) => it.arn ?? []));
+
 export async function groupVpcs(aws: Aws, id: Query<"groupVpcs">): Promise<Answer<"groupVpcs">> {
   const all = await ec2Where(aws, "SecurityGroupVpcAssociations")([filter("group-id", id)]);
   return all.flatMap((it) => (it.State?.startsWith("associat") && it.VpcId) || []);

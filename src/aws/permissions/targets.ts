@@ -76,7 +76,7 @@ function ec2({ call, input, subject }: Intent, setting: PolicyScope): Target {
   return ec2Target(setting, `${typeIn("ec2", subject?.kind) ?? "*"}/${id}`);
 }
 
-const ON_NOTHING = /:(Describe(ClusterVersions|AddonVersions|AddonConfiguration)|ListClusters)$/;
+const ON_NOTHING = /:(Describe(ClusterVersions|AddonVersions|AddonConfiguration)|ListClusters|ListAccessPolicies)$/;
 /** These also tell whether another cluster, in any region, uses what is to be deleted. */
 const ON_ANY_CLUSTER = /:(Describe|List)(Cluster|Nodegroup|FargateProfile|Addon|PodIdentityAssociation)s?$/;
 const ON_THE_CLUSTER = /:(Create|DescribeCluster|AssociateIdentityProviderConfig|List(?!Associated))/;

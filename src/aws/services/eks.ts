@@ -29,6 +29,7 @@ export {
   DisassociateIdentityProviderConfigCommand as DisassociateIdentityProviderConfig,
   EKSClient as Client,
   ListAccessEntriesCommand as ListAccessEntries,
+  ListAccessPoliciesCommand as ListAccessPolicies,
   ListAddonsCommand as ListAddons,
   ListAssociatedAccessPoliciesCommand as ListAssociatedAccessPolicies,
   ListCapabilitiesCommand as ListCapabilities,

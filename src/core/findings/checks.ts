@@ -10,14 +10,21 @@ export const WORKING = {
   "api-allow-list": failedCheck("The private endpoint is off and `publicAccessCIDRs` leaves out the nodes"),
   "cluster-tagged-groups": failedCheck("Nodes carry two groups tagged `kubernetes.io/cluster/NAME`"),
   "address-capacity": failedCheck(
-    "A control plane subnet has under six free addresses for a new cluster, or under five for an upgrade or a subnet change, which cannot be suppressed; or, a warning, nodes at `maxSize` and full of pods would use a subnet up",
+    "A control plane subnet has under six free addresses for a new cluster, or under five for an upgrade or a subnet change, which cannot be suppressed; new nodes would find no address or, with prefix delegation, no /28 block; or, a warning, nodes at `maxSize` and full of pods would use a subnet up",
   ),
   "addon-unscheduled": warning("Taints, Windows, a size of zero or Fargate's selectors leave an add-on no node"),
   "addon-unsupported": failedCheck(
     "An add-on does not run on the nodes' processor; or, a warning, on their compute type",
   ),
-  "quota-exceeded": failedCheck(
-    "Too many VPCs, Elastic IPs, clusters, node groups, nodes, Fargate profiles, or groups on an interface",
+  "quota-exceeded": failedCheck("The plan needs more than a quota allows, as of VPCs, node groups, roles or vCPUs"),
+  "cni-settings": failedCheck("aws-node cannot work with the values of vpc-cni, or an ENIConfig's subnet does not fit"),
+  "max-pods-too-high": warning("A node may take more pods than the CNI has addresses for on its type"),
+  "reference-not-found": failedCheck(
+    "A policy, principal, key pair, snapshot or other thing that the file names does not exist",
+  ),
+  "reference-unusable": failedCheck("It exists, but its VPC, region, state, type or size does not suit its use"),
+  "launch-refused": failedCheck(
+    "A volume does not suit the image, a type lacks a feature, or EKS refuses a supplied launch template",
   ),
 };
 

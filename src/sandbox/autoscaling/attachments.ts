@@ -28,6 +28,8 @@ export function checkBalancers(context: Context, names: readonly string[]): void
 export function checkTargetGroups(context: Context, arns: readonly string[]): void {
   if (arns.some((arn) => !lookUp(context.state(elbSlice).targetGroups, arn)))
     invalid("Provided Target Groups may not be valid. Please ensure they exist and try again.");
+  const other = arns.find((arn) => context.state(elbSlice).targetGroups[arn]?.description.TargetType !== "instance");
+  if (other) invalid(`Provided Target Group '${other}' has invalid target type.`);
 }
 
 export function withTags(group: Group, tags: readonly Sdk.Tag[]): Sdk.TagDescription[] {

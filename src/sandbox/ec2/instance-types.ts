@@ -41,6 +41,7 @@ function describe(family: Family, [size, vcpus, memory, interfaces, addresses, c
     Hypervisor: XEN.test(name) ? "xen" : "nitro",
     InstanceStorageSupported: count > 0 ? !/^(p3|g5g|inf\d)$/.test(name) : /^(i\d|c3)|\d[a-z]*d/.test(name),
     SupportedUsageClasses: /^(p[456]|trn)/.test(name) ? ["capacity-block", "on-demand", "spot"] : ["on-demand", "spot"],
+    NitroEnclavesSupport: !burstable && vcpus >= (arm ? 2 : 4) && size !== "metal" ? "supported" : "unsupported",
     SupportedRootDeviceTypes: ["ebs"],
     SupportedVirtualizationTypes: ["hvm"],
     ProcessorInfo: {

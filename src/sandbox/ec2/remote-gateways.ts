@@ -1,4 +1,4 @@
-// The gateways themselves are a user's, and are taken on trust. Only their attachments to VPCs are modelled.
+// A user's transit and virtual private gateways, and their attachments to VPCs.
 import type * as Sdk from "@aws-sdk/client-ec2";
 import { MINUTE } from "../../core/clock.ts";
 import { unique } from "../../core/data.ts";
@@ -18,7 +18,7 @@ export const reachesGateway = (context: Context, vpcId: string, gatewayId: strin
 
 export const remoteGatewayOperations = {
   CreateTransitGatewayVpcAttachment(input: Sdk.CreateTransitGatewayVpcAttachmentRequest, context: Context) {
-    const TransitGatewayId = required(input.TransitGatewayId, "TransitGatewayId");
+    const { TransitGatewayId } = get(context, "transitGateways", input.TransitGatewayId);
     const { VpcId } = get(context, "vpcs", input.VpcId);
     const subnets = required(input.SubnetIds, "SubnetIds").map((id) => get(context, "subnets", id));
     const twins = inVpc(context, "transitAttachments", VpcId).filter((it) => it.TransitGatewayId === TransitGatewayId);
@@ -62,7 +62,7 @@ export const remoteGatewayOperations = {
   },
 
   AttachVpnGateway(input: Sdk.AttachVpnGatewayRequest, context: Context) {
-    const gatewayId = required(input.VpnGatewayId, "VpnGatewayId");
+    const gatewayId = get(context, "vpnGateways", input.VpnGatewayId).VpnGatewayId;
     const { VpcId } = get(context, "vpcs", input.VpcId);
     if (all(context, "vpnAttachments").some((it) => it.VpcId === VpcId || it.gatewayId === gatewayId))
       refuse(

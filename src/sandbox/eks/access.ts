@@ -198,6 +198,11 @@ export const accessOperations = {
     return listed("accessEntries", entries.map(({ view }) => view.principalArn).sort(), input, context);
   },
 
+  ListAccessPolicies(input: Eks.ListAccessPoliciesRequest, context: Context) {
+    const policies = POLICIES.map((name) => ({ name, arn: policyArnOf(name, context) }));
+    return listed("accessPolicies", policies, input, context);
+  },
+
   AssociateAccessPolicy(input: Eks.AssociateAccessPolicyRequest, context: Context) {
     const { clusterName, principalArn, policyArn = "" } = input;
     const entry = entryOf(input, context);
