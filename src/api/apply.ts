@@ -5,6 +5,7 @@ import { withinHarmsOf } from "../model/harm.ts";
 import type { Change, PlanChoices } from "../model/plan.ts";
 import { type Approval, notOurs, type Result, refuseHarms, seekApproval } from "../planning/approval.ts";
 import { readPublicKeys, scopeOf } from "../planning/file.ts";
+import { expectHealthy } from "../planning/health.ts";
 import type { DrainOptions, Options } from "../planning/options.ts";
 import { choicesIn, judgeIn, type Planning, planFile, summarise } from "../planning/plan.ts";
 import { heldBy, type SavedPlan } from "../planning/saved-plan.ts";
@@ -23,7 +24,7 @@ export interface ApplyResult extends Result {
 
 const outputsOf = ({ stages }: Planning) => stages[0]?.outputs ?? {};
 
-/** Makes the account match the file. It resolves only once a fresh plan is empty. */
+/** Makes the account match the file. It resolves only once a fresh plan is empty, and the add-ons are healthy. */
 export async function apply(config: Config, options: ApplyOptions = {}): Promise<ApplyResult> {
   const session = openSession(scopeOf(config), options);
   const publicKeys = readPublicKeys(config);
@@ -39,11 +40,15 @@ export async function apply(config: Config, options: ApplyOptions = {}): Promise
   const held = options.savedPlan ? heldBy(options.savedPlan, plan, config) : () => true;
   await seekApproval(plan, options);
   if (!options.approve && !options.allowDestructive) refuseHarms(plan.changes);
-  if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [], outputs: outputsOf(first) };
+  if (!plan.changes.length && !(await leaseRemains(session))) {
+    await expectHealthy(session, first);
+    return { plan, changes: [], outputs: outputsOf(first) };
+  }
 
   const shown = withinHarmsOf(plan.changes);
   const admits = (change: Change, levelling: boolean) => held(change, levelling) && shown(change);
   const { made, final } = await convergeIn(session, { replan, admits, judge: judgeIn(session) });
   expectDeleted(plan.changes, final);
+  await expectHealthy(session, final);
   return { plan, changes: made, outputs: outputsOf(final) };
 }

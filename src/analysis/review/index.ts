@@ -2,6 +2,7 @@
 import type { Finding, Path } from "../../core/diagnostic.ts";
 import type { Facts } from "../../model/facts.ts";
 import type { Resource } from "../../model/resource.ts";
+import { addonFindings } from "./addons.ts";
 import { ruleFindings } from "./rules.ts";
 import { upgradeFindings } from "./upgrade.ts";
 import { valueFindings } from "./values.ts";
@@ -22,5 +23,6 @@ export interface Review {
 export const review = (it: Review): Finding[] => [
   ...ruleFindings(it),
   ...upgradeFindings(it),
+  ...addonFindings(it.wanted, it.facts),
   ...valueFindings(it.wanted, it.facts),
 ];
