@@ -15,6 +15,7 @@ export const LEFT_OUT = [
       launchTemplate.otherSettings nodegroup.otherSettings autoScalingGroup.otherSettings
       vpc.secondaryCidrs networkAcl loadBalancer targetGroup networkInterface`),
   },
+  { of: ["specimens"], why: "It is set when AWS withdraws an image.", properties: ["autoScalingGroup.keepsNodesOf"] },
   { of: ["specimens"], why: "It marks a role as keelson's, so no export gets it.", properties: ["role.description"] },
   {
     of: EXPORTS,
