@@ -51,6 +51,12 @@ export const contains = (outer: Cidr, inner: Cidr): boolean =>
 
 export const overlaps = (a: Cidr, b: Cidr): boolean => a.family === b.family && a.first <= b.last && b.first <= a.last;
 
+/** `contains` or `overlaps`, for blocks as text. It never holds for what is no block. */
+export function relates(relation: typeof overlaps, first: string | undefined, second: string | undefined): boolean {
+  const [a, b] = [parseCidr(first), parseCidr(second)];
+  return a !== undefined && b !== undefined && relation(a, b);
+}
+
 /** Block number `index` among the blocks of length `prefix` in `parent`. */
 export const subnetOf = (parent: Cidr, prefix: number, index: number): Cidr =>
   blockAt(parent.family, parent.first + (BigInt(index) << BigInt(widthOf(parent.family) - prefix)), prefix);

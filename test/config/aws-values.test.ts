@@ -109,6 +109,7 @@ test.each([
   ],
   [/must be a role for type EC2_LINUX/, entry, iam("user/u"), iam("role/r")],
   [/not an IAM principal/, entry, iam("group/g"), iam("role/r")],
+  [/another partition/, entry, iam("role/r").replace("aws", "aws-cn"), iam("role/r")],
   [/service-linked role/, entry, iam("role/aws-service-role/eks.amazonaws.com/r"), iam("role/service-role/r")],
   [
     /roleName repeats/,

@@ -1,7 +1,8 @@
 // What IAM or Kubernetes would refuse only once the cluster is built.
 import { expect, test } from "vitest";
-import { errorsOf } from "../support/world.ts";
-import { file, world } from "./support.ts";
+import { NODE_ROLE, seedRole } from "../support/existing.ts";
+import { clusterFile, errorsOf } from "../support/world.ts";
+import { file, roleArn, world } from "./support.ts";
 
 const errorIds = async (w, wanted) => errorsOf(await w.plan(wanted)).map((it) => it.id);
 
@@ -14,4 +15,17 @@ test.each([
   const attachPolicy = { Statement: [{ Effect: "Allow", Action: "s3:*", Resource: `arn:${partition}:s3:::b` }] };
   const iam = { withOIDC: true, serviceAccounts: [{ metadata: { name: "a" }, attachPolicy }] };
   expect(await errorIds(world(), file({ metadata: { region }, iam }))).toEqual(ids);
+});
+
+test("Auto Mode and a self-managed group cannot share a role", async () => {
+  const w = world();
+  for (const name of ["auto", "nodes"]) await seedRole(w.sandbox, { name, ...NODE_ROLE });
+  const sharing = (name) =>
+    clusterFile({
+      autoModeConfig: { enabled: true, nodeRoleARN: roleArn("auto") },
+      addons: [{ name: "vpc-cni" }],
+      nodeGroups: [{ name: "a", iam: { instanceRoleARN: roleArn(name) } }],
+    });
+  expect(await errorIds(w, sharing("auto"))).toEqual(["field-conflict"]);
+  expect(await errorIds(w, sharing("nodes"))).toEqual([]);
 });

@@ -1,5 +1,6 @@
 // Values that AWS refuses, where one field of the file cannot tell: they come of several, or of what is live.
-import { contains, overlaps, parseCidr } from "../../core/cidr.ts";
+import { contains, overlaps, relates } from "../../core/cidr.ts";
+import { groupBy } from "../../core/data.ts";
 import { type Finding, finding } from "../../core/diagnostic.ts";
 import type { Facts } from "../../model/facts.ts";
 import { infoOf } from "../../model/kinds.ts";
@@ -35,17 +36,21 @@ function tagRoom(wanted: readonly Resource[], facts: Facts): Finding[] {
   ];
 }
 
+const REMOTE = ["remoteNetworkConfig"];
+const SERVICES = ["kubernetesNetworkConfig", "serviceIPv4CIDR"];
 const FOR_DOCUMENTATION = ["192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24"];
 
-function relates(relation: typeof overlaps, first: string, second: string): boolean {
-  const [a, b] = [parseCidr(first), parseCidr(second)];
-  return a !== undefined && b !== undefined && relation(a, b);
+/** The IPv4 blocks of the cluster's VPC, whether that is ours or the user's. */
+function vpcBlocks(wanted: readonly Resource[], [subnetId = ""]: readonly string[], facts: Facts): string[] {
+  const supplied = facts.byId("vpc", facts.byId("subnet", subnetId)?.props.vpcId ?? "");
+  const vpc = (ofKind(wanted, "vpc")[0] ?? supplied)?.props;
+  return vpc ? [vpc.cidr, ...(vpc.secondaryCidrs ?? [])] : [];
 }
 
 function clusterBlocks(wanted: readonly Resource[], facts: Facts): Finding[] {
   const [cluster] = ofKind(wanted, "cluster");
   if (!cluster) return [];
-  const { publicAccess, publicCidrs = [], remoteNodeCidrs, remotePodCidrs } = cluster.props;
+  const { publicAccess, publicCidrs = [], remoteNodeCidrs, remotePodCidrs, serviceIpv4Cidr, subnetIds } = cluster.props;
   const [live] = facts.keyed("cluster", cluster.key);
   const held = live ? [live.props.publicCidrs ?? [], live.props.remoteNodeCidrs, live.props.remotePodCidrs].flat() : [];
   const added = (blocks: readonly string[]) => blocks.filter((it) => !held.includes(it));
@@ -58,22 +63,45 @@ function clusterBlocks(wanted: readonly Resource[], facts: Facts): Finding[] {
         path: ["vpc", "publicAccessCIDRs"],
       }),
     );
-  const clashes = ofKind(wanted, "vpc").flatMap(({ props: { cidr } }) =>
-    added([...remoteNodeCidrs, ...remotePodCidrs])
-      .filter((block) => relates(overlaps, cidr, block))
-      .map((block) =>
+  const inner = [
+    ...added([...remoteNodeCidrs, ...remotePodCidrs]).map((block) => ({ block, what: "remote network", path: REMOTE })),
+    ...(serviceIpv4Cidr && !live ? [{ block: serviceIpv4Cidr, what: "service range", path: SERVICES }] : []),
+  ];
+  const clashes = vpcBlocks(wanted, subnetIds, facts).flatMap((cidr) =>
+    inner
+      .filter(({ block }) => relates(overlaps, cidr, block))
+      .map(({ block, what, path }) =>
         finding("field-conflict", {
-          message: `The remote network ${block} overlaps the VPC's ${cidr}.`,
+          message: `The ${what} ${block} overlaps the VPC's ${cidr}.`,
           fix: "Use a block outside the VPC, or give a new VPC another vpc.cidr.",
-          path: ["remoteNetworkConfig"],
+          path,
         }),
       ),
   );
   return [...examples, ...clashes];
 }
 
+/** Which device the main volume is on goes by the image, so the file alone cannot tell. */
+const repeatedDevices = (wanted: readonly Resource[]): Finding[] =>
+  ofKind(wanted, "launchTemplate").flatMap(({ name, path = [], props }) =>
+    [...groupBy(props.volumes, (it) => it.device)]
+      .filter(([, volumes]) => volumes.length > 1)
+      .map(([device]) =>
+        finding("field-conflict", {
+          message: `Node group ${name} has two volumes on ${device}, which is the device of its main volume.`,
+          fix: "Give the additional volume another volumeName, such as /dev/sdf.",
+          path: [...path, "additionalVolumes"],
+        }),
+      ),
+  );
+
 /** Offline, a file may be an example or meant for an export, and what is live is not known. */
 export const valueFindings = (wanted: readonly Resource[], facts: Facts): Finding[] =>
   facts.online
-    ? [...tagRoom(wanted, facts), ...clusterBlocks(wanted, facts), ...podIdentityFindings(wanted, facts)]
+    ? [
+        ...tagRoom(wanted, facts),
+        ...clusterBlocks(wanted, facts),
+        ...repeatedDevices(wanted),
+        ...podIdentityFindings(wanted, facts),
+      ]
     : [];

@@ -145,6 +145,14 @@ function managedAccess(ctx: Context, role: RolePart, nodes: Nodes): Resource[] {
 export function nodeAccess(ctx: Context, role: RolePart, nodes: Nodes): Access {
   const declared = declaredKey(ctx, role, nodes);
   if (declared) return { resources: [], keys: [declared] };
+  const { nodeRoleARN } = ctx.spec.autoModeConfig;
+  if (!nodes.managed && nodeRoleARN && matcher(ctx, role)(nodeRoleARN)) {
+    ctx.report("field-conflict", {
+      message: `The role ${role.name} is also autoModeConfig.nodeRoleARN. A role has one access entry, and Auto Mode's is of type EC2, not ${nodes.type}.`,
+      fix: "Give one of the two a role of its own.",
+      path: nodes.path,
+    });
+  }
   const resources = nodes.managed
     ? managedAccess(ctx, role, nodes)
     : [modeOf(ctx) === "CONFIG_MAP" ? row(role, nodes) : entry(ctx, role, nodes)];

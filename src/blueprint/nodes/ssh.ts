@@ -2,6 +2,7 @@ import { digest } from "../../core/data.ts";
 import { ref } from "../../model/ref.ts";
 import { keyOf, type Part, resource } from "../../model/resource.ts";
 import { type Group, regionalName } from "./group.ts";
+import { isWindows } from "./image.ts";
 
 /** The type and the key itself. The comment after them is left out, so that editing it recycles no node. */
 const PUBLIC_KEY = /^\s*((?:ssh|ecdsa)-\S+)\s+([A-Za-z0-9+/]+=*)(?=\s|$)/;
@@ -60,6 +61,11 @@ export function sshKey(group: Group): Key {
     group.report("ssh", "ssh-key-invalid", {
       message: `has no OpenSSH public key in ${written ? "ssh.publicKey" : file}.`,
       fix: "Use the one line of a .pub file, which starts with ssh-ed25519 or ssh-rsa.",
+    });
+  } else if (publicKey && !(isWindows(group) ? /^ssh-rsa / : /^ssh-(rsa|ed25519) /).test(publicKey)) {
+    group.report("ssh", "ssh-key-invalid", {
+      message: `has a type of key in ${written ? "ssh.publicKey" : file} that EC2 does not take${isWindows(group) ? " for Windows" : ""}.`,
+      fix: `Make another with \`ssh-keygen -t ${isWindows(group) ? "rsa" : "ed25519"}\`.`,
     });
   }
   return imported(group, label, name, publicKey);

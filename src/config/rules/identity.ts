@@ -1,3 +1,4 @@
+import { parseArn, partitionOf } from "../../core/arn.ts";
 import { groupBy } from "../../core/data.ts";
 import type { Field } from "../read/field.ts";
 import { quote } from "../read/report.ts";
@@ -100,7 +101,7 @@ function checkPodRoles(cluster: ClusterSpec, field: Field): void {
   }
 }
 
-function checkAccessEntry(entry: AccessEntrySpec, place: Field): void {
+function checkAccessEntry(entry: AccessEntrySpec, region: string, place: Field): void {
   const { type, kubernetesGroups, kubernetesUsername, accessPolicies } = entry;
   if (type !== "STANDARD") {
     // Auto Mode's nodes, of type EC2, get their permissions from an access policy.
@@ -113,6 +114,9 @@ function checkAccessEntry(entry: AccessEntrySpec, place: Field): void {
       .conflict("is a session, not a role", "Use the role's ARN: arn:aws:iam::ACCOUNT:role/NAME.");
   } else if (!/^arn:[^:]*:iam::[^:]*:(role\/|user\/|root$)/.test(entry.principalARN)) {
     place.at("principalARN").conflict("is not an IAM principal", "Use the ARN of an IAM role or user.");
+  } else if (region && parseArn(entry.principalARN)?.partition !== partitionOf(region).id) {
+    const fix = `Use a role or user whose ARN starts with arn:${partitionOf(region).id}:.`;
+    place.at("principalARN").conflict(`is in another partition than ${region}`, fix);
   } else if (entry.principalARN.includes(":role/aws-service-role/")) {
     place
       .at("principalARN")
@@ -150,7 +154,7 @@ function checkAccess(cluster: ClusterSpec, field: Field): void {
   const { authenticationMode, accessEntries } = cluster.accessConfig;
   const entries = placed(accessEntries, field.at("accessConfig", "accessEntries"));
   distinct(entries.map(([it, place]) => [it.principalARN, place.at("principalARN")]));
-  for (const [entry, place] of entries) checkAccessEntry(entry, place);
+  for (const [entry, place] of entries) checkAccessEntry(entry, cluster.metadata.region, place);
   if (authenticationMode === "CONFIG_MAP") {
     forbid(
       field,

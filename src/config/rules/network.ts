@@ -1,4 +1,4 @@
-import { contains, overlaps, parseCidr } from "../../core/cidr.ts";
+import { contains, overlaps, parseCidr, relates } from "../../core/cidr.ts";
 import { chooseFrom } from "../../core/suggest.ts";
 import type { Field } from "../read/field.ts";
 import { quote } from "../read/report.ts";
@@ -27,15 +27,7 @@ const CARRIER_GRADE_NAT = "100.64.0.0/10";
 /** No VPC may have an address of these. */
 const SPECIAL = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"];
 
-function isWithin(text: string, ranges: readonly string[]): boolean {
-  const block = parseCidr(text);
-  return ranges.map(parseCidr).some((range) => range && block && contains(range, block));
-}
-
-function overlap(first: string, second: string | undefined): boolean {
-  const [a, b] = [parseCidr(first), parseCidr(second)];
-  return a !== undefined && b !== undefined && overlaps(a, b);
-}
+const isWithin = (text: string, ranges: readonly string[]) => ranges.some((it) => relates(contains, it, text));
 
 /** A block for services or hybrid nodes. `taken` has the blocks that it must stay out of, by whose they are. */
 function checkInnerBlock(
@@ -49,7 +41,7 @@ function checkInnerBlock(
     place.conflict(`holds ${text}, which is not a private block`, `Use a block within ${PRIVATE.join(" or ")}.`);
   }
   for (const [owner, theirs] of Object.entries(taken)) {
-    if (overlap(text, theirs)) {
+    if (relates(overlaps, text, theirs)) {
       place.conflict(`overlaps the ${owner}'s ${theirs}`, `Use a block outside the ${owner}.`, ...causes);
     }
   }
@@ -69,7 +61,7 @@ function checkBlocks(cluster: ClusterSpec, field: Field): void {
   for (const name of ["remoteNodeNetworks", "remotePodNetworks"] as const) {
     for (const [{ cidrs }, place] of placed(remote?.[name] ?? [], field.at("remoteNetworkConfig", name))) {
       for (const text of cidrs) {
-        const shared = name === "remotePodNetworks" ? nodes.find((it) => overlap(it, text)) : undefined;
+        const shared = name === "remotePodNetworks" ? nodes.find((it) => relates(overlaps, it, text)) : undefined;
         const taken = { VPC: vpc.cidr, "service range": serviceIPv4CIDR, "node network": shared };
         checkInnerBlock(text, taken, place.at("cidrs"), field.at("vpc"));
       }

@@ -63,7 +63,13 @@ const serviceAccount = section<ServiceAccountSpec>(
     permissionsBoundary: boundary,
     roleName: roleName("A fixed name for the role."),
     roleOnly: flag("Make the role, but not the service account."),
-    subjectPattern: word("Trust every service account of the namespace whose name matches, such as app-*."),
+    subjectPattern: refineSet(
+      word("Trust every service account of the namespace whose name matches, such as app-*."),
+      (value, field) => {
+        checkLength(value, "a pattern for service account names", 253, field);
+        return value;
+      },
+    ),
     tags: tags("Tags for the role."),
   },
   { status: anything },

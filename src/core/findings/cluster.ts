@@ -46,7 +46,7 @@ export const NODES = {
   "user-data-too-large": error("A group's user data is over 16 KB"),
   "scaling-group-tags": error("An Auto Scaling group would need too many tags, or too long a key"),
   "ssh-key-missing": error("The file in `ssh.publicKeyPath` cannot be read"),
-  "ssh-key-invalid": error("The text is not an OpenSSH public key"),
+  "ssh-key-invalid": error("The text is not an OpenSSH public key that EC2 takes: RSA or, except for Windows, ED25519"),
   "ssh-key-kept": note(
     "The group keeps its key pair, because the file names only a personal key such as `~/.ssh/id_rsa.pub`",
   ),

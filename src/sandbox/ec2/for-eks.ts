@@ -5,6 +5,7 @@ import type { Fleet, Machine, OtherServices, Scaling, SubnetFacts } from "../eks
 import { findProfile, findRole, roleArn } from "../iam/state.ts";
 import type { Context } from "../service.ts";
 import { toTagList } from "../tags.ts";
+import { blocksOf } from "./blocks.ts";
 import { addInterface, freeAddresses, groupsFor, releaseInterfaces } from "./interfaces.ts";
 import { checkLaunch, type Instance } from "./launch.ts";
 import { addTemplate, findTemplate, versionNumber } from "./launch-templates.ts";
@@ -32,6 +33,7 @@ function subnetFacts(context: Context, id: string): SubnetFacts | undefined {
   return {
     id,
     vpcId: subnet.VpcId,
+    vpcBlocks: blocksOf(context, subnet.VpcId, 4).map((it) => it.cidr),
     zone: subnet.AvailabilityZone,
     zoneId: subnet.AvailabilityZoneId,
     freeAddresses: freeAddresses(context, subnet),

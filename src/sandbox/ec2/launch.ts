@@ -62,6 +62,11 @@ export function checkLaunch(context: Context, data: Data, vpcId: string): void {
       `The architecture '${architecture}' of the specified instance type does not match the architecture '${image.Architecture}' of the specified AMI.`,
     );
   if (data.KeyName && !findKeyPair(context, data.KeyName)) noSuchKeyPair(data.KeyName);
+  if (image.Platform && findKeyPair(context, data.KeyName)?.KeyType === "ed25519")
+    refuse("Unsupported", "ED25519 key pairs are not supported with Windows AMIs.");
+  const devices = (data.BlockDeviceMappings ?? []).map((it) => it.DeviceName);
+  const twice = devices.find((it, index) => devices.indexOf(it) < index);
+  if (twice) refuse("InvalidBlockDeviceMapping", `The device '${twice}' is used in more than one block-device mapping`);
   if (data.Placement?.GroupName) getPlacementGroup(context, data.Placement.GroupName);
   checkInterfaces(context, data, vpcId);
   for (const { DeviceName, Ebs = {} } of data.BlockDeviceMappings ?? []) {

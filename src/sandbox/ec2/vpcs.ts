@@ -1,5 +1,5 @@
 import type * as Sdk from "@aws-sdk/client-ec2";
-import { type Cidr, formatCidr, overlaps } from "../../core/cidr.ts";
+import { type Cidr, formatCidr, overlaps, relates } from "../../core/cidr.ts";
 import { type Context, refuse } from "../service.ts";
 import { addBlock, blocksOf, cidrOf, readCidr, showIpv4Block, showIpv6Block } from "./blocks.ts";
 import { hasInternetGateway, isAttached } from "./gateways.ts";
@@ -24,7 +24,10 @@ function show({ dnsSupport: _support, dnsHostnames: _hostnames, ...vpc }: Vpc, c
 
 function readVpcBlock(text: string | undefined): Cidr {
   const cidr = readCidr(text, 4, "cidrBlock");
-  if (cidr.prefix < 16 || cidr.prefix > 28) refuse("InvalidVpc.Range", `The CIDR '${text}' is invalid.`);
+  const isReserved = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"].some((it) =>
+    relates(overlaps, it, text),
+  );
+  if (cidr.prefix < 16 || cidr.prefix > 28 || isReserved) refuse("InvalidVpc.Range", `The CIDR '${text}' is invalid.`);
   return cidr;
 }
 

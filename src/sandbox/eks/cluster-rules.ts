@@ -1,5 +1,5 @@
 import type * as Eks from "@aws-sdk/client-eks";
-import { contains, parseCidr, WORLD_V4 } from "../../core/cidr.ts";
+import { contains, overlaps, parseCidr, relates, WORLD_V4 } from "../../core/cidr.ts";
 import { unique, without } from "../../core/data.ts";
 import { REFUSED_ZONES } from "../ec2/zones.ts";
 import { type Context, lookUp, refuse } from "../service.ts";
@@ -20,9 +20,13 @@ const RESERVED = [
   "203.0.113.0/24",
 ];
 
-function isWithin(blocks: readonly string[], text: string): boolean {
-  const inner = parseCidr(text);
-  return blocks.map(parseCidr).some((outer) => outer && inner && contains(outer, inner));
+const isWithin = (blocks: readonly string[], text: string) => blocks.some((it) => relates(contains, it, text));
+
+export function checkApart(input: Eks.CreateClusterRequest, vpcBlocks: readonly string[] = []): void {
+  const { remoteNodeNetworks = [], remotePodNetworks = [] } = input.remoteNetworkConfig ?? {};
+  const remote = [...remoteNodeNetworks, ...remotePodNetworks].flatMap((it) => it.cidrs ?? []);
+  for (const block of [input.kubernetesNetworkConfig?.serviceIpv4Cidr, ...remote])
+    if (vpcBlocks.some((it) => relates(overlaps, it, block))) invalid(`${block} overlaps with a CIDR of the VPC`);
 }
 
 export async function controlPlaneSubnets(ids: readonly string[], vpcId: string | undefined, context: Context) {

@@ -5,6 +5,7 @@ import { newStore } from "../kubernetes/store.ts";
 import { type Context, lookUp } from "../service.ts";
 import { addOwnEntries } from "./access.ts";
 import {
+  checkApart,
   checkAutoMode,
   checkComponents,
   checkEncryption,
@@ -93,6 +94,7 @@ async function create(input: Eks.CreateClusterRequest, context: Context) {
   const asked = need(input.resourcesVpcConfig, "resourcesVpcConfig");
   const { subnetIds = [], securityGroupIds = [], controlPlaneEgressMode } = asked;
   const { subnets, zones, vpcId } = await controlPlaneSubnets(subnetIds, undefined, context);
+  checkApart(input, subnets[0]?.vpcBlocks);
   const lacking = settings.kubernetesNetworkConfig.ipFamily === "ipv6" && subnets.find((it) => !it.assignsIpv6);
   if (lacking)
     invalid(`Subnet ${lacking.id} must have an IPv6 CIDR block and assign IPv6 addresses for an IPv6 cluster`);

@@ -5,6 +5,7 @@ import type { Policy } from "../../core/policy.ts";
 export interface SubnetFacts {
   readonly id: string;
   readonly vpcId: string;
+  readonly vpcBlocks?: readonly string[];
   readonly zone: string;
   readonly zoneId: string;
   readonly freeAddresses: number;

@@ -21,13 +21,14 @@ const ALTERNATIVES = [
   ],
   [/^\w+:[A-Z*]\w*$/, "* s3:* s3:Get:Object s3: ec2:Describe*"],
   [/^\*$/, "arn:aws:s3:::b/* arn:aws-cn:s3:::b arn:*:s3:::b arn:aws:s3 bucket"],
+  [/^ssh-ed25519 /, "ssh-rsa ssh-dss ecdsa-sha2-nistp256", " AAAA"],
   [/^\/dev\//, "/dev/xvda /dev/xvdb /dev/sda1 /dev/sdf /dev/sdg"],
   [
     /^(vpc-cni|coredns|kube-proxy|aws-e.s-csi-driver|eks-pod-identity-agent)$/,
     "vpc-cni coredns kube-proxy metrics-server",
   ],
   [/^(kube-system|default|shop|jobs)$/, "kube-system default shop kube-public"],
-].map(([pattern, values]) => [pattern, values.split(" ")]);
+].map(([pattern, values, ending = ""]) => [pattern, values.split(" ").map((it) => it + ending)]);
 
 const isText = ({ value }) => typeof value === "string";
 const isFree = (it) => isText(it) && !it.schema.enum && !REFERENCE.test(it.value) && !CIDR.test(it.value);
