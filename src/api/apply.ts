@@ -41,7 +41,7 @@ export async function apply(config: Config, options: ApplyOptions = {}): Promise
   await seekApproval(plan, options);
   if (!options.approve && !options.allowDestructive) refuseHarms(plan.changes);
   if (!plan.changes.length && !(await leaseRemains(session))) {
-    await expectHealthy(session, first);
+    await expectHealthy(session, first, chosen);
     return { plan, changes: [], outputs: outputsOf(first) };
   }
 
@@ -49,6 +49,6 @@ export async function apply(config: Config, options: ApplyOptions = {}): Promise
   const admits = (change: Change, levelling: boolean) => held(change, levelling) && shown(change);
   const { made, final } = await convergeIn(session, { replan, admits, judge: judgeIn(session) });
   expectDeleted(plan.changes, final);
-  await expectHealthy(session, final);
+  await expectHealthy(session, final, chosen);
   return { plan, changes: made, outputs: outputsOf(final) };
 }

@@ -8,6 +8,7 @@ import { KeelsonError } from "../core/error.ts";
 import { interrupted } from "../engine/failure.ts";
 import { pollInterval } from "../engine/patience.ts";
 import { factsOf } from "../model/facts.ts";
+import type { PlanChoices } from "../model/plan.ts";
 import type { Observed } from "../model/resource.ts";
 import type { Planning } from "./plan.ts";
 import type { Session } from "./session.ts";
@@ -24,11 +25,16 @@ function shouldRun(world: World, { props: { name } }: Observed<"addon">): boolea
 }
 
 /** `planning` has no changes left. Where all is well, this makes no call. */
-export async function expectHealthy({ aws, emit, signal }: Session, { live, stages }: Planning): Promise<void> {
+export async function expectHealthy(
+  { aws, emit, signal }: Session,
+  { live, stages }: Planning,
+  { target }: PlanChoices,
+): Promise<void> {
   const wanted = new Set(stages.flatMap((stage) => stage.wanted.map((it) => it.key)));
   const world = worldOf(live, factsOf(live));
   let addons = world
     .all("addon")
+    .filter((it) => !target || target.includes(it.name))
     .filter((it) => wanted.has(it.key) && (it.problem || it.status === "pending") && shouldRun(world, it));
   const began = aws.clock.now();
   for (let toldAt = -Infinity; addons.length; ) {

@@ -179,6 +179,7 @@ describe("somewhere to run", () => {
       await expect(it.apply(file("gone"))).rejects.toThrow(/coredns is DEGRADED: InsufficientNumberOfReplicas/);
     }
     expect(it.events.some(({ type }) => type === "health-wait")).toBe(true);
+    await it.apply(file("gone"), { target: ["kube-proxy"] });
     await it.apply(file("g0"));
   });
 
