@@ -177,7 +177,8 @@ export function teardown(observed: readonly Observed[], { planners }: Pick<DiffC
   const removals = doomed.map((have) => {
     const { insideCluster, deletedLast, opensTraffic } = infoOf(have.kind);
     if (insideCluster && clusterGoes) return removal(have, [], 0, "it goes with the cluster");
-    const reason = have.ownership === "stray" && !opensTraffic ? "Kubernetes made it for this cluster" : undefined;
+    const maker = have.details?.madeBy ?? "Kubernetes";
+    const reason = have.ownership === "stray" && !opensTraffic ? `${maker} made it for this cluster` : undefined;
     return removal(have, removalSteps(planners, have, true), deletedLast && kubernetesRuns ? 1 : 0, reason);
   });
   const live = indexLive(observed);

@@ -4,9 +4,13 @@ import type { Dict } from "../core/data.ts";
 import { KeelsonError } from "../core/error.ts";
 import { NODE_TEMPLATE_TAG } from "../model/kinds/nodes.ts";
 import { ref, splitRefs } from "../model/ref.ts";
+import { keyOf } from "../model/resource.ts";
 
 export const IDLE_ADDON_FIX =
   "Add a node group that it can run on and export again, or run `aws eks create-addon` once there are nodes.";
+
+/** EKS cannot change Auto Mode's node role, so no export may give cause to replace it. */
+export const AUTO_MODE_ROLE = keyOf("role", "auto-mode");
 
 export const TAGGED_AT_LAUNCH = ["instance", "volume", "network-interface"];
 

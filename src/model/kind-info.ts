@@ -46,7 +46,7 @@ export interface KindInfo<P> {
   readonly shareable?: true;
   /** Its deletion is no harm in itself. */
   readonly harmless?: true;
-  /** `none`: it takes no tags. `owner`: only the owner's, so that one call can make many. */
+  /** `none`: it takes no tags. `owner`: the owner's and the file's, at creation only, so that one call can make many. */
   readonly tagging?: "none" | "owner";
   /** It is a node group. Those are replaced one at a time, and grow before others shrink. */
   readonly holdsNodes?: true;

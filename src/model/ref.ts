@@ -16,7 +16,7 @@ interface Spelling {
 
 type SubnetQuery = { readonly [F in "id" | "vpcId" | "zone" | "cidr"]?: string };
 export type SubnetAttr = "id" | "vpcId" | "vpcCidr" | "routeTableId";
-export type AwsAttr = "account" | "partition" | "dnsSuffix" | "region";
+export type AwsAttr = "account" | "partition" | "dnsSuffix" | "region" | "caller";
 
 /** What a reference stands for. Each type has its maker below. */
 type Meaning =
@@ -43,6 +43,8 @@ const SUBNET = "existing-subnet ";
 
 // What stands in for a fact offline. An export turns each into its own engine's lookup.
 export const ACCOUNT_REF = ref("aws", "account");
+/** The ARN of whoever deploys an export. */
+export const CALLER_REF = ref("aws", "caller");
 export const PARTITION_REF = ref("aws", "partition");
 export const DNS_SUFFIX_REF = ref("aws", "dnsSuffix");
 /** Number `index` among the region's zones that EKS accepts and that the file does not name. */

@@ -10,6 +10,7 @@ import type { Config } from "../config/spec.ts";
 import { type Dict, filterKeys } from "../core/data.ts";
 import { type Details, type Finding, finding, hasError } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
+import { entriesFor } from "../export/entries.ts";
 import type { Source } from "../export/exported.ts";
 import { factsOf } from "../model/facts.ts";
 import { isNodeGroup } from "../model/kinds.ts";
@@ -54,7 +55,12 @@ export function awaited(resources: readonly Resource[]): Resource[] {
   return resources.map(({ afterStart = [], ...want }) => {
     const nodes = late.has(want.key) ? resources.filter((it) => it.afterStart?.includes(want.key)) : [];
     const after = [...(want.after ?? []), ...afterStart.filter((key) => !late.has(key)), ...nodes.map((it) => it.key)];
-    return { ...want, after, noWait: want.noWait && late.has(want.key) && hasNowhereToRun(resources, want.name) };
+    const entries = entriesFor(want as Resource, resources);
+    return {
+      ...want,
+      after: [...after, ...entries],
+      noWait: want.noWait && late.has(want.key) && hasNowhereToRun(resources, want.name),
+    };
   });
 }
 

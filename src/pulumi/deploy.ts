@@ -35,7 +35,8 @@ type Invoke = (args: object, options: pulumi.InvokeOptions) => unknown;
 const at = (root: unknown, names: readonly string[]): unknown =>
   names.reduce((value, name) => (value as Record<string, unknown> | undefined)?.[name], root);
 
-function compute(call: FunctionCall): string {
+function compute(call: FunctionCall): string | boolean {
+  if (call.name === "lacks") return !new RegExp(call.pattern).test(call.value.toLowerCase());
   if (call.name === "json") return JSON.stringify(call.value);
   if (call.name === "base64") return Buffer.from(call.value).toString("base64");
   return formatCidr(subnetOf(must(parseCidr(call.value), "an IPv6 block"), 64, call.index));

@@ -9,6 +9,7 @@ import { stackOutputs } from "../../src/api/index.ts";
 import { nameInArn } from "../../src/core/arn.ts";
 import { executionRole } from "../../src/export/cloudformation/resource-type.ts";
 import { allTemplates, exported } from "../export/cloudformation-support.ts";
+import { entryFor, withEntries } from "../export/entries.ts";
 import { launch } from "../support/cli.ts";
 import { caseText, clusterFile, configOf, firewallFile, REGION } from "../support/world.ts";
 import { startMoto } from "./support/moto.ts";
@@ -20,6 +21,8 @@ test("cfn-lint has no error or warning for any template", async () => {
   files.push(["role.json", JSON.stringify(executionRole("Acme::EKS::Cluster"))]);
   const pinned = clusterFile({ metadata: { annotations: { "keelson/account": "012345678901" } } });
   files.push(["pinned.json", (await exported(pinned)).text]);
+  const administered = withEntries(entryFor("arn:aws:iam::111122223333:role/deploy"));
+  files.push(["administered.json", (await exported(administered)).text]);
   // One bad template shows that the linter really ran.
   files.push([
     "control.json",
@@ -94,6 +97,17 @@ describe("on moto's CloudFormation", () => {
     expect(groups.length).toBeGreaterThan(1);
     expect(groups.every((it) => it.VpcId === VpcId)).toBe(true);
     expect(groups.flatMap((it) => it.IpPermissions.map((rule) => rule.FromPort))).toContain(10250);
+  });
+
+  test("another stack imports a node role under eksctl's name", async () => {
+    const { stack, outputs } = await deployed(clusterFile({ nodeGroups: [{ name: "ng-1" }] }), "node-identity:ng-1");
+    const names = ["InstanceRoleARN", "InstanceProfileARN"];
+    const { Exports } = await client(CloudFormation).listExports({});
+    expect(Exports).toEqual(
+      expect.arrayContaining(
+        names.map((it) => expect.objectContaining({ Name: `${stack}::${it}`, Value: outputs[it] })),
+      ),
+    );
   });
 
   test("the IAM part deploys, and a missing output is an error", async () => {

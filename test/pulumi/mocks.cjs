@@ -21,7 +21,7 @@ const COMPUTED = {
 const ANSWERS = {
   getAddonVersion: { version: "v9.9.9-eksbuild.1" },
   getAvailabilityZones: { names: ["zone-a", "zone-b", "zone-c"] },
-  getCallerIdentity: { accountId: "111122223333" },
+  getCallerIdentity: { accountId: "111122223333", arn: "arn:aws:sts::111122223333:assumed-role/Deploy/ci" },
   getInstanceProfile: { roleArn: "arn:looked-up", roleName: "looked-up" },
   getParameter: { insecureValue: "ami-newest" },
   getSubnet: { vpcId: "vpc-looked-up" },

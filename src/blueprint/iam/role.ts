@@ -1,5 +1,5 @@
 import { nameInArn, partitionOf } from "../../core/arn.ts";
-import { type Dict, digest } from "../../core/data.ts";
+import { type Dict, digest, memoised } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import { type Policy, policyOf, statementsOf } from "../../core/policy.ts";
 import { INLINE_LIMIT, inlineSize, roleDescription, withoutPath } from "../../model/kinds/iam.ts";
@@ -57,12 +57,30 @@ export function generatedName(owner: Owner, purpose: string, ...more: readonly s
   return `${readable.slice(0, NAME_LIMIT - DIGEST_LENGTH - 1)}-${suffix}`;
 }
 
+/** The names that the file gives to roles, in lower case. */
+const namesIn = memoised(({ managedNodeGroups, nodeGroups, iam, addons }: Context["spec"]) => {
+  const accounts = [
+    ...iam.serviceAccounts,
+    ...iam.podIdentityAssociations,
+    ...addons.flatMap((it) => it.podIdentityAssociations ?? []),
+  ];
+  const names = [
+    ...[...managedNodeGroups, ...nodeGroups].map((it) => it.iam.instanceRoleName),
+    ...accounts.map((it) => it.roleName),
+  ];
+  return new Set(names.map((it) => it?.toLowerCase()));
+});
+
 function placeOf(ctx: Context, key: string, { purpose, name: fixed }: RoleRequest) {
   const { owner, facts } = ctx;
   const name = fixed ?? generatedName(owner, purpose);
+  // A role goes where the file puts its name, and then no longer serves what it was made for.
+  const isGivenAway = (it: string) => namesIn(ctx.spec).has(it.toLowerCase());
   const ours = facts.keyed("role", key).filter((it) => it.ownership === "ours");
-  const named = ours.find((it) => it.props.name.toLowerCase() === name.toLowerCase());
-  const live = named ?? (fixed ? undefined : ours[0]);
+  const named = (fixed ? facts.all("role") : ours).find(
+    (it) => it.ownership === "ours" && it.props.name.toLowerCase() === name.toLowerCase(),
+  );
+  const live = named ?? (fixed ? undefined : ours.find((it) => !isGivenAway(it.props.name)));
   // People write the ARN of a role that they name into other files, and expect no path in it.
   // aws-auth matches no ARN that has one, and EKS does not promise to strip it from the rows that it writes.
   const inAwsAuth = modeOf(ctx) === "CONFIG_MAP" && /^(node\/|fargate$)/.test(purpose);

@@ -153,7 +153,7 @@ export function security(ctx: Context, network: Network): Security {
     ),
   ];
   const rules = distinctRules(
-    compile(flows).filter((it) => !isEksOwnRule(it.props)),
+    compile(flows, ctx.spec.metadata.tags).filter((it) => !isEksOwnRule(it.props)),
     ctx.facts,
   );
   for (const it of missingGroups(supplied, ctx.facts)) ctx.report(it.id, it);
@@ -179,6 +179,6 @@ export function endpointGroup(ctx: Context, vpcId: string, cidrs: readonly strin
     description: "The VPC endpoints of the cluster",
     egress: "listed",
   });
-  const rules = compile([flowOf(cidrs.map(cidrEnd), [group], tcp(443), "AWS APIs")]);
+  const rules = compile([flowOf(cidrs.map(cidrEnd), [group], tcp(443), "AWS APIs")], ctx.spec.metadata.tags);
   return { id: group.peer.value, resources: [group.resource, ...rules] };
 }

@@ -93,7 +93,7 @@ export const listedFlows = (allow: readonly FlowSpec[], groupsOf: GroupsOf): Flo
   }));
 
 /** One rule for each peer, as AWS stores them. Of the flows that give the same rule, the first describes it. */
-export function compile(flows: readonly Flow[]): Wanted<"rule">[] {
+export function compile(flows: readonly Flow[], tags: Dict = {}): Wanted<"rule">[] {
   const rules = new Map<string, Wanted<"rule">>();
 
   function add(group: End, direction: Rule["direction"], other: End, { traffic, why, origin, path }: Flow) {
@@ -106,7 +106,7 @@ export function compile(flows: readonly Flow[]): Wanted<"rule">[] {
       const ports = it.fromPort === undefined ? [] : [`${it.fromPort}-${it.toPort}`];
       const key = keyOf("rule", [group.label, direction, it.protocol, ...ports, other.label].join("/"));
       const name = `${group.label}: ${showRule(props, other.label)}`;
-      rules.set(identity, { kind: "rule", key, name, props, tags: {}, origin, path });
+      rules.set(identity, { kind: "rule", key, name, props, tags, origin, path });
     }
   }
 

@@ -36,18 +36,17 @@ function groupsOf(spec: FirewallSpec, dualStack: boolean): OwnGroup[] {
   });
 }
 
-function draw(spec: FirewallSpec, dualStack: boolean) {
+function draw(spec: FirewallSpec, dualStack: boolean, ruleTags?: Dict) {
   const profile = PROFILES[spec.profile];
   const groups = groupsOf(spec, dualStack);
   const ends = new Map<string, End>(groups.map((it) => [it.label, it]));
   if (spec.cluster) ends.set("controlplane", suppliedGroup(spec.cluster.securityGroupId, "controlplane"));
   const named = (role: string) => [must(ends.get(role), `the role ${role}`)];
   const rows = [...profile.rows, ...overlayRows(profile, spec.cni ?? profile.cni)];
-  const rules = compile([
-    ...flowsOf(rows, named, spec.sources),
-    ...openEgress(groups),
-    ...listedFlows(spec.allow, named),
-  ]);
+  const rules = compile(
+    [...flowsOf(rows, named, spec.sources), ...openEgress(groups), ...listedFlows(spec.allow, named)],
+    ruleTags,
+  );
   const clusterIngressRule = rules.find(
     ({ props }) => props.groupId === spec.cluster?.securityGroupId && props.direction === "ingress",
   );
@@ -108,7 +107,7 @@ function keptNames(spec: FirewallSpec, groups: readonly Wanted<"securityGroup">[
 /** The groups and rules of a `ClusterFirewall` that stands alone. */
 export function firewallGraph(spec: FirewallSpec, facts: Facts): Graph {
   const dualStack = facts.get("dualStack", must(spec.vpcId, "the VPC of a firewall that stands alone"));
-  const { groups, rules, clusterIngressRule } = draw(spec, dualStack ?? false);
+  const { groups, rules, clusterIngressRule } = draw(spec, dualStack ?? false, spec.metadata.tags);
   const supplied = spec.cluster
     ? [{ id: spec.cluster.securityGroupId, path: ["firewall", "cluster", "securityGroupId"] }]
     : [];

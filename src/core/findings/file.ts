@@ -40,6 +40,7 @@ export const EXPORTS = {
   "export-left-out": lastingWarning(
     "The other engine cannot express it, as with Kubernetes objects, or would wait in vain for an add-on with no nodes",
   ),
+  "export-access-entry": lastingNote("An access entry that EKS makes by itself could collide with one in the file"),
   "export-needs-value": lastingWarning("The SSH public key cannot be read, so it is a variable"),
   "export-newer-provider": lastingWarning("A setting needs a newer AWS provider than the tested one"),
   "template-leaves-out": lastingWarning(

@@ -2,6 +2,7 @@ import { canonical, some, when } from "../../core/data.ts";
 import type { Cluster } from "../../model/kinds/cluster.ts";
 import { ref } from "../../model/ref.ts";
 import { IDLE_ADDON_FIX } from "../shared.ts";
+import { CREATOR_ADMIN } from "./creator.ts";
 import { filled, literalJson, type Mapping, pairs, piece } from "./piece.ts";
 
 const NO_PROPERTY = {
@@ -43,7 +44,7 @@ export const cluster: Mapping<"cluster"> = ({ key, props }, { leaveOut, statesSe
     },
     AccessConfig: filled({
       AuthenticationMode: props.authenticationMode,
-      BootstrapClusterCreatorAdminPermissions: props.creatorAdmin,
+      BootstrapClusterCreatorAdminPermissions: props.creatorAdmin && { Ref: CREATOR_ADMIN },
     }),
     BootstrapSelfManagedAddons: props.selfManagedAddons,
     Logging: when(props.logTypes.length, {

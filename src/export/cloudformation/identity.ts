@@ -4,7 +4,7 @@ import type { Policy } from "../../core/policy.ts";
 import type { Role } from "../../model/kinds/iam.ts";
 import { hasRef, REGION_REF } from "../../model/ref.ts";
 import { keyOf } from "../../model/resource.ts";
-import { roleName } from "../shared.ts";
+import { AUTO_MODE_ROLE, roleName } from "../shared.ts";
 import { inAnyPartition, jsonText, type Mapping, pairs, piece } from "./piece.ts";
 
 const hasOpenKey = (value: unknown): boolean =>
@@ -21,8 +21,8 @@ const inlineOf = (key: string, { inlinePolicies }: Role, region: string) =>
 
 export const role: Mapping<"role"> = ({ key, props }, { region }) => [
   piece("IAM::Role", {
-    // Only a role that the user named is at the root. Naming the others would take CAPABILITY_NAMED_IAM.
-    RoleName: when(props.path === "/", props.name),
+    // A role that the user named is at the root. Naming the others would take CAPABILITY_NAMED_IAM.
+    RoleName: when(props.path === "/" && key !== AUTO_MODE_ROLE, props.name),
     AssumeRolePolicyDocument: document(props.trust),
     PermissionsBoundary: props.boundary && inAnyPartition(props.boundary),
     ManagedPolicyArns: some([...new Set(props.managedPolicies.map(inAnyPartition))]),

@@ -2,11 +2,13 @@ import { groupBy, type JsonObject, some, stringsIn } from "../../core/data.ts";
 import { type Finding, finding } from "../../core/diagnostic.ts";
 import { refsIn } from "../../model/ref.ts";
 import { ofKind, type Resource } from "../../model/resource.ts";
+import { entryFindings } from "../entries.ts";
 import type { Capability, Exported, Source } from "../exported.ts";
 import { select } from "../select.ts";
+import { creatorFindings, creatorParameter } from "./creator.ts";
 import { logicalId } from "./names.ts";
 import { dependencies, type Placed } from "./order.ts";
-import { mapOutputs } from "./outputs.ts";
+import { exportOf, mapOutputs } from "./outputs.ts";
 import { filled, pairs } from "./piece.ts";
 import { resolver, serviceRange } from "./references.ts";
 import { called, existingFindings, limitFindings, pieceFindings } from "./review.ts";
@@ -78,6 +80,7 @@ export function cloudformation(source: Source, only?: string): Exported {
   const placed = groupBy(pieces, (it) => it.want.key);
   const made = resources.filter((it) => placed.has(it.key));
   const { resolve, parameters } = resolver(source, made, region);
+  Object.assign(parameters, creatorParameter(resources));
   const resolved = new Map(pieces.map((it) => [it.id, resolve(filled(it.properties))]));
   const waits = dependencies(resources, placed, resolved);
   const declared = pieces.map(({ id, type }) => [
@@ -86,7 +89,7 @@ export function cloudformation(source: Source, only?: string): Exported {
   ]);
   const values: Record<string, JsonObject> = {};
   mapOutputs(outputs, (output, value) => {
-    values[output] = { Value: resolve([value].flat().join()) };
+    values[output] = { Value: resolve([value].flat().join()), Export: exportOf(output) };
     return value;
   });
 
@@ -105,7 +108,13 @@ export function cloudformation(source: Source, only?: string): Exported {
   };
   return {
     files: { [`${only?.replace(/[^\w.-]/g, "_") ?? type}.json`]: text },
-    findings: [...findings, ...pieces.flatMap(pieceFindings), ...limitFindings(counts)],
+    findings: [
+      ...findings,
+      ...entryFindings({ ...source, resources }),
+      ...creatorFindings(resources),
+      ...pieces.flatMap(pieceFindings),
+      ...limitFindings(counts),
+    ],
     capability: capabilityOf(pieces),
   };
 }

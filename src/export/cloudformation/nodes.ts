@@ -69,6 +69,10 @@ const SUSPEND = "Run `aws autoscaling suspend-processes` once it is deployed.";
 export const nodegroup: Mapping<"nodegroup"> = ({ props, tags }, { leaveOut }) => {
   if (props.suspendedProcesses.length) leaveOut("asgSuspendProcesses", SUSPEND);
   if (pairs(props.scalingGroupTags)) leaveOut("propagateASGTags", "Tag its Auto Scaling group once it is deployed.");
+  // Instance tags are in the launch template, and CloudFormation refuses a new version of that beside any other change.
+  const sharesTags = hasRef(props.templateVersion);
+  if (sharesTags && filled(tags))
+    leaveOut("the tags", "Its nodes have them. To tag the group too, deploy with --tags.");
   const image = { AmiType: props.amiType, Version: props.version, ReleaseVersion: props.releaseVersion };
   const properties = {
     ClusterName: props.cluster,
@@ -84,7 +88,7 @@ export const nodegroup: Mapping<"nodegroup"> = ({ props, tags }, { leaveOut }) =
     Taints: withCapitals(some(eksTaints(props.taints))),
     UpdateConfig: withCapitals(props.updateConfig),
     NodeRepairConfig: withCapitals(props.repairConfig),
-    Tags: filled(tags),
+    Tags: when(!sharesTags, filled(tags)),
   };
   return [piece("EKS::Nodegroup", properties)];
 };

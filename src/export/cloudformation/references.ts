@@ -17,7 +17,7 @@ import {
 import { CLUSTER_KEY, ofKind, type Part, type Resource } from "../../model/resource.ts";
 import { logicalId, namer } from "./names.ts";
 
-const PSEUDO: Readonly<Record<AwsAttr, string>> = {
+const PSEUDO: Readonly<Partial<Record<AwsAttr, string>>> = {
   account: "AWS::AccountId",
   partition: "AWS::Partition",
   dnsSuffix: "AWS::URLSuffix",
@@ -130,7 +130,7 @@ export function resolver(whole: Required<Part>, made: readonly Resource[], regio
 
   function one(open: Ref): Json {
     const { key, attr } = open;
-    if (open.type === "aws") return { Ref: PSEUDO[open.attr] };
+    if (open.type === "aws") return { Ref: must(PSEUDO[open.attr], open.attr) };
     if (attr === "issuerHost") return { "Fn::Select": [1, { "Fn::Split": ["//", text(ref(key, "issuer"))] }] };
     if (key === CLUSTER_KEY && attr === "serviceCidr" && isIpv4)
       return serviceRange(whole.resources) ?? parameter(open);

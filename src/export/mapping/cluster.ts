@@ -1,9 +1,19 @@
+import { nameInArn } from "../../core/arn.ts";
 import { when } from "../../core/data.ts";
-import { latestAddonRef, ref } from "../../model/ref.ts";
+import { CALLER_REF, latestAddonRef, ref } from "../../model/ref.ts";
+import { inPlaceOfCreator } from "../entries.ts";
 import { IDLE_ADDON_FIX } from "../shared.ts";
-import { json, type Mapper, piece } from "./declaration.ts";
+import { json, lacks, type Mapper, piece } from "./declaration.ts";
 
-export const cluster: Mapper<"cluster"> = ({ props }) => {
+/** Matches what STS calls a session of that role, or that user. */
+function callerPattern(arn: string): string {
+  const [, , , , account, resource = ""] = arn.toLowerCase().split(":");
+  const name = nameInArn(resource).replace(/[.+]/g, "[$&]");
+  return resource.startsWith("role/") ? `:${account}:assumed-role/${name}/` : `:${account}:user/(.*/)?${name}$`;
+}
+
+export const cluster: Mapper<"cluster"> = ({ props }, { have, resources }) => {
+  const declared = have ? [] : inPlaceOfCreator(resources);
   const { autoMode, secretsKeyArn: keyArn } = props;
   // EKS takes compute, storage and load balancing only together.
   const withAutoMode = when(autoMode, { enabled: true });
@@ -30,7 +40,9 @@ export const cluster: Mapper<"cluster"> = ({ props }) => {
     },
     accessConfig: {
       authenticationMode: props.authenticationMode,
-      bootstrapClusterCreatorAdminPermissions: props.creatorAdmin,
+      bootstrapClusterCreatorAdminPermissions: declared.length
+        ? lacks(CALLER_REF, declared.map(callerPattern).join("|"))
+        : props.creatorAdmin,
     },
     encryptionConfig: keyArn ? { resources: ["secrets"], provider: { keyArn } } : undefined,
     computeConfig: autoMode && { enabled: true, nodePools: [...autoMode.nodePools], nodeRoleArn: autoMode.nodeRoleArn },

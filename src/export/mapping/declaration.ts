@@ -13,7 +13,7 @@ import type * as vpc from "@pulumi/aws/vpc/index.js";
 import { isRecord, type Json } from "../../core/data.ts";
 import type { FindingId } from "../../core/diagnostic.ts";
 import type { Kind } from "../../model/kinds.ts";
-import type { Found, Wanted } from "../../model/resource.ts";
+import type { Found, Resource, Wanted } from "../../model/resource.ts";
 
 /** By the path to the class, or to the function of a lookup, in `@pulumi/aws`. */
 interface Args {
@@ -95,15 +95,19 @@ export interface Piece {
 // A reserved character, so that no user's map can be taken for a call.
 const CALL = "\uFDD1";
 
-/** Text that the engine must compute, since it may hold references. */
+/** A value that the engine must compute, since it may hold references. */
 export type FunctionCall =
   | { readonly name: "json"; readonly value: Json }
   | { readonly name: "base64"; readonly value: string }
+  | { readonly name: "lacks"; readonly value: string; readonly pattern: string }
   | { readonly name: "ipv6Subnet"; readonly value: string; readonly index: number };
 
 export const call = (it: FunctionCall): string => ({ [CALL]: it }) as unknown as string;
 export const callIn = (value: unknown) => (isRecord(value) ? (value[CALL] as FunctionCall | undefined) : undefined);
 export const json = (value: Json): string => call({ name: "json", value });
+
+/** True unless `value`, in lower case, matches the regular expression. */
+export const lacks = (value: string, pattern: string) => call({ name: "lacks", value, pattern }) as unknown as boolean;
 
 export function pruned(value: unknown): unknown {
   if (Array.isArray(value)) return value.length ? value.map(pruned) : undefined;
@@ -122,6 +126,7 @@ export const piece = <T extends Type>(type: T, args: Args[T], more: Omit<Piece, 
 
 export interface MapperContext<K extends Kind> {
   readonly have?: Found<K>;
+  readonly resources: readonly Resource[];
   /** Says that the export falls short of the file here. */
   warn(id: FindingId, message: string, fix: string): void;
 }

@@ -1,7 +1,7 @@
 import { nameInArn } from "../../core/arn.ts";
 import { when } from "../../core/data.ts";
 import { ref } from "../../model/ref.ts";
-import { roleName } from "../shared.ts";
+import { AUTO_MODE_ROLE, roleName } from "../shared.ts";
 import { json, type Mapper, piece } from "./declaration.ts";
 
 export const role: Mapper<"role"> = ({ key, props }) => [
@@ -14,7 +14,12 @@ export const role: Mapper<"role"> = ({ key, props }) => [
       permissionsBoundary: props.boundary,
       assumeRolePolicy: json(props.trust),
     },
-    { importId: props.name },
+    {
+      importId: props.name,
+      ignore: [
+        key === AUTO_MODE_ROLE && { paths: ["path"], why: "A new ARN for this role would replace the cluster." },
+      ],
+    },
   ),
   ...props.managedPolicies.map((policyArn) =>
     piece(

@@ -6,6 +6,7 @@ import type { Area } from "../../model/kind-info.ts";
 import { infoOf, type Kind } from "../../model/kinds.ts";
 import { type Ref, ref, refsIn, resolveRefs, showRefs } from "../../model/ref.ts";
 import { attrOf, nameInKey, type Resource } from "../../model/resource.ts";
+import { entryFindings } from "../entries.ts";
 import type { Source } from "../exported.ts";
 import { OBSERVED_ONLY } from "../shared.ts";
 import { pathOf } from "./attributes.ts";
@@ -97,7 +98,7 @@ function piecesOf(want: Resource, source: Source, findings: Finding[]): Named[] 
   const warn = (id: FindingId, message: string, fix: string) =>
     void findings.push(finding(id, { message, fix, path: want.path }));
   const mapper = MAPPERS[want.kind] as unknown as (want: Resource, ctx: object) => readonly Piece[];
-  const pieces = mapper(want, { have: source.existing.get(want.key), warn });
+  const pieces = mapper(want, { have: source.existing.get(want.key), resources: source.resources, warn });
   const tags = (pieces[0]?.args.tags ?? pruned(want.tags)) as object | undefined;
   return pieces.map((piece, index) => ({
     id: index ? `${want.key} ${digest(`${piece.type} ${piece.importId}`, 16)}` : want.key,
@@ -108,7 +109,7 @@ function piecesOf(want: Resource, source: Source, findings: Finding[]): Named[] 
 }
 
 export function programOf(source: Source): Program {
-  const findings: Finding[] = [];
+  const findings = entryFindings(source);
   const byKey = new Map(source.resources.map((want) => [want.key, piecesOf(want, source, findings)]));
   const lookups = new Map<string, Named>();
 

@@ -41,6 +41,7 @@ function existingSubnet({ key, attr, subnet }: Ref<"subnet">): Lookup {
 
 const AWS_FACTS = new Map<AwsAttr, Lookup>([
   ["account", { piece: piece("getCallerIdentity", {}), name: "current", path: "accountId" }],
+  ["caller", { piece: piece("getCallerIdentity", {}), name: "current", path: "arn" }],
   ["partition", { piece: piece("getPartition", {}), name: "current", path: "partition" }],
   ["dnsSuffix", { piece: piece("getPartition", {}), name: "current", path: "dnsSuffix" }],
 ]);

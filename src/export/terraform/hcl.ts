@@ -114,6 +114,7 @@ export function expression(value: unknown, spell: Spell): string {
   const call = callIn(value);
   if (call?.name === "json") return `jsonencode(${expression(call.value, spell)})`;
   if (call?.name === "base64") return `base64encode(${heredoc(call.value, spell)})`;
+  if (call?.name === "lacks") return `!can(regex(${quoted(call.pattern)}, lower(${string(call.value, spell)})))`;
   if (call?.name === "ipv6Subnet") return `cidrsubnet(${string(call.value, spell)}, 8, ${call.index})`;
 
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);

@@ -105,7 +105,7 @@ type Kind = readonly [asked: (input: Request) => readonly unknown[], plan: Plann
 const plain = (type: Eks.UpdateType, ms: number, ...fields: (keyof Request & keyof ClusterView)[]): Kind => [
   (input) => fields.map((field) => input[field]),
   (input, { view }) => {
-    checkComponents(input);
+    checkComponents(input, view);
     const changed = fields.filter((field) => input[field] !== undefined && !same(input[field], view[field]));
     if (!changed.length) invalid(`No changes needed for the ${fields[0]} provided`);
     return change(type, ms, Object.fromEntries(changed.map((field) => [field, input[field]])));
