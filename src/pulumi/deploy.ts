@@ -1,10 +1,10 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { formatCidr, parseCidr, subnetOf } from "../core/cidr.ts";
+import { dnsAddressIn, formatCidr, parseCidr, subnetOf } from "../core/cidr.ts";
 import { isRecord } from "../core/data.ts";
 import { KeelsonError, must } from "../core/error.ts";
 import { inOrder } from "../engine/order.ts";
-import { WITHOUT_SCHEME } from "../export/mapping/attributes.ts";
+import { barePath, DNS_ADDRESS } from "../export/mapping/attributes.ts";
 import { callIn, type FunctionCall, isLookup } from "../export/mapping/declaration.ts";
 import type { Declaration, Program } from "../export/mapping/index.ts";
 import { hasRef, type Ref, refsIn, resolveRefs } from "../model/ref.ts";
@@ -64,10 +64,11 @@ export function deploy(
   const made = new Map<string, unknown>();
 
   function outputOf({ key, attr }: Ref): pulumi.Output<unknown> {
-    const path = attr.replace(WITHOUT_SCHEME, "");
+    const path = barePath(attr);
     const names = path.match(/\w+/g) ?? [];
     return pulumi.all([at(made.get(key), names.slice(0, 1))]).apply(([first]) => {
       const value = at(first, names.slice(1));
+      if (attr.endsWith(DNS_ADDRESS)) return must(dnsAddressIn(String(value)), path);
       if (path !== attr) return String(must(value, path)).replace(/^https:\/\//, "");
       // A template's version is a number where it is read, and text where it is used.
       return typeof value === "number" ? String(value) : value;

@@ -1,6 +1,7 @@
 // Groups that AWS accepts, and whose nodes would then not launch, not join or not work.
+import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { adopt } from "../../src/api/index.ts";
+import { adopt, exportConfig } from "../../src/api/index.ts";
 import { MINUTE } from "../../src/core/clock.ts";
 import { buildLikeEksctl, EKSCTL_FILE } from "../adoption/eksctl.ts";
 import { seedImage, seedVpc } from "../support/existing.ts";
@@ -70,6 +71,47 @@ test("nodes with several interfaces that reach a public subnet all the same do n
   });
   await it.sandbox.clock.sleep(MINUTE);
   expect([(await it.instances()).length, (await it.kubernetes("nodes")).length]).toEqual([3, 2]);
+});
+
+describe("the DNS address of Bottlerocket nodes that join by themselves", () => {
+  const file = (more, group = {}) => ({ ...selfManaged({ amiFamily: "Bottlerocket", ...group }), ...more });
+  const ipv6 = {
+    kubernetesNetworkConfig: { ipFamily: "IPv6" },
+    iam: { withOIDC: true },
+    addons: ["vpc-cni", "coredns", "kube-proxy"].map((name) => ({ name })),
+    nodeGroups: [],
+    managedNodeGroups: [{ name: "web", amiFamily: "Bottlerocket", ami: "ami-0eeeeeeeeeeeeee01" }],
+  };
+
+  test.each([
+    [{}, /^172\.20\.0\.10$/],
+    [{ kubernetesNetworkConfig: { serviceIPv4CIDR: "10.77.16.0/20" } }, /^10\.77\.16\.10$/],
+    [ipv6, /^fd[\da-f:]+::a$/],
+  ])("with %j is %s", async (more, address) => {
+    const it = nodesWorld();
+    await seedImage(it.sandbox, { region: REGION, id: ipv6.managedNodeGroups[0].ami });
+    await it.apply(file(more));
+    const asked = { LaunchTemplateName: "keelson.demo.web", Versions: ["$Latest"] };
+    const [{ LaunchTemplateData }] = (await it.aws("ec2:DescribeLaunchTemplateVersions", asked)).LaunchTemplateVersions;
+    expect(parseToml(atob(LaunchTemplateData.UserData)).settings.kubernetes["cluster-dns-ip"]).toMatch(address);
+  });
+
+  test.each([
+    { clusterDNS: "169.254.20.10" },
+    { bottlerocket: { settings: { kubernetes: { "cluster-dns-ip": "169.254.20.10" } } } },
+  ])("gives way to %j", (group) => {
+    const { settings } = parseToml(drawn(file({}, group)).launchTemplate.userData);
+    expect(settings.kubernetes["cluster-dns-ip"]).toBe("169.254.20.10");
+  });
+
+  test.each([
+    ["terraform", {}, /cidrhost\(aws_eks_cluster\S+service_ipv4_cidr, 10\)/],
+    ["terraform", ipv6, /cidrhost\(aws_eks_cluster\S+service_ipv6_cidr, 10\)/],
+    ["cloudformation", {}, /10\.100\.0\.10/],
+    ["cloudformation", ipv6, /ServiceIpv6Cidr/],
+  ])("is in the %s export with %j", async (format, more, address) => {
+    expect(Object.values((await exportConfig(configOf(file(more)), { format })).files).join()).toMatch(address);
+  });
 });
 
 describe("an image that is withdrawn", () => {

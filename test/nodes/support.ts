@@ -18,6 +18,7 @@ export const CLUSTER = {
   endpoint: "https://ABC.gr7.us-west-2.eks.amazonaws.com",
   certificateAuthority: "LS0tLS1CRUdJTg+/==",
   serviceCidr: "10.100.0.0/16",
+  dnsAddress: "10.100.0.10",
 };
 
 /** The offline graph's props by kind, with the cluster's values filled in. */

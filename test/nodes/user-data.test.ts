@@ -117,6 +117,7 @@ test("Bottlerocket: the user's settings and ours, with dotted keys kept whole", 
     kubernetes: {
       "cpu-manager-policy": "static",
       "cluster-name": "demo",
+      "cluster-dns-ip": "10.100.0.10",
       "api-server": CLUSTER.endpoint,
       "cluster-certificate": CLUSTER.certificateAuthority,
       "max-pods": 20,

@@ -21,7 +21,7 @@ const NOTHING = { Nothing: { Type: "AWS::CloudFormation::WaitConditionHandle" } 
 const statesServiceRange = (resources: readonly Resource[]) =>
   ofKind(resources, "cluster")[0]?.props.ipFamily === "ipv4" &&
   (serviceRange(resources) !== undefined ||
-    refsIn(ofKind(resources, "launchTemplate")).some((it) => it.attr === "serviceCidr"));
+    refsIn(ofKind(resources, "launchTemplate")).some((it) => ["serviceCidr", "dnsAddress"].includes(it.attr)));
 
 function place(resources: readonly Resource[], source: Source, findings: Finding[]): Placed[] {
   const published = stringsIn(source.outputs);

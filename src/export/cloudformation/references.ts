@@ -1,6 +1,6 @@
 // Turns references into intrinsic functions, and those that leave the template into parameters.
 import { nameInArn } from "../../core/arn.ts";
-import { overlaps, parseCidr } from "../../core/cidr.ts";
+import { dnsAddressIn, overlaps, parseCidr } from "../../core/cidr.ts";
 import { type Dict, isRecord, type Json, type JsonObject } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
 import { infoOf, type Kind } from "../../model/kinds.ts";
@@ -128,10 +128,20 @@ export function resolver(whole: Required<Part>, made: readonly Resource[], regio
     return { Ref: name };
   }
 
+  /** A service range is at least a /24, and an IPv6 one ends in `::`. */
+  function dnsAddress(range: Json): Json {
+    if (typeof range === "string") return must(dnsAddressIn(range), "a service range");
+    const piece = (at: number, mark: string) => ({ "Fn::Select": [at, { "Fn::Split": [mark, range] }] });
+    return {
+      "Fn::Join": isIpv4 ? [".", [...[0, 1, 2].map((at) => piece(at, ".")), "10"]] : ["", [piece(0, "/"), "a"]],
+    };
+  }
+
   function one(open: Ref): Json {
     const { key, attr } = open;
     if (open.type === "aws") return { Ref: must(PSEUDO[open.attr], open.attr) };
     if (attr === "issuerHost") return { "Fn::Select": [1, { "Fn::Split": ["//", text(ref(key, "issuer"))] }] };
+    if (attr === "dnsAddress") return dnsAddress(text(ref(key, "serviceCidr")));
     if (key === CLUSTER_KEY && attr === "serviceCidr" && isIpv4)
       return serviceRange(whole.resources) ?? parameter(open);
     const target = inside.get(key);

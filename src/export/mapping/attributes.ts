@@ -3,6 +3,12 @@ import type { Resource } from "../../model/resource.ts";
 /** After a path: the value is a URL, and its scheme is not wanted. */
 export const WITHOUT_SCHEME = " without scheme";
 
+/** After a path: the value is the service range, and the address of the cluster's DNS is wanted. */
+export const DNS_ADDRESS = " dns address";
+
+/** A path without what may follow it. */
+export const barePath = (attr: string): string => attr.replace(WITHOUT_SCHEME, "").replace(DNS_ADDRESS, "");
+
 const ISSUER = "identities[0].oidcs[0].issuer";
 
 /** Where the provider keeps an attribute, if not under keelson's name for it. */
@@ -30,5 +36,6 @@ export function pathOf(want: Resource, attr: string): string {
   if (want.kind === "cluster" && attr === "serviceCidr") {
     return `kubernetesNetworkConfig.${want.props.ipFamily === "ipv6" ? "serviceIpv6Cidr" : "serviceIpv4Cidr"}`;
   }
+  if (attr === "dnsAddress") return `${pathOf(want, "serviceCidr")}${DNS_ADDRESS}`;
   return PATHS[`${want.kind}.${attr}`] ?? attr;
 }

@@ -1,7 +1,7 @@
 import { isRecord } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
 import { ref } from "../../model/ref.ts";
-import { WITHOUT_SCHEME } from "../mapping/attributes.ts";
+import { barePath, DNS_ADDRESS } from "../mapping/attributes.ts";
 import { callIn, isLookup } from "../mapping/declaration.ts";
 import type { Declaration } from "../mapping/index.ts";
 import { block, comment, expression, type Item, type Spell } from "./hcl.ts";
@@ -10,8 +10,9 @@ import { addressOf, argumentName, blockName, MAPS, pathName, typeName } from "./
 export function speller(declarations: readonly Declaration[]): Spell {
   const addresses = new Map(declarations.map((it) => [it.id, addressOf(it)]));
   return ({ key, attr }) => {
-    const path = attr.replace(WITHOUT_SCHEME, "");
+    const path = barePath(attr);
     const value = `${must(addresses.get(key), key)}${path && `.${pathName(path)}`}`;
+    if (attr.endsWith(DNS_ADDRESS)) return `cidrhost(${value}, 10)`;
     return path === attr ? value : `trimprefix(${value}, "https://")`;
   };
 }

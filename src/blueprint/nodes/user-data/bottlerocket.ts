@@ -34,6 +34,10 @@ export function bottlerocketUserData(node: NodeBootstrap): string | undefined {
   const { enableAdminContainer: enabled, bottlerocketSettings: written } = node;
   const admin = enabled === undefined ? {} : { "host-containers": { admin: { enabled } } };
   const kubernetes = kubernetesSettings(node);
-  const settings = tidy(merged(merged(admin, written), Object.keys(kubernetes).length ? { kubernetes } : {}));
+  // Without it a node asks EKS, which a private cluster may not reach, and then guesses. It decides the IP family too.
+  const dns = node.cluster ? { kubernetes: { "cluster-dns-ip": node.cluster.dnsAddress } } : {};
+  const settings = tidy(
+    merged(merged({ ...admin, ...dns }, written), Object.keys(kubernetes).length ? { kubernetes } : {}),
+  );
   return Object.keys(settings as object).length ? stringify({ settings }) : undefined;
 }

@@ -59,7 +59,12 @@ function checkFields(group: Group, { family, id }: Image): void {
 const MOST_BYTES = 16_384;
 
 /** The usual lengths, for a cluster that does not exist yet. */
-const USUAL_LENGTH: Readonly<Record<string, number>> = { certificateAuthority: 1500, endpoint: 90, serviceCidr: 20 };
+const USUAL_LENGTH: Readonly<Record<string, number>> = {
+  certificateAuthority: 1500,
+  endpoint: 90,
+  serviceCidr: 20,
+  dnsAddress: 20,
+};
 
 function checkSize(group: Group, text: string): void {
   const filled = resolveRefs(settled(group.ctx.facts, text), ({ attr }) => "x".repeat(USUAL_LENGTH[attr] ?? 0));
@@ -88,6 +93,7 @@ export function userDataOf({ system, joins, ...node }: Settings["userData"], nam
     endpoint: clusterRef("endpoint"),
     certificateAuthority: clusterRef("certificateAuthority"),
     serviceCidr: clusterRef("serviceCidr"),
+    dnsAddress: clusterRef("dnsAddress"),
   };
   const labels = withGroupLabels(node.labels, names.cluster, names.group);
   return RENDERERS[system]({ ...node, labels, cluster: joins ? cluster : undefined });

@@ -6,6 +6,7 @@ export interface Joining {
   readonly endpoint: string;
   readonly certificateAuthority: string;
   readonly serviceCidr: string;
+  readonly dnsAddress: string;
 }
 
 /** All that user data is made from. */
