@@ -26,6 +26,11 @@ test.each([
   await it.expectSettled(file(valid));
 });
 
+test.each(["127.0.0.1/32", "169.254.1.0/24", "100.64.0.0/16"])("%s is no public address to admit", async (block) => {
+  const vpc = { clusterEndpoints: { privateAccess: true }, publicAccessCIDRs: [block] };
+  expect(await said(clusterFile({ vpc }))).toEqual([expect.stringMatching(/for local use/)]);
+});
+
 test("a remote network may not overlap the default block of a new VPC", async () => {
   const hybrid = (block) =>
     clusterFile({ remoteNetworkConfig: { vpcGatewayID: "tgw-1", remoteNodeNetworks: [{ cidrs: [block] }] } });

@@ -39,6 +39,7 @@ function tagRoom(wanted: readonly Resource[], facts: Facts): Finding[] {
 const REMOTE = ["remoteNetworkConfig"];
 const SERVICES = ["kubernetesNetworkConfig", "serviceIPv4CIDR"];
 const FOR_DOCUMENTATION = ["192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24"];
+const NOT_PUBLIC = [...FOR_DOCUMENTATION, "127.0.0.0/8", "169.254.0.0/16", "100.64.0.0/10"];
 
 /** The IPv4 blocks of the cluster's VPC, whether that is ours or the user's. */
 function vpcBlocks(wanted: readonly Resource[], [subnetId = ""]: readonly string[], facts: Facts): string[] {
@@ -55,10 +56,10 @@ function clusterBlocks(wanted: readonly Resource[], facts: Facts): Finding[] {
   const held = live ? [live.props.publicCidrs ?? [], live.props.remoteNodeCidrs, live.props.remotePodCidrs].flat() : [];
   const added = (blocks: readonly string[]) => blocks.filter((it) => !held.includes(it));
   const examples = added(publicAccess ? publicCidrs : [])
-    .filter((block) => FOR_DOCUMENTATION.some((range) => relates(contains, range, block)))
+    .filter((block) => NOT_PUBLIC.some((range) => relates(contains, range, block)))
     .map((block) =>
       finding("invalid-value", {
-        message: `vpc.publicAccessCIDRs holds ${block}, which is reserved for examples, so EKS refuses it.`,
+        message: `vpc.publicAccessCIDRs holds ${block}, which is reserved for examples or for local use, so EKS refuses it.`,
         fix: "List the public addresses that you connect from.",
         path: ["vpc", "publicAccessCIDRs"],
       }),
