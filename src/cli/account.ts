@@ -72,7 +72,7 @@ export async function inAccount<T>(
     import("../sandbox/assume/index.ts"),
   ]);
   const assumer = createAssumer((made) => print(err.paint(`Assumed to exist: ${summaryOf(made)}.`, "magenta")));
-  const backend = openSandbox(sandboxFile(), { assumer });
+  const backend = openSandbox(sandboxFile(), { assumer, insideVpc: !process.env.KEELSON_SANDBOX_OUTSIDE_VPC });
   err.print(
     err.paint(
       `Sandbox: a model of AWS, kept in ${sandboxFile()}. No account is touched, and time runs fast.`,

@@ -6,10 +6,13 @@ const folder = useCli();
 const vpc = { clusterEndpoints: { publicAccess: false, privateAccess: true } };
 
 test("plan, apply and scale each take --ignore-budgets to get past a Kubernetes API that is out of reach", async () => {
-  const { run } = folder({
-    "three.yaml": { ...managed({ desiredCapacity: 3 }), vpc },
-    "two.yaml": { ...managed({ maxSize: 2 }), vpc },
-  });
+  const { run } = folder(
+    {
+      "three.yaml": { ...managed({ desiredCapacity: 3 }), vpc },
+      "two.yaml": { ...managed({ maxSize: 2 }), vpc },
+    },
+    { KEELSON_SANDBOX_OUTSIDE_VPC: "1" },
+  );
   await run("apply -f three.yaml --sandbox --yes");
   for (const line of [
     "plan -f two.yaml --out plan.json",

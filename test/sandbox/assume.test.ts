@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { apply, destroy, fleet, importFile, plan } from "../../src/api/index.ts";
+import { apply, check, destroy, fleet, importFile, plan } from "../../src/api/index.ts";
 import { createSandbox } from "../../src/api/sandbox.ts";
 import { createAssumer } from "../../src/sandbox/assume/index.ts";
 import { openSandbox } from "../../src/sandbox/store.ts";
@@ -108,6 +108,15 @@ test.each(["kubeadm", "eks"])("a firewall of profile %s that stands alone gets i
   const it = assuming();
   await it.apply(firewallFile({ vpcId: "vpc-1", profile, cluster, sources: { ssh: ["sg-1", "pl-1"] } }));
   expect(it.made).toEqual(expect.arrayContaining(["VPC vpc-1", "security group sg-1", "prefix list pl-1"]));
+});
+
+test("a role for a service account trusts the cluster once that exists", async () => {
+  const it = assuming();
+  const serviceAccounts = [{ metadata: { name: "reader" }, attachRoleARN: iam("role/reader") }];
+  const file = clusterFile({ iam: { withOIDC: true, serviceAccounts } });
+  await it.apply(file);
+  const { findings } = await check(configOf(file), it.options({ live: true }));
+  expect(findings.filter(({ id }) => id.startsWith("role-"))).toEqual([]);
 });
 
 test("what exists is left as it is", async () => {

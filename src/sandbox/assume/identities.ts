@@ -1,43 +1,58 @@
 import { nameInArn, parseArn } from "../../core/arn.ts";
-import { digest, groupBy, unique } from "../../core/data.ts";
+import { digest, groupBy, type JsonObject, stringsIn, unique, without } from "../../core/data.ts";
 import type { Existing, GivenPrincipal } from "../../core/given.ts";
-import { policyOf } from "../../core/policy.ts";
+import { policyOf, statementsOf } from "../../core/policy.ts";
 import { findOffer } from "../eks/catalogue.ts";
 import type { Cluster } from "../eks/state.ts";
 import { MANAGED } from "../iam/managed-policies.ts";
 import { findPolicy } from "../iam/policies.ts";
-import { findProfile, findRole, iamSlice } from "../iam/state.ts";
+import { findProfile, findRole, iamSlice, type Role } from "../iam/state.ts";
 import { findKey, kmsSlice } from "../kms.ts";
 import { type Context, lookUp } from "../service.ts";
 import type { Maker } from "./maker.ts";
 
 const pathIn = (arn: string) => arn.slice(arn.indexOf("/"), arn.lastIndexOf("/") + 1);
 
-/** As on AWS, a role can trust a cluster's tokens only once the cluster exists. */
-function trustFor(uses: readonly GivenPrincipal[], cluster: Cluster | undefined, context: Context) {
+const ASSUMED = "Assumed by the sandbox";
+
+/** A role can trust a cluster's tokens only once the cluster exists, so this finishes one that an earlier command made up. */
+function trustPods(
+  role: Role | undefined,
+  uses: readonly GivenPrincipal[],
+  cluster: Cluster | undefined,
+  context: Context,
+) {
   const issuer = cluster?.view.identity?.oidc?.issuer?.replace("https://", "");
-  const Service = unique(uses.flatMap((it) => it.service ?? []));
+  const Federated = context.arn("iam", `oidc-provider/${issuer}`);
   const subjects = uses.flatMap(({ pods }) => {
     const namespace = pods?.namespace ?? findOffer(pods?.addon, context)?.namespace ?? "kube-system";
     return pods ? `system:serviceaccount:${namespace}:${pods.serviceAccount ?? "*"}` : [];
   });
-  const Principal = Service.length ? { Service } : { AWS: context.arn("iam", "root") };
-  const byToken = {
-    Effect: "Allow" as const,
-    Principal: { Federated: context.arn("iam", `oidc-provider/${issuer}`) },
-    Action: "sts:AssumeRoleWithWebIdentity",
-    Condition: { StringLike: { [`${issuer}:sub`]: subjects } },
-  };
-  return policyOf(
-    { Effect: "Allow", Principal, Action: ["sts:AssumeRole", "sts:TagSession"] },
-    ...(issuer && subjects.length ? [byToken] : []),
+  const missing = without(
+    subjects,
+    stringsIn(statementsOf(role?.trust ?? policyOf()).filter((it) => stringsIn(it).includes(Federated))),
   );
+  if (!issuer || !missing.length || role?.description !== ASSUMED) return;
+  const statement = {
+    Effect: "Allow",
+    Principal: { Federated },
+    Action: "sts:AssumeRoleWithWebIdentity",
+    Condition: { StringLike: { [`${issuer}:sub`]: missing } },
+  };
+  role.trust = policyOf(...(statementsOf(role.trust) as readonly JsonObject[]), statement);
 }
 
-async function makeRole({ call, context }: Maker, arn: string, uses: readonly GivenPrincipal[], cluster?: Cluster) {
+async function makeRole({ call, context }: Maker, arn: string, uses: readonly GivenPrincipal[]) {
   const RoleName = nameInArn(arn);
-  const AssumeRolePolicyDocument = JSON.stringify(trustFor(uses, cluster, context));
-  await call("iam:CreateRole", { RoleName, Path: pathIn(arn), AssumeRolePolicyDocument });
+  const Service = unique(uses.flatMap((it) => it.service ?? []));
+  const Principal = Service.length ? { Service } : { AWS: context.arn("iam", "root") };
+  const trust = policyOf({ Effect: "Allow", Principal, Action: ["sts:AssumeRole", "sts:TagSession"] });
+  await call("iam:CreateRole", {
+    RoleName,
+    Path: pathIn(arn),
+    Description: ASSUMED,
+    AssumeRolePolicyDocument: JSON.stringify(trust),
+  });
   const policies = unique(uses.flatMap((it) => it.policies ?? []));
   for (const name of policies)
     await call("iam:AttachRolePolicy", { RoleName, PolicyArn: `arn:${context.partition}:iam::aws:policy/${name}` });
@@ -82,9 +97,10 @@ export async function assumeIdentities(maker: Maker, existing: Existing, cluster
     const [{ arn }] = uses;
     const name = nameInArn(arn);
     const user = lookUp(context.state(iamSlice).users ?? {}, name.toLowerCase());
-    if (isOwn(arn, "role"))
-      await ensure("role", name, findRole(name, context), () => makeRole(maker, arn, uses, cluster));
-    else await ensure("user", name, user, () => call("iam:CreateUser", { UserName: name, Path: pathIn(arn) }));
+    if (isOwn(arn, "role")) {
+      await ensure("role", name, findRole(name, context), () => makeRole(maker, arn, uses));
+      trustPods(findRole(name, context), uses, cluster, context);
+    } else await ensure("user", name, user, () => call("iam:CreateUser", { UserName: name, Path: pathIn(arn) }));
   }
   for (const { arn, roleArn } of existing.profiles.filter((it) => isOwn(it.arn, "instance-profile"))) {
     const InstanceProfileName = nameInArn(arn);
