@@ -83,5 +83,5 @@ export interface Given {
   readonly existing?: Existing;
 }
 
-/** Well formed, and nobody has its private half. */
-export const MADE_UP_PUBLIC_KEY = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${"MadeUpBySandbox".padEnd(43, "0")}`;
+/** RSA, which Windows needs. It has the form of a key of 2,048 bits, but its modulus is even, so it is none. */
+export const MADE_UP_PUBLIC_KEY = `ssh-rsa ${"AAAAB3NzaC1yc2EAAAADAQABAAABAQCMadeUpBySandbox".padEnd(372, "A")}`;

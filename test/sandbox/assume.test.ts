@@ -76,6 +76,16 @@ test.each([
       nodeGroups: [{ name: "edge", instanceType: "t3.medium", subnets: ["edge"] }],
     },
   ],
+  [
+    "keys for Windows",
+    {
+      managedNodeGroups: [
+        { name: "linux" },
+        { name: "a", amiFamily: "WindowsServer2022CoreContainer", ssh: { allow: true, publicKeyName: "ops" } },
+        { name: "b", amiFamily: "WindowsServer2022CoreContainer", ssh: { allow: true, publicKeyPath: "/no/key.pub" } },
+      ],
+    },
+  ],
   ["an Arm image", group({ ami: "ami-1", amiFamily: "AmazonLinux2023", instanceType: "m7g.large" })],
   ["a new instance type", group({ instanceTypes: ["c8gn.2xlarge", "x2gd.medium"] })],
   [

@@ -28,6 +28,10 @@ const LIMITS: Partial<Record<FindingId, string>> = {
   "other-account": "In the sandbox, a cluster stays in the account that it was first applied in.",
   "subnet-not-found": IN_VPC,
   "security-group-not-found": IN_VPC,
+  "reference-not-found":
+    "The sandbox makes one up only in the cluster's own account and region, and in a VPC that exists.",
+  "reference-unusable": MADE_UP,
+  "launch-refused": TYPES,
   "vpc-mismatch": MADE_UP,
   "subnet-mismatch": MADE_UP,
   "subnet-ambiguous": MADE_UP,

@@ -39,7 +39,7 @@ function trustPods(
     Action: "sts:AssumeRoleWithWebIdentity",
     Condition: { StringLike: { [`${issuer}:sub`]: missing } },
   };
-  role.trust = policyOf(...(statementsOf(role.trust) as readonly JsonObject[]), statement);
+  role.trust = policyOf(...([role.trust.Statement].flat() as JsonObject[]), statement);
 }
 
 async function makeRole({ call, context }: Maker, arn: string, uses: readonly GivenPrincipal[]) {
