@@ -8,7 +8,7 @@ import { elb } from "./elb/classic.ts";
 import { elbv2 } from "./elb/v2.ts";
 import { events } from "./events.ts";
 import { iam, sts } from "./iam/index.ts";
-import { roleArn, roleAt } from "./iam/state.ts";
+import { iamSlice, roleArn, roleAt } from "./iam/state.ts";
 import { findKey, kms } from "./kms.ts";
 import { movingPods } from "./kubernetes/nodes.ts";
 import { logs, writeTo } from "./logs.ts";
@@ -44,6 +44,7 @@ export const ownServices = (context: Context): OtherServices => ({
     const role = roleAt(arn, context);
     return role && { id: role.id, arn: roleArn(role, context), trust: role.trust };
   },
+  hasUser: (name) => lookUp(context.state(iamSlice).users ?? {}, name.toLowerCase()) !== undefined,
   isKeyUsable(arn) {
     const key = findKey(arn, context);
     return key?.state === "Enabled" && key.spec === "SYMMETRIC_DEFAULT";

@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { NOUNS } from "../../src/model/references.ts";
 import * as seed from "../support/existing.ts";
 import { clusterFile, errorsOf, firewallFile, REGION as region } from "../support/world.ts";
-import { account, checkOffline, denying, inExistingVpc, nodes, withId } from "./support.ts";
+import { account, checkOffline, denying, inExistingVpc, nodes, withFirewall, withId } from "./support.ts";
 
 const iam = (resource) => `arn:aws:iam::123456789012:${resource}`;
 const VIEW = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy";
@@ -95,6 +95,12 @@ describe("what a file names", () => {
     ["principalARN", entry, iam("user/ci"), { [iam("user/cd")]: MISSING, [iam("role/typo")]: MISSING }],
     ["policyARN", (arn) => entry(iam("role/dev"), arn), VIEW, { [VIEW.replace("View", "Viewer")]: MISSING }],
     ["publicKeyName", (name) => managed({ ssh: { publicKeyName: name } }), "ops", { opps: MISSING }],
+    [
+      "publicKeyName",
+      (amiFamily) => selfManaged({ amiFamily, ssh: { publicKeyName: "ops" } }),
+      "Bottlerocket",
+      { WindowsServer2022CoreContainer: /ED25519/ },
+    ],
     ["sourceSecurityGroupIds", sshFrom, "sg-1", { "sg-9": MISSING, "sg-2": /is in vpc-\w+, not in/ }],
     [
       "attachIDs",
@@ -185,6 +191,21 @@ describe("what a file names", () => {
       expect(errors[0].path).toContain(field);
       expect(errors[0].position.line).toBeGreaterThan(1);
     }
+  });
+
+  test.each([
+    [from("snap-9"), /snap-9/],
+    [reserving("cr-2"), /not active/],
+    [managed({ instanceType: "t2.large", ebsOptimized: true }), /EBS-optimized/],
+    [managed({ instanceType: "g5.xlarge" }), /vCPU limit of 0/],
+    [entry(iam("user/cd")), /invalid principal/],
+  ])("with the checks suppressed, the sandbox itself refuses: %#", async (more, said) => {
+    const copy = account({ state: it.sandbox.state, seed: 2, quotas: { vCpus: { "L-DB2E81BA": 0 } } });
+    const suppress = ["reference-not-found", "reference-unusable", "launch-refused", "quota-exceeded"].map((id) => ({
+      id,
+      why: "test",
+    }));
+    await expect(copy.apply(withFirewall(it.file(more), { suppress }))).rejects.toThrow(said);
   });
 
   test("a firewall's peers", async () => {

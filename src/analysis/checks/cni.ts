@@ -3,7 +3,7 @@ import { isRecord, same, valueAt } from "../../core/data.ts";
 import type { InstanceType } from "../../model/facts.ts";
 import type { World } from "../world.ts";
 import { addonNamed, type Check, type Inspection, listed, vpcOf } from "./inspection.ts";
-import { describedTypes, groupsOf, type Launch } from "./launches.ts";
+import { describedTypes, groupsOf, isWindows, type Launch } from "./launches.ts";
 
 export const PREFIX_SIZE = 16;
 /** Pods on a node, at Kubernetes' usual limit. */
@@ -44,10 +44,8 @@ export type Cni = ReturnType<typeof cniOf>;
 export const maxPodsOf = ({ template }: Launch): number | undefined =>
   Number(/max[-_]?pods["']?\s*[:=]\s*["']?(\d+)/i.exec(template?.userData ?? "")?.[1]) || undefined;
 
-/** Windows nodes do not run the CNI. */
-export const runsCni = ({ group, template }: Launch): boolean =>
-  !(group.kind === "nodegroup" && group.props.amiType?.startsWith("WINDOWS")) &&
-  !template?.userData?.includes("<powershell>");
+/** Windows nodes get their addresses from the control plane. */
+export const runsCni = (launch: Launch): boolean => !isWindows(launch);
 
 type Shape = Pick<InstanceType, "interfaces" | "addressesPerInterface" | "supports">;
 

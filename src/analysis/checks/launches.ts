@@ -70,6 +70,12 @@ export function groupsOf(it: Inspection): Launch[] {
   });
 }
 
+export const isWindows = ({ group, template }: Launch): boolean =>
+  Boolean(
+    (group.kind === "nodegroup" && group.props.amiType?.startsWith("WINDOWS")) ||
+      template?.userData?.includes("<powershell>"),
+  );
+
 /** Those that a plan has start instances. With none, nothing need be asked. */
 export const launchesOf = (it: Inspection): Launch[] => groupsOf(it).filter((one) => one.changes || one.added > 0);
 

@@ -6,7 +6,7 @@ import { hasRef } from "../../model/ref.ts";
 import { NOUNS, type Reference, type Referent, referencesOf, type Sort } from "../../model/references.ts";
 import type { Observed } from "../../model/resource.ts";
 import { type Check, type Inspection, type Problem, problem, vpcOf } from "./inspection.ts";
-import { imageFit, type Launch, launchesOf, placementFit, reservationFit, snapshotFit } from "./launches.ts";
+import { imageFit, isWindows, type Launch, launchesOf, placementFit, reservationFit, snapshotFit } from "./launches.ts";
 import { roleUses } from "./role-uses.ts";
 
 /** One use of a reference. What a launch template names is used by its group, in a `launch`. */
@@ -114,7 +114,13 @@ const ROWS: Record<Sort, Row> = {
     fit: (found, _, { id, launch }) =>
       inState("completed", "pending")(found) ?? (launch && snapshotFit(found, id, launch)),
   },
-  keyPair: { list: "ec2 describe-key-pairs" },
+  keyPair: {
+    list: "ec2 describe-key-pairs",
+    fit: ({ type }, _, { launch }) =>
+      type === "ed25519" && launch && isWindows(launch)
+        ? problem("Windows takes no ED25519 key", "Name an RSA key pair.")
+        : undefined,
+  },
   placementGroup: {
     list: "ec2 describe-placement-groups",
     fit: (found, it, { launch }) => available(found) ?? (launch && placementFit(found, it, launch)),

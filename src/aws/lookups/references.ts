@@ -11,7 +11,10 @@ type Reader = (aws: Aws, id: string) => Promise<Referent | undefined>;
 
 const READERS: Record<Query<"referent">["sort"], Reader> = {
   policy: async (aws, PolicyArn) => (await aws.find("iam:GetPolicy", { PolicyArn })) && {},
-  keyPair: async (aws, name) => (await aws.find("ec2:DescribeKeyPairs", { KeyNames: [name] }))?.KeyPairs?.[0] && {},
+  async keyPair(aws, name) {
+    const [it] = await aws.list("ec2:DescribeKeyPairs", { KeyNames: [name] }, (page) => page.KeyPairs);
+    return it && { type: it.KeyType };
+  },
   async securityGroup(aws, id) {
     const [it] = await ec2Where(aws, "SecurityGroups")([filter("group-id", id)]);
     return it && { vpcId: it.VpcId };

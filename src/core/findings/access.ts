@@ -31,7 +31,7 @@ export const ACCESS = {
   "addon-needs-no-role": warning("An add-on that does not call AWS lists policies"),
   "addon-implies-oidc": note("An add-on's role makes the OIDC provider without `withOIDC`"),
   "pod-identity-agent-missing": warning("Default pod identities are asked for without the agent"),
-  "access-entry-role-missing": warning("An access entry names a role of this account that does not exist"),
+  "access-entry-role-missing": warning("The role of an existing access entry has been deleted"),
   "addon-pod-identity-namespace": errorOrWarning(
     "An add-on's pod identity names another namespace than the add-on's. A warning offline, and where it is in place already",
   ),

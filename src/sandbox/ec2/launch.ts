@@ -3,11 +3,12 @@ import { MINUTE, SECOND } from "../../core/clock.ts";
 import { must } from "../../core/error.ts";
 import { findProfile, profileArn } from "../iam/state.ts";
 import { type Context, refuse } from "../service.ts";
+import { admit } from "./admission.ts";
 import { instanceTypes, isOffered } from "./instance-types.ts";
 import { addInterface, checkRoom, groupsFor, publicAddress, releaseInterfaces } from "./interfaces.ts";
 import { findKeyPair, noSuchKeyPair } from "./key-pairs.ts";
 import { getPlacementGroup } from "./placement-groups.ts";
-import { add, all, changeLater, endLater, invalid, type Records, required } from "./state.ts";
+import { add, all, changeLater, endLater, get, invalid, type Records, required } from "./state.ts";
 import { addVolume, getImage } from "./storage.ts";
 import { mergeTags } from "./tags.ts";
 import { zonesOf } from "./zones.ts";
@@ -70,13 +71,20 @@ export function checkLaunch(context: Context, data: Data, vpcId: string): void {
   if (data.Placement?.GroupName) getPlacementGroup(context, data.Placement.GroupName);
   checkInterfaces(context, data, vpcId);
   for (const { DeviceName, Ebs = {} } of data.BlockDeviceMappings ?? []) {
-    const least = image.BlockDeviceMappings?.find((it) => it.DeviceName === DeviceName)?.Ebs?.VolumeSize ?? 1;
+    const source = Ebs.SnapshotId
+      ? get(context, "snapshots", Ebs.SnapshotId)
+      : image.BlockDeviceMappings?.find((it) => it.DeviceName === DeviceName)?.Ebs;
+    // Bottlerocket's image asks for a data volume that is larger than its snapshot.
+    const isGrown = !Ebs.SnapshotId && image.Name?.startsWith("bottlerocket") && DeviceName !== image.RootDeviceName;
+    const least = isGrown ? 1 : (source?.VolumeSize ?? 1);
     if ((Ebs.VolumeSize ?? least) < least)
       refuse(
         "InvalidBlockDeviceMapping",
         `Volume of size ${Ebs.VolumeSize}GB is smaller than the snapshot, expect size >= ${least}GB`,
       );
     const type = Ebs.VolumeType ?? "gp3";
+    if (DeviceName === image.RootDeviceName && /^s[ct]1$/.test(type))
+      refuse("InvalidBlockDeviceMapping", `${type} volumes cannot be used for boot volumes.`);
     if (Ebs.Iops && !/^(gp3|io\d)$/.test(type))
       refuse("InvalidParameterCombination", `The parameter iops is not supported for ${type} volumes.`);
     if (Ebs.Throughput && type !== "gp3")
@@ -127,6 +135,7 @@ export function launch(context: Context, request: Launch): Instance {
       "Unsupported",
       `Your requested instance type (${InstanceType}) is not supported in your requested Availability Zone (${subnet.AvailabilityZone}).`,
     );
+  const CapacityReservationId = admit(context, { ...request, type });
   checkRoom(context, subnet, interfacesOf(data).length);
   const ImageId = must(data.ImageId, "an image");
   const image = getImage(context, ImageId);
@@ -151,6 +160,8 @@ export function launch(context: Context, request: Launch): Instance {
       SecurityGroups: primary.Groups,
       IamInstanceProfile: request.profileArn ? { Arn: request.profileArn } : undefined,
       InstanceLifecycle: request.spot ? "spot" : market === "on-demand" ? undefined : market,
+      CapacityReservationId,
+      CpuOptions: { CoreCount: type.VCpuInfo?.DefaultVCpus, ThreadsPerCore: 1 },
       KeyName: data.KeyName,
       MetadataOptions: data.MetadataOptions,
       Tags: mergeTags(tagsFor(data, "instance"), request.tags),

@@ -154,6 +154,9 @@ async function checkPrincipal(arn: string, type: string, context: Context) {
   const ownRole = parts.account === context.account && parts.resource.startsWith("role/");
   if (type !== "STANDARD" && !ownRole)
     invalid(`An access entry of type ${type} needs a role in the cluster's account.`);
+  const ownUser = parts.account === context.account && parts.resource.startsWith("user/");
+  if (ownUser && (await context.around.hasUser?.(nameInArn(arn))) === false)
+    invalid("The specified principalArn is invalid: invalid principal.");
   if (parts.partition !== context.partition || (ownRole && (await context.around.role(arn))?.arn !== arn))
     invalid("The specified principalArn is invalid: invalid principal.");
 }

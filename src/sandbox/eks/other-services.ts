@@ -67,6 +67,7 @@ export interface OtherServices {
   vpcOfGroup(id: string): Answer<string | undefined>;
   launchTemplate(specification: LaunchTemplateSpecification): Answer<TemplateFacts | undefined>;
   role(arn: string): Answer<RoleFacts | undefined>;
+  hasUser?(name: string): Answer<boolean>;
   isKeyUsable(arn: string): Answer<boolean>;
   ensureLogGroup(name: string): Answer<void>;
 
