@@ -156,7 +156,7 @@ describe("an administrator who cannot sign in", () => {
     await w.apply(only(roleArn("me"), roleArn("other")));
     await deleteRole(w);
     expect(await errorIds(w, only(roleArn("other")))).toEqual(["lockout-admin"]);
-    expect(await errorIds(w, only(roleArn("typo")))).toEqual(["lockout-admin"]);
+    expect(await errorIds(w, only(roleArn("typo")))).toEqual(["lockout-admin", "reference-not-found"]);
     expect(await errorIds(w, only(roleArn("me")))).toEqual([]);
   });
 
@@ -171,14 +171,16 @@ describe("an administrator who cannot sign in", () => {
   });
 
   test("a new cluster cannot rest on a role that does not exist", async () => {
-    expect(await errorIds(world(), only(roleArn("typo")))).toEqual(["lockout-admin"]);
+    expect(await errorIds(world(), only(roleArn("typo")))).toEqual(["lockout-admin", "reference-not-found"]);
   });
 
   test("check --live says that nobody is left, and a plan that changes nothing does not ask", async () => {
     const w = await withRoles("other");
     const wanted = entries([entry(roleArn("other")), entry(ANN)], { ...noBootstrap, authenticationMode: "API" });
     const found = async () => findingsOf(await check(configOf(wanted), w.options({ live: true })), "lockout-admin");
+    await w.aws("iam:CreateUser", { UserName: "ann" });
     await w.apply(wanted);
+    await deleteUser(w);
     expect(await found()).toEqual([]);
     await deleteRole(w);
     expect(await found()).toMatchObject([{ severity: "warning" }]);

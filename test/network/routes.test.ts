@@ -153,6 +153,7 @@ test.each([TGW, VGW])("destroy by name detaches %s", async (gateway) => {
 
 test("an attachment that somebody else made is used, and stays when the gateway leaves the file", async () => {
   const w = world();
+  await seedGateway(w.sandbox, { region: "us-west-2", id: TGW });
   await w.apply(hybrid(undefined, "10.80.0.0/16"));
   const { VpcId, SubnetId } = (await subnets(w))[`private-${A}`];
   await w.aws("ec2:CreateTransitGatewayVpcAttachment", { TransitGatewayId: TGW, VpcId, SubnetIds: [SubnetId] });

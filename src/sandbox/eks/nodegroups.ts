@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../../core/clock.ts";
 import { ec2Principal } from "../iam/state.ts";
 import { groupsInConfigMap } from "../kubernetes/aws-auth.ts";
 import { hasNetworkPlugin } from "../kubernetes/nodes.ts";
-import { type Context, lookUp } from "../service.ts";
+import { type Context, lookUp, pick } from "../service.ts";
 import { admitNodes, dismissNodes, usesEntries } from "./access.ts";
 import {
   checkCustomImage,
@@ -64,8 +64,8 @@ export async function fleetOf(cluster: Cluster, { view, fleet }: Nodegroup, cont
       InstanceType: data.InstanceType ?? (view.instanceTypes?.[0] as typeof data.InstanceType),
       // A template that names groups does not get the cluster's.
       SecurityGroupIds: named?.length ? named : [cluster.view.resourcesVpcConfig.clusterSecurityGroupId],
-      MetadataOptions: data.MetadataOptions,
-      TagSpecifications: data.TagSpecifications,
+      ...pick(data, "MetadataOptions", "TagSpecifications", "KeyName", "BlockDeviceMappings", "EbsOptimized"),
+      ...pick(data, "Placement", "EnclaveOptions", "CapacityReservationSpecification", "InstanceMarketOptions"),
     },
   };
 }
