@@ -199,6 +199,7 @@ export const CLUSTER_PARTS = [
     },
   },
   {
+    controlPlaneScalingConfig: { tier: "tier-xl" },
     kubeControllerManagerConfig: {
       horizontalPodAutoscalerControllerConfig: { horizontalPodAutoscalerSyncPeriod: "10s" },
     },
