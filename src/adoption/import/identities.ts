@@ -64,7 +64,7 @@ function irsaRole(reading: Reading, role: Observed<"role">, usual = {}) {
 }
 
 function addon(reading: Reading, have: Observed<"addon">) {
-  const { name, roleArn, podIdentities, configuration } = have.props;
+  const { name, roleArn, podIdentities, configuration, exactValues } = have.props;
   const { partition, cluster } = reading;
   const role = described(reading, roleArn, `addon/${name}`);
   const usual =
@@ -74,7 +74,7 @@ function addon(reading: Reading, have: Observed<"addon">) {
   const namespace = have.props.namespace ?? knownAddon(name)?.namespace ?? "kube-system";
   return {
     name,
-    configurationValues: configuration && stringify(configuration, { version: "1.1" }),
+    configurationValues: exactValues ?? (configuration && stringify(configuration, { compat: "yaml-1.1" })),
     ...(!declaredFor(reading, have) && (role ? irsaRole(reading, role, usual) : { serviceAccountRoleARN: roleArn })),
     podIdentityAssociations: podIdentities.map((it) => ({
       namespace,
