@@ -4,10 +4,11 @@ import { expectDeleted } from "../engine/spare.ts";
 import { withinHarmsOf } from "../model/harm.ts";
 import type { Change, PlanChoices } from "../model/plan.ts";
 import { type Approval, notOurs, type Result, refuseHarms, seekApproval } from "../planning/approval.ts";
+import { choicesIn } from "../planning/choices.ts";
 import { readPublicKeys, scopeOf } from "../planning/file.ts";
 import { expectHealthy } from "../planning/health.ts";
 import type { DrainOptions, Options } from "../planning/options.ts";
-import { choicesIn, judgeIn, type Planning, planFile, summarise } from "../planning/plan.ts";
+import { judgeIn, type Planning, planFile, summarise } from "../planning/plan.ts";
 import { heldBy, type SavedPlan } from "../planning/saved-plan.ts";
 import { convergeIn, leaseRemains, openSession } from "../planning/session.ts";
 

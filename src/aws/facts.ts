@@ -45,6 +45,7 @@ export const LOOKUPS: { readonly [N in LookupName]: Lookup<N> } = {
   claimedVolumes: { ask: lookups.claimedVolumes, reads: ["eks:DescribeCluster"] },
   clusterVersions: { ask: lookups.clusterVersions, reads: ["eks:DescribeClusterVersions"], lasts: true },
   addonVersions: { ask: lookups.addonVersions, reads: ["eks:DescribeAddonVersions"], lasts: true },
+  rollback: { ask: lookups.rollback, reads: ["eks:ListUpdates", "eks:DescribeUpdate", "eks:ListInsights"] },
   upgradeInsights: { ask: lookups.upgradeInsights, reads: ["eks:ListInsights"] },
   addonNamespace: { ask: lookups.addonNamespace, reads: ["eks:DescribeAddonVersions"], lasts: true },
   authRows: { ask: lookups.authRows, reads: ["eks:DescribeCluster"] },

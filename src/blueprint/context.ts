@@ -3,6 +3,7 @@ import type { ReportFinding } from "../core/diagnostic.ts";
 import type { Facts } from "../model/facts.ts";
 import type { CLUSTER_ATTRS } from "../model/kinds/cluster.ts";
 import { ADOPTED_TAG, type Owner } from "../model/ownership.ts";
+import type { Updatable } from "../model/plan.ts";
 import { ref } from "../model/ref.ts";
 import { CLUSTER_KEY, type Observed, type Part } from "../model/resource.ts";
 
@@ -25,6 +26,13 @@ export interface Context {
   readonly nextVersion?: string;
   /** The node groups that stay as they are in this stage, by name. */
   readonly waitingGroups: ReadonlySet<string>;
+  /** The control plane is going back to `version`. */
+  readonly rollsBack?: boolean;
+  /**
+   * What `--update` moves to, if it was asked to move that part. `look` finds the newest, unless the run has already
+   * settled on one for `key`.
+   */
+  newest(part: Updatable, key: string, look: () => string | undefined): string | undefined;
   /** Nodes and add-ons are to be level with `version`. False where the file is silent, so that live values win. */
   readonly followsVersion: boolean;
   /** Later stages follow, so a release or an add-on version that the file pins does not apply yet. */

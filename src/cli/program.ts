@@ -11,6 +11,13 @@ function optionOf([spelling, help, choices]: Flag): Option {
   // A second one must never silently take the place of the first.
   if (option.long === "--file" || option.long === "--target")
     option.argParser((value, before: string[] = []) => [...before, value]);
+  if (option.long === "--update")
+    option.argParser((value) =>
+      value
+        .toLowerCase()
+        .replace("-", "")
+        .split(/\s*,\s*/),
+    );
   return choices ? option.choices(choices) : option;
 }
 

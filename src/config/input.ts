@@ -18,8 +18,13 @@ export interface ClusterConfigInput {
     readonly tags?: Readonly<Record<string, string>>;
     /** No effect. Notes for people and other tools, as in eksctl, apart from `keelson/account`. */
     readonly annotations?: Readonly<Record<string, string>>;
-    /** Upgrade even when EKS's readiness checks object. */
+    /** Upgrade or roll back even when EKS's readiness checks object. */
     readonly forceUpdateVersion?: boolean;
+    /** For `--rollback`. */
+    readonly rollbackConfig?: {
+      /** When EKS cancels a rollback that has not ended. Its default is 720. */
+      readonly timeoutMinutes?: number;
+    };
   };
   /** Zones for a new VPC. The live ones if unset, or chosen by keelson. */
   readonly availabilityZones?: ReadonlyArray<string>;

@@ -98,6 +98,7 @@ export interface ClusterMetadata {
   readonly tags: Dict;
   readonly annotations: Dict;
   readonly forceUpdateVersion: boolean;
+  readonly rollbackConfig?: { readonly timeoutMinutes?: number };
 }
 
 export type LogType = (typeof LOG_TYPES)[number];

@@ -37,11 +37,6 @@ export const REFUSED: readonly Refusal[] = [
     "Remove it, and run `aws eks create-capability` after apply.",
   ),
   ...refuse(
-    ["metadata.rollbackConfig"],
-    "keelson never moves a cluster to an older version",
-    "Remove it, and roll back with the AWS CLI if you need to.",
-  ),
-  ...refuse(
     ["vpc.ipv6Pool", "vpc.ipv6Cidr"],
     "keelson takes a new VPC's IPv6 block only from Amazon's pool",
     "Make the VPC yourself, and name it in vpc.id and vpc.subnets.",

@@ -44,8 +44,7 @@ export async function planStages(
     const held = keepingReach(graph, whole);
     const stage = held ? diff(held, live, setting) : whole;
     stages.push({ ...stage, after: drawn ? stage.after : live, findings: [...graph.findings, ...stage.findings] });
-    // What is left of such a stage is held, and would be again.
-    const stuck = graph.holds && !stage.work.length;
+    const stuck = graph.limited && !stage.work.length;
     if (!(graph.partial || held) || stuck || !drawn || hasError(stage.findings)) return stages;
     live = stage.after;
   }

@@ -6,6 +6,8 @@ import { NODE_TEMPLATE_TAG } from "../model/kinds/nodes.ts";
 import { ref, splitRefs } from "../model/ref.ts";
 import { keyOf } from "../model/resource.ts";
 
+export const ROLLBACK_FIX = "Give it to `aws eks update-cluster-version` when you roll back.";
+
 export const IDLE_ADDON_FIX =
   "Add a node group that it can run on and export again, or run `aws eks create-addon` once there are nodes.";
 

@@ -31,7 +31,8 @@ export function compare<W extends Pick<Enforcing, "enforced"> & { readonly kind:
 
   const counts = (field: string) => fields[field] !== "ignore" || want.enforced?.includes(field);
   const differing = Object.keys(fields).filter(
-    (field) => counts(field) && !(satisfied[field] ?? same)(props[field], live[field]),
+    (field) =>
+      counts(field) && !(satisfied[field]?.(props[field], live[field], props) ?? same(props[field], live[field])),
   );
   const never = differing.filter((field) => fields[field] === "never");
   return {

@@ -127,6 +127,8 @@ export interface Lookups {
     string,
     readonly { readonly name: string; readonly version?: string; readonly blocks: boolean; readonly reason: string }[]
   >;
+  /** What decides whether the cluster of this name can be rolled back. `sinceUpgrade` is in milliseconds. */
+  rollback: Lookup<string, { readonly sinceUpgrade?: number; readonly insights: Answer<"upgradeInsights"> }>;
   /** Where an add-on installs itself by default. */
   addonNamespace: Lookup<string, string | null>;
   /** The rows of this cluster's aws-auth. `null`: they could not be read. */

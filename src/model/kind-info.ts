@@ -21,7 +21,7 @@ export interface KindInfo<P> {
   /** Fields where `undefined` means "whatever is live". Elsewhere it means absent. */
   readonly liveWins?: readonly (keyof P)[];
   /** Fields that are not compared by `same`, which treats lists as sets. */
-  readonly satisfied?: { readonly [F in keyof P]?: (want: P[F], have: P[F]) => boolean };
+  readonly satisfied?: { readonly [F in keyof P]?: (want: P[F], have: P[F], whole: P) => boolean };
   /** Fields that change in place, but for the differences that these say replace the resource. */
   readonly replacedBy?: { readonly [F in keyof P]?: (want: P[F], have: P[F], whole: P) => boolean };
   /** Fields that have no effect, and so may differ in somebody else's. */

@@ -1,4 +1,4 @@
-import type { Json } from "../core/data.ts";
+import type { Dict, Json } from "../core/data.ts";
 import type { Finding } from "../core/diagnostic.ts";
 import type { Harm } from "./harm.ts";
 import type { Area } from "./kind-info.ts";
@@ -46,6 +46,23 @@ export interface Change {
 export interface PlanChoices {
   /** Only these node groups, Fargate profiles, add-ons or `control-plane`, and what they need. */
   readonly target?: readonly string[];
+  /** Move these, or both, to the newest that suits the cluster, where the file does not pin them. */
+  readonly update?: boolean | readonly Updatable[];
+  /** The versions that `update` has settled on. Given to a later run, they are used in place of newer ones. */
+  readonly resolved?: Dict;
+  /** `metadata.version` may be one minor version below the cluster's. */
+  readonly rollback?: boolean;
+}
+
+export const UPDATABLE = ["images", "addons"] as const;
+export type Updatable = (typeof UPDATABLE)[number];
+
+export interface Outdated {
+  /** The node groups and add-ons of which there is a newer release. */
+  readonly images: readonly string[];
+  readonly addons: readonly string[];
+  /** Set within 90 days of that day. */
+  readonly support?: { readonly version: string; readonly type: "standard" | "extended"; readonly ends: string };
 }
 
 export interface Plan extends Owner, PlanChoices {
@@ -58,6 +75,8 @@ export interface Plan extends Owner, PlanChoices {
   readonly changes: readonly Change[];
   /** One of severity `error` keeps the plan from being applied. */
   readonly findings: readonly Finding[];
+  /** What the plan leaves out of date, if anything. */
+  readonly outdated?: Outdated;
   /** About how long AWS will take. */
   readonly seconds: number;
 }

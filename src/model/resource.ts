@@ -77,6 +77,10 @@ export interface Graph extends Required<Part> {
   readonly findings: readonly Finding[];
   /** This is one hop of an upgrade: once it is applied, the same file gives the next. */
   readonly partial?: boolean;
+  /** Some of what it holds stays for a later run, so it may be `partial` with nothing left to do. */
+  readonly limited?: boolean;
+  /** The versions that `--update` has settled on. */
+  readonly resolved?: Dict;
   /** Whether what has this key stays as it is in this stage: not created, changed or deleted. */
   readonly holds?: (key: string) => boolean;
 }

@@ -19,19 +19,18 @@ import { estimateSeconds, schedule } from "../engine/schedule.ts";
 import { planStages } from "../engine/stages.ts";
 import { factsOf } from "../model/facts.ts";
 import type { Judge } from "../model/harm.ts";
-import type { Plan, PlanChoices } from "../model/plan.ts";
+import type { Change, Outdated, Plan, PlanChoices } from "../model/plan.ts";
 import type { Graph, Observed } from "../model/resource.ts";
+import { choicesIn } from "./choices.ts";
 import { mentionsIn, presented, reviewed, sifted } from "./file.ts";
 import { withMadeUpKeys } from "./given/index.ts";
 import { withSandboxLimits } from "./given/limits.ts";
 import type { DrainOptions } from "./options.ts";
+import { outdatedIn } from "./outdated.ts";
 import type { Session } from "./session.ts";
 import { targeted, targetFindings } from "./targets.ts";
 
 type Choices = PlanChoices & Pick<BlueprintOptions, "levelNodes">;
-
-/** Those of `options` that are set. */
-export const choicesIn = ({ target }: PlanChoices): PlanChoices => ({ ...(target?.length && { target }) });
 
 export interface Planning {
   readonly live: readonly Observed[];
@@ -40,6 +39,7 @@ export interface Planning {
   /** Set where another tool made some of it. `live` then shows what is bound as if it were adopted. */
   readonly recognition?: Recognition;
   readonly choices?: PlanChoices;
+  readonly outdated?: Outdated;
 }
 
 /** Plans the file against what was observed. `adopting`: as if all that could be adopted were. */
@@ -53,10 +53,12 @@ export async function draftAgainst(
   const recognition = await facts.settle(observation.live, (known) => recognise(config, known, options));
   const live = recognition?.live ?? observation.live;
   const findings = [...config.findings, ...observation.findings, ...(recognition?.findings ?? [])];
+  const resolved: Record<string, string> = {};
   async function draw(world: readonly Observed[]): Promise<Graph> {
     const graph = await facts.settle(world, (known) =>
       reviewed(config, recognition?.draw(known) ?? blueprint(config, known, options), known),
     );
+    Object.assign(resolved, graph.resolved);
     if (!recognition?.readOnly || !hasError(graph.findings)) return graph;
     // A drift report goes on past what would stop an apply, such as a version that the cluster has left behind.
     findings.push(...graph.findings);
@@ -72,6 +74,7 @@ export async function draftAgainst(
     live,
     stages,
     recognition,
+    choices: choicesIn({ ...options, resolved }),
     findings: presented(config, withSandboxLimits(aws, [...findings, ...stages.flatMap((it) => it.findings)])),
   };
 }
@@ -101,6 +104,9 @@ export const judgeIn =
     return session.facts.afresh().settleLeniently(before, (facts) => judge(shared, facts, after));
   };
 
+const movesVersion = ({ action, fields }: Change) =>
+  action !== "update" || fields.some(({ field }) => field === "version" || field === "releaseVersion");
+
 /** Whether the caller may make the changes, and can drain the nodes that they end. */
 export async function checkCaller(session: Session, asking: Command, stages: readonly Stage[]): Promise<Finding[]> {
   const denials = await preflight(session, asking, stages);
@@ -123,8 +129,7 @@ export async function planFile(
   const session = { ...opened, facts: opened.facts.afresh() };
   const { aws, facts } = session;
   const { ignoreBudgets, levelNodes } = options;
-  const choices = choicesIn(options);
-  const draft = await draftFile(session, config, publicKeys, { ...choices, levelNodes })
+  const draft = await draftFile(session, config, publicKeys, { ...choicesIn(options), levelNodes })
     .then((it) => sparingUsed(session, it))
     .catch(async (error) => {
       if (!asking || !(error instanceof CallError) || error.errorClass !== "denied") throw error;
@@ -133,7 +138,9 @@ export async function planFile(
   const { wanted = [], after = [] } = draft.stages.at(-1) ?? {};
   const subject = { wanted, placeOf: mentionsIn(config), region: aws.region, now: aws.clock.now() };
   const drafted = draft.stages.map((it) => ({ ...it, ignoreBudgets }));
-  const [stages, denials, checked] = await Promise.all([
+  const touched = new Set(drafted.flatMap((it) => it.changes).flatMap((it) => (movesVersion(it) ? it.key : [])));
+  const [outdated, stages, denials, checked] = await Promise.all([
+    asking && facts.settleLeniently(draft.live, (known) => outdatedIn(known, subject.now, (key) => !touched.has(key))),
     Promise.all(drafted.map((it) => judged(it, judgeIn(session)))),
     asking && !draft.recognition?.readOnly ? checkCaller(session, asking, drafted) : [],
     // A file with errors is not drawn, and then there is nothing to judge.
@@ -143,7 +150,7 @@ export async function planFile(
   const stops = asking && !ignoreBudgets;
   const graded = (it: Finding) => (it.id === "budget-blocks" && !stops ? { ...it, severity: "warning" as const } : it);
   const all = [...draft.findings, ...stages.flatMap((it) => it.findings).map(graded), ...checked, ...denials];
-  return { ...draft, stages, choices, findings: sifted(config, withSandboxLimits(aws, all)).findings };
+  return { ...draft, stages, outdated, findings: sifted(config, withSandboxLimits(aws, all)).findings };
 }
 
 /** A plan as users see it. */
@@ -154,7 +161,8 @@ export async function summarise(
     findings,
     recognition,
     choices,
-  }: Pick<Planning, "findings" | "recognition" | "choices"> & { readonly stages: readonly Stage[] },
+    outdated,
+  }: Pick<Planning, "findings" | "recognition" | "choices" | "outdated"> & { readonly stages: readonly Stage[] },
 ): Promise<Plan> {
   const { account } = await facts.ask("identity", null);
   const busy = stages.filter((it) => it.changes.length);
@@ -166,6 +174,7 @@ export async function summarise(
     ...choices,
     changes: busy.flatMap((it) => it.changes),
     findings,
+    ...(outdated && { outdated }),
     seconds: busy.reduce((sum, it) => sum + estimateSeconds(schedule(it, DRIVERS)), 0),
   };
 }

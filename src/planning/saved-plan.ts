@@ -50,9 +50,7 @@ export function parseSavedPlan(text: string): SavedPlan {
     throw refuse("it is not JSON that keelson can read");
   }
   if (!isRecord(saved) || saved.keelsonPlan !== FORMAT) throw refuse(`it does not have "keelsonPlan": ${FORMAT}`);
-  const whole =
-    hasTexts(saved, "file", "digest", "account", "type", "region", "name") && isListOf(saved.changes, isChange);
-  if (!whole || !isListOf(saved.target ?? [], (it) => typeof it === "string")) {
+  if (!hasTexts(saved, "file", "digest", "account", "type", "region", "name") || !isListOf(saved.changes, isChange)) {
     throw refuse("parts of it are missing");
   }
   return saved as unknown as SavedPlan;

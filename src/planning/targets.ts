@@ -47,7 +47,7 @@ export function targeted(graph: Graph, facts: Facts, names: readonly string[]): 
     for (const need of want ? [...needsOf(want), ...(want.afterStart ?? [])] : [])
       if (!running.has(need)) keys.add(need);
   }
-  return { ...graph, holds: (key) => !keys.has(key) || Boolean(graph.holds?.(key)) };
+  return { ...graph, limited: true, holds: (key) => !keys.has(key) || Boolean(graph.holds?.(key)) };
 }
 
 /** `rest` is the whole file, planned against what the targeted stages leave. */

@@ -11,7 +11,8 @@ export const LEFT_OUT = [
   {
     of: ["specimens"],
     why: "Only observed.",
-    properties: words(`addon.updateFailed eventRule.foundBy queue.foundBy routeTable.main subnet.freeAddresses
+    properties:
+      words(`addon.updateFailed nodegroup.rollout cluster.rollsBackFrom eventRule.foundBy queue.foundBy routeTable.main subnet.freeAddresses
       launchTemplate.otherSettings nodegroup.otherSettings autoScalingGroup.otherSettings
       vpc.secondaryCidrs networkAcl loadBalancer targetGroup networkInterface`),
   },
@@ -36,6 +37,13 @@ export const LEFT_OUT = [
     says: /asgSuspendProcesses/,
     fields: ["managedNodeGroups.asgSuspendProcesses"],
     properties: ["nodegroup.suspendedProcesses"],
+  },
+  {
+    of: EXPORTS,
+    why: "The other engines do not roll back.",
+    says: /rollbackConfig/,
+    fields: ["metadata.rollbackConfig"],
+    properties: ["cluster.rollbackMinutes"],
   },
   {
     of: ["cloudformation"],
@@ -68,7 +76,7 @@ export const LEFT_OUT = [
   {
     of: ["account"],
     why: "They say how a change is made, and EKS does not keep them.",
-    fields: ["metadata.forceUpdateVersion", "addons.resolveConflicts"],
+    fields: ["metadata.forceUpdateVersion", "metadata.rollbackConfig", "addons.resolveConflicts"],
   },
   {
     of: ["account"],

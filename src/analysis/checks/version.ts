@@ -1,5 +1,6 @@
 import { minorOf } from "../../core/version.ts";
-import type { ClusterVersion } from "../../model/facts.ts";
+import type { ClusterVersion, Facts } from "../../model/facts.ts";
+import type { Outdated } from "../../model/plan.ts";
 import type { Check } from "./inspection.ts";
 
 const NEAR = 90 * 24 * 60 * 60 * 1000;
@@ -13,6 +14,14 @@ const CALENDAR: Readonly<Record<string, Pick<ClusterVersion, "standardEnds" | "e
   "1.35": { standardEnds: "2027-03-27", extendedEnds: "2028-03-27" },
   "1.36": { standardEnds: "2027-08-02", extendedEnds: "2028-08-02" },
 };
+
+/** If it is near. AWS is asked only about a version that the calendar lacks. */
+export function nextEndOfSupport(facts: Facts, version: string, now: number): Outdated["support"] {
+  const dates = CALENDAR[version] ?? facts.get("clusterVersions", null)?.find((it) => it.version === version);
+  const type = Date.parse(dates?.standardEnds ?? "") > now ? "standard" : "extended";
+  const ends = dates?.[`${type}Ends`];
+  return ends && Date.parse(ends) - now <= NEAR ? { version, type, ends } : undefined;
+}
 
 export const versionSupport: Check = (it) => {
   const { cluster, facts } = it.world;

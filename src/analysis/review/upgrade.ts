@@ -105,7 +105,7 @@ function oldKarpenter({ karpenterVersion, finalVersion }: Review, want: string, 
   if (!karpenterVersion || !oldest || compareAddonVersions(karpenterVersion, oldest) >= 0) return [];
   return [
     finding("karpenter-too-old", {
-      severity: have && have !== version ? "error" : "warning",
+      severity: have && minorOf(have) < minorOf(version) ? "error" : "warning",
       message: `Karpenter ${karpenterVersion} does not support Kubernetes ${version}.`,
       fix: `Upgrade Karpenter to ${oldest} or later first, and set karpenter.version to that.`,
       path: ["karpenter", "version"],
@@ -120,7 +120,7 @@ export function upgradeFindings(it: Review): Finding[] {
   const karpenter = want?.version ? oldKarpenter(it, want.version, have?.version) : [];
   if (!have?.version || !want?.version) return karpenter;
   const always = [...karpenter, ...placeChanges(it, settled(it.facts, want.subnetIds), have.subnetIds)];
-  if (want.version === have.version) return always;
+  if (minorOf(want.version) <= minorOf(have.version)) return always;
   return [
     ...always,
     ...nodesMoveLast(it, have.version),

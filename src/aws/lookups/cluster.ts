@@ -1,3 +1,4 @@
+import type { Category } from "@aws-sdk/client-eks";
 import { must } from "../../core/error.ts";
 import { compareAddonVersions } from "../../model/addon-settings.ts";
 import type { Answer, Query } from "../../model/facts.ts";
@@ -62,10 +63,29 @@ export async function addonServiceAccounts(
   );
 }
 
-export async function upgradeInsights(aws: Aws, clusterName: string): Promise<Answer<"upgradeInsights">> {
+export const upgradeInsights = (aws: Aws, cluster: string) => insightsOf(aws, cluster, "UPGRADE_READINESS");
+
+/** EKS lists updates in no order, and tells when one began but not when it ended. */
+export async function rollback(aws: Aws, name: string): Promise<Answer<"rollback">> {
+  const [ids, insights] = await Promise.all([
+    aws.list("eks:ListUpdates", { name }, (page) => page.updateIds),
+    insightsOf(aws, name, "ROLLBACK_READINESS"),
+  ]);
+  const replies = await Promise.all(ids.map((updateId) => aws.find("eks:DescribeUpdate", { name, updateId })));
+  const [last] = replies
+    .flatMap((it) => it?.update ?? [])
+    .filter(({ type, status }) => status === "Successful" && (type === "VersionUpdate" || type === "VersionRollback"))
+    .sort((a, b) => Number(b.createdAt) - Number(a.createdAt));
+  return {
+    insights,
+    sinceUpgrade: last?.type === "VersionUpdate" ? aws.clock.now() - Number(last.createdAt) : undefined,
+  };
+}
+
+async function insightsOf(aws: Aws, clusterName: string, category: Category): Promise<Answer<"upgradeInsights">> {
   const insights = await aws.list(
     "eks:ListInsights",
-    { clusterName, filter: { categories: ["UPGRADE_READINESS"] } },
+    { clusterName, filter: { categories: [category] } },
     (page) => page.insights,
   );
   return insights

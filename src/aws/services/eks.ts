@@ -40,6 +40,7 @@ export {
   ListNodegroupsCommand as ListNodegroups,
   ListPodIdentityAssociationsCommand as ListPodIdentityAssociations,
   ListTagsForResourceCommand as ListTagsForResource,
+  ListUpdatesCommand as ListUpdates,
   TagResourceCommand as TagResource,
   UntagResourceCommand as UntagResource,
   UpdateAccessEntryCommand as UpdateAccessEntry,

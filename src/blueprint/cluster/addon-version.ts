@@ -72,6 +72,9 @@ export function addonVersion(ctx: Context, addon: AddonSpec, live: string | unde
   const { name, version: stated } = addon;
   const pin = stated === "latest" ? undefined : stated;
   const pinNow = ctx.midUpgrade ? undefined : pin;
+  const look = () => ctx.facts.get("addonVersions", { addon: name, kubernetes: ctx.version })?.versions[0];
+  const newest = pin || ctx.midUpgrade ? undefined : ctx.newest("addons", `${name} ${ctx.version}`, look);
+  if (newest && compareAddonVersions(newest, live ?? newest) >= 0) return newest;
   const acceptable = live !== undefined && (pin && fits(live, pin) ? true : !pinNow && !trails(ctx, name, live));
   if (acceptable && isAtRest(ctx)) return live;
 
@@ -89,6 +92,7 @@ export function addonVersion(ctx: Context, addon: AddonSpec, live: string | unde
   }
   if (acceptable && offer.versions.includes(live)) return live;
   if (pinNow) return pinnedVersion(ctx, addon, pinNow, offer, live, path);
+  if (ctx.rollsBack && live) return offer.versions.find((it) => compareAddonVersions(it, live) < 0) ?? live;
   if (stated === "latest") return nextVersion({ versions: offer.versions }, live, undefined);
   const level = offer.versions.filter((it) => pin || !trails(ctx, name, it));
   return nextVersion(level.length ? { ...offer, versions: level } : offer, live, pin);

@@ -8,7 +8,8 @@ import type { Context } from "../context.ts";
 import { runningImage } from "../nodes/image.ts";
 import { runningGroups } from "../nodes/live.ts";
 
-function versionOf(facts: Facts, have: Observed<GroupKind>): string | undefined {
+/** The Kubernetes version of a group's nodes, if that can be told. */
+export function versionOf(facts: Facts, have: Observed<GroupKind>): string | undefined {
   const running = runningGroups(facts, have.kind, nameInKey(have)).find((it) => it.have === have);
   return runningImage(facts, running ?? { have, instanceTypes: [] }).version;
 }
@@ -47,11 +48,10 @@ export function holding({ resources }: Pick<Graph, "resources">, waiting: Readon
   return (key) => waiting.size > 0 && !free.has(key);
 }
 
-/** Whether applying `levelled`, drawn for the live version, would move any node or add-on up to it. */
-export function lagsBehind({ resources, holds }: Graph, facts: Facts): boolean {
+/** Whether applying a graph that was drawn for `version` would move any node or add-on to it. */
+export function lagsBehind({ resources, holds }: Graph, facts: Facts, version: string): boolean {
   const wanted = new Map(resources.map((it) => [it.key, it]));
-  const liveVersion = facts.all("cluster")[0]?.props.version;
-  const isBehind = (have?: string, want?: string) => Boolean(have && want && minorOf(have) < minorOf(want));
+  const differ = (have?: string, want?: string) => Boolean(have && want && have !== want);
 
   function lags(have: Observed): boolean {
     const want = wanted.get(have.key);
@@ -59,10 +59,10 @@ export function lagsBehind({ resources, holds }: Graph, facts: Facts): boolean {
       return want?.kind === "addon" && (want.props.version ?? have.props.version) !== have.props.version;
     }
     if (have.kind === "nodegroup") {
-      return isBehind(have.props.version, want?.kind === "nodegroup" ? want.props.version : liveVersion);
+      return differ(have.props.version, want?.kind === "nodegroup" ? want.props.version : version);
     }
     if (have.kind !== "autoScalingGroup") return false;
-    if (want?.kind !== "autoScalingGroup") return isBehind(versionOf(facts, have), liveVersion);
+    if (want?.kind !== "autoScalingGroup") return differ(versionOf(facts, have), version);
     // It stays on its version of the template, as when only tags have changed.
     if (want.props.templateVersion === have.props.templateVersion) return false;
     const template = facts.byId("launchTemplate", have.props.templateId);

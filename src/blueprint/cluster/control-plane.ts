@@ -104,6 +104,7 @@ export function controlPlane(ctx: Context, network: Network, security: Security)
     name: metadata.name,
     version: ctx.version,
     forceUpgrade: metadata.forceUpdateVersion,
+    rollbackMinutes: metadata.rollbackConfig?.timeoutMinutes,
     roleArn: role.arn,
     subnetIds: network.controlPlaneSubnetIds,
     securityGroupIds: security.controlPlaneGroupIds,

@@ -6,7 +6,10 @@ import type { Context } from "../context.ts";
 const OFFLINE_VERSION = "1.36";
 const VERSION_PATH = ["metadata", "version"];
 
-export type VersionStep = Pick<Context, "version" | "finalVersion" | "nextVersion" | "followsVersion" | "midUpgrade">;
+export type VersionStep = Pick<
+  Context,
+  "version" | "finalVersion" | "nextVersion" | "rollsBack" | "followsVersion" | "midUpgrade"
+>;
 type Known = Pick<Context, "spec" | "facts" | "liveCluster" | "report">;
 
 interface VersionPlan {
@@ -39,8 +42,10 @@ function isOffered({ facts, spec, report }: Known, version: string): boolean {
   return false;
 }
 
-function checkSupport({ facts, spec, liveCluster, report }: Known, version: string): void {
-  if (spec.upgradePolicy.supportType !== "STANDARD" || liveCluster?.props.supportType === "STANDARD") return;
+function checkSupport({ facts, spec, liveCluster, report }: Known, version: string, rollsBack: boolean): void {
+  const live = liveCluster?.props.supportType;
+  const isNewlyStandard = spec.upgradePolicy.supportType === "STANDARD" && live !== "STANDARD";
+  if (!(rollsBack ? (spec.upgradePolicy.supportType ?? live) === "STANDARD" : isNewlyStandard)) return;
   if (facts.get("clusterVersions", null)?.find((it) => it.version === version)?.support !== "extended") return;
   report("version-needs-extended-support", {
     message: `Standard support for Kubernetes ${version} has ended, so the support type cannot be STANDARD.`,
@@ -55,7 +60,7 @@ function firstVersion({ facts, spec }: Known): string {
   return (standard ?? offered.at(-1))?.version ?? OFFLINE_VERSION;
 }
 
-export function versionPlan(known: Known): VersionPlan {
+export function versionPlan(known: Known, rollback = false): VersionPlan {
   const stated = statedVersion(known);
   const live = known.liveCluster?.props.version;
   const target = stated ?? live ?? firstVersion(known);
@@ -65,16 +70,20 @@ export function versionPlan(known: Known): VersionPlan {
     followsVersion: stated !== undefined,
     midUpgrade: minorOf(version) < minorOf(target),
   });
-  if (live && minorOf(target) < minorOf(live)) {
+  const stepsBack = minorOf(live ?? target) - minorOf(target);
+  const rollsBack = rollback && stepsBack === 1;
+  if (live && stepsBack > 0 && !rollsBack) {
+    const way = stepsBack === 1 ? " If you mean to undo an upgrade of the last seven days, add --rollback." : "";
     known.report("version-older-than-live", {
-      message: `The file says Kubernetes ${target}, but the cluster runs ${live}: somebody upgraded it, or EKS did when support for its version ended. keelson never downgrades a cluster.`,
-      fix: `Set metadata.version to "${live}".`,
+      message: `The file says Kubernetes ${target}, but the cluster runs ${live}: somebody upgraded it, or EKS did when support for its version ended.${rollback ? " EKS goes back only one minor version." : ""}`,
+      fix: `Set metadata.version to "${live}".${way}`,
       path: VERSION_PATH,
     });
     return { hop: hop(live) };
   }
   if (target !== live && !isOffered(known, target)) return {};
-  checkSupport(known, target);
+  checkSupport(known, target, rollsBack);
+  if (rollsBack) return { hop: { ...hop(target), rollsBack } };
   if (!live || target === live) return { hop: hop(target) };
   const nextVersion = versionOfMinor(minorOf(live) + 1);
   return { hop: hop(nextVersion), levelling: { ...hop(live), nextVersion } };

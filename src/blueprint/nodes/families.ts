@@ -1,5 +1,6 @@
 import type { AmiFamily } from "../../config/spec.ts";
 import { minorOf } from "../../core/version.ts";
+import type { Facts } from "../../model/facts.ts";
 import type { Hardware } from "./hardware.ts";
 
 /** A series of images that AWS or Canonical publishes. */
@@ -63,6 +64,18 @@ export function imageParameter({ family, architecture, variant }: Series, versio
     case "windows":
       return `/aws/service/ami-windows-latest/Windows_Server-${year}-English-${editionOf(family)}-EKS_Optimized-${version}/image_id`;
   }
+}
+
+/** The newest `releaseVersion` that EKS has for a series. For Windows it is the end of the image's name. */
+export function newestRelease(facts: Facts, series: Series, version: string): string | undefined {
+  const parameter = imageParameter(series, version);
+  const system = systemOf(series.family);
+  if (system === "windows") {
+    const id = facts.get("parameter", parameter);
+    return (id && facts.get("image", id)?.name.split("EKS_Optimized-")[1]) || undefined;
+  }
+  const sibling = parameter.replace(/image_id$/, system === "bottlerocket" ? "image_version" : "release_version");
+  return facts.get("parameter", sibling) ?? undefined;
 }
 
 /** EKS's name for a series. It has none for Ubuntu. */

@@ -171,6 +171,8 @@ export function imageFor(group: Group, types: readonly string[]): Image {
     .find((it) => it.id && !it.custom && parameter(it) === parameter(series) && (it.version ?? version) === version);
   const name = imageParameter(series, version);
   const newest = () => (why ? undefined : ctx.facts.get("parameter", name));
+  const updated = ctx.newest("images", name, () => newest() ?? undefined);
+  if (updated) return { ...image, id: updated };
   // Nodes of an unknown version may lag already, so they catch up before the control plane moves.
   if (inUse?.id && (inUse.version || !isUpgrading(group))) {
     if (!isWithdrawn(group, inUse)) return { ...image, id: inUse.id };

@@ -1,6 +1,7 @@
 import { MAX_SKEW, minorOf } from "../../core/version.ts";
+import { compareAddonVersions } from "../../model/addon-settings.ts";
 import type { Nodegroup } from "../../model/kinds/nodes.ts";
-import { systemOf } from "./families.ts";
+import { amiTypeOf, newestRelease, systemOf } from "./families.ts";
 import type { Group } from "./group.ts";
 import type { Image } from "./image.ts";
 
@@ -32,13 +33,27 @@ export const liveVersion = ({ serving }: Group): string | undefined =>
 
 type Release = Pick<Nodegroup, "version" | "releaseVersion" | "releasePinned">;
 
+function updatedRelease({ ctx, serving }: Group, image: Image, version: string): Release {
+  const releaseVersion = ctx.newest("images", `${amiTypeOf(image)} ${version}`, () =>
+    newestRelease(ctx.facts, image, version),
+  );
+  const live = serving?.have.kind === "nodegroup" ? serving.have.props : undefined;
+  // EKS can be ahead of Parameter Store, and a saved plan behind both.
+  const isAhead =
+    live?.amiType === amiTypeOf(image) &&
+    live?.version === version &&
+    compareAddonVersions(live.releaseVersion ?? "0", releaseVersion ?? "0") > 0;
+  return releaseVersion && !isAhead ? { releaseVersion, releasePinned: true } : {};
+}
+
 /** The version and release of a managed group whose image EKS picks. What is left out, the live group decides. */
 export function releaseFor(group: Group, image: Image): Release {
   const { ctx, spec } = group;
   const { releaseVersion } = spec;
   const now = liveVersion(group);
   const following = { version: ctx.followsVersion || !now ? ctx.version : undefined };
-  if (!releaseVersion) return following;
+  if (!releaseVersion)
+    return { ...following, ...updatedRelease(group, image, following.version ?? now ?? ctx.version) };
 
   // Bottlerocket numbers its releases apart from Kubernetes.
   const version = systemOf(image.family) === "bottlerocket" ? undefined : /^1\.\d+/.exec(releaseVersion)?.[0];
@@ -46,10 +61,11 @@ export function releaseFor(group: Group, image: Image): Release {
   if (ctx.midUpgrade && (ahead || !version)) return following;
   if (!version) return { ...following, releaseVersion, releasePinned: true };
 
-  // EKS makes a group only at the cluster's version, and never takes one back.
-  if (ahead || minorOf(version) < minorOf(now ?? ctx.version)) {
+  // EKS makes a group only at the cluster's version, and takes one back only with the cluster.
+  const least = ctx.rollsBack ? ctx.version : (now ?? ctx.version);
+  if (ahead || minorOf(version) < minorOf(least)) {
     group.report("releaseVersion", "release-mismatch", {
-      message: `pins a release of Kubernetes ${version}, but its nodes must run ${ahead ? ctx.version : (now ?? ctx.version)}.`,
+      message: `pins a release of Kubernetes ${version}, but its nodes must run ${ahead ? ctx.version : least}.`,
       fix: "Pin a release of that version, or remove releaseVersion.",
     });
   } else reportHeldBack(group, "releaseVersion", { now, next: version });

@@ -3,7 +3,7 @@ import { apply } from "../../api/apply.ts";
 import { STDIN } from "../../config/index.ts";
 import { messageOf } from "../../core/error.ts";
 import type { PlanChoices } from "../../model/plan.ts";
-import { choicesIn } from "../../planning/plan.ts";
+import { choicesIn } from "../../planning/choices.ts";
 import { parseSavedPlan } from "../../planning/saved-plan.ts";
 import { changeAll } from "../changing.ts";
 import { readAll, usageError } from "../inputs.ts";

@@ -1,7 +1,7 @@
 import type { Finding } from "../../core/diagnostic.ts";
 import type { Plan } from "../../model/plan.ts";
 import { inert, painter } from "../terminal.ts";
-import { harmLines, headingOf, renderChange, sectionsOf, verdictOf } from "./plan.ts";
+import { harmLines, headingOf, outdatedLine, renderChange, sectionsOf, verdictOf } from "./plan.ts";
 
 /** Text that cannot become markup, a link or a mention in a pull request. */
 export const markdownText = (text: string): string =>
@@ -36,4 +36,5 @@ export const renderMarkdown = (plan: Plan): string[] => [
     ...fenced(changes.flatMap((it) => renderChange(it, painter(false)))),
     "",
   ]),
+  ...list(outdatedLine(plan)),
 ];

@@ -163,6 +163,20 @@ function renderHarms(plan: Plan, paint: Paint): string[] {
   ];
 }
 
+export function outdatedLine({ outdated }: Plan): string[] {
+  if (!outdated) return [];
+  const { images, addons, support } = outdated;
+  const newer = [
+    images.length && plural(images.length, "node image"),
+    addons.length && plural(addons.length, "add-on"),
+  ];
+  const parts = [
+    newer.some(Boolean) && `Out of date: ${newer.filter(Boolean).join(" and ")}.`,
+    support && `Kubernetes ${support.version} leaves ${support.type} support on ${support.ends}.`,
+  ];
+  return [`${parts.filter(Boolean).join(" ")} See keelson status.`];
+}
+
 export const renderPlan = (plan: Plan, paint: Paint): string[] => [
   paint(headingOf(plan), "bold"),
   "",
@@ -173,5 +187,6 @@ export const renderPlan = (plan: Plan, paint: Paint): string[] => [
   ]),
   ...renderFindings(plan.findings, paint),
   paint(verdictOf(plan), hasError(plan.findings) ? "red" : "bold"),
+  ...outdatedLine(plan).map((it) => paint(it, "dim")),
   ...renderHarms(plan, paint),
 ];

@@ -1,5 +1,5 @@
 import { list, listOrUnset } from "../read/collections.ts";
-import { choice, conformInAnyCase, flag, formatted, requiredText, text } from "../read/scalars.ts";
+import { choice, conformInAnyCase, flag, formatted, integer, requiredText, text } from "../read/scalars.ts";
 import { section } from "../read/section.ts";
 import { nonEmpty, optional, refine, refineSet, required, type Shape } from "../read/shape.ts";
 import { checkCluster } from "../rules/cluster.ts";
@@ -31,7 +31,12 @@ const metadata = section<ClusterMetadata>("What the cluster is called, and where
   version,
   tags: tags("Tags for everything that keelson makes."),
   annotations,
-  forceUpdateVersion: flag("Upgrade even when EKS's readiness checks object."),
+  forceUpdateVersion: flag("Upgrade or roll back even when EKS's readiness checks object."),
+  rollbackConfig: optional(
+    section<NonNullable<ClusterMetadata["rollbackConfig"]>>("For `--rollback`.", {
+      timeoutMinutes: integer("When EKS cancels a rollback that has not ended. Its default is 720.", 120, 10080),
+    }),
+  ),
 });
 
 const fargateProfile = section<FargateProfileSpec>(

@@ -5,6 +5,9 @@ export const UPGRADES = {
   "karpenter-too-old": errorOrWarning(
     "`karpenter.version` does not support the Kubernetes version. It is an error before an upgrade",
   ),
+  "rollback-impossible": error(
+    "The last upgrade is more than seven days ago, or a node group or add-on cannot go back",
+  ),
   "unknown-target": error("`--target` names nothing in the file or the cluster"),
   "left-out": lastingNote("`--target` leaves changes for a later run"),
 };

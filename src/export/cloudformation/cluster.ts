@@ -1,7 +1,7 @@
 import { canonical, some, when } from "../../core/data.ts";
 import type { Cluster } from "../../model/kinds/cluster.ts";
 import { ref } from "../../model/ref.ts";
-import { IDLE_ADDON_FIX } from "../shared.ts";
+import { IDLE_ADDON_FIX, ROLLBACK_FIX } from "../shared.ts";
 import { CREATOR_ADMIN } from "./creator.ts";
 import { filled, literalJson, type Mapping, pairs, piece } from "./piece.ts";
 
@@ -21,6 +21,7 @@ const autoMode = ({ autoMode: it }: Cluster) =>
   };
 
 export const cluster: Mapping<"cluster"> = ({ key, props }, { leaveOut, statesServiceRange }) => {
+  if (props.rollbackMinutes) leaveOut("rollbackConfig", ROLLBACK_FIX);
   for (const [field, what] of Object.entries(NO_PROPERTY)) {
     const value = props[field as keyof typeof NO_PROPERTY];
     if (canonical(value) && value !== "AWS_MANAGED") leaveOut(what, "Set it with `aws eks update-cluster-config`.");

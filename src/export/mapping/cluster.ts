@@ -2,7 +2,7 @@ import { nameInArn } from "../../core/arn.ts";
 import { when } from "../../core/data.ts";
 import { CALLER_REF, latestAddonRef, ref } from "../../model/ref.ts";
 import { inPlaceOfCreator } from "../entries.ts";
-import { IDLE_ADDON_FIX } from "../shared.ts";
+import { IDLE_ADDON_FIX, ROLLBACK_FIX } from "../shared.ts";
 import { json, lacks, type Mapper, piece } from "./declaration.ts";
 
 /** Matches what STS calls a session of that role, or that user. */
@@ -12,7 +12,9 @@ function callerPattern(arn: string): string {
   return resource.startsWith("role/") ? `:${account}:assumed-role/${name}/` : `:${account}:user/(.*/)?${name}$`;
 }
 
-export const cluster: Mapper<"cluster"> = ({ props }, { have, resources }) => {
+export const cluster: Mapper<"cluster"> = ({ props }, { have, resources, warn }) => {
+  if (props.rollbackMinutes)
+    warn("export-left-out", "rollbackConfig is left out: the provider does not take it.", ROLLBACK_FIX);
   const declared = have ? [] : inPlaceOfCreator(resources);
   const { autoMode, secretsKeyArn: keyArn } = props;
   // EKS takes compute, storage and load balancing only together.

@@ -16,6 +16,10 @@ export interface Cluster {
   readonly version?: string;
   /** Upgrade even when EKS's readiness insights object. */
   readonly forceUpgrade?: boolean;
+  /** The version that the user has asked to leave for the one before. */
+  readonly rollsBackFrom?: string;
+  /** How long EKS may take over a rollback. */
+  readonly rollbackMinutes?: number;
   readonly roleArn: string;
   readonly subnetIds: readonly string[];
   readonly securityGroupIds: readonly string[];
@@ -169,6 +173,8 @@ export const cluster: KindInfo<Cluster> = {
     name: "never",
     version: "update",
     forceUpgrade: "ignore",
+    rollsBackFrom: "ignore",
+    rollbackMinutes: "ignore",
     roleArn: "never",
     subnetIds: "update",
     securityGroupIds: "update",
@@ -211,7 +217,8 @@ export const cluster: KindInfo<Cluster> = {
   ],
   satisfied: {
     // Asking for an older version would roll the cluster back, as when an upgrade ends between plan and apply.
-    version: (want, have) => !want || !have || minorOf(want) <= minorOf(have),
+    version: (want, have, { rollsBackFrom }) =>
+      !want || !have || (minorOf(want) <= minorOf(have) && have !== rollsBackFrom),
     secretsKeyArn: isSameKey,
     autoMode: (want, have) => Boolean(want) === Boolean(have) && isWithin(want, have),
     apiServerConfig: isWithin,

@@ -1,5 +1,6 @@
 import type { Image } from "@aws-sdk/client-ec2";
 import { digest } from "../../core/data.ts";
+import { DAY } from "../context.ts";
 import type { Context } from "../service.ts";
 
 /** An image that AWS or Canonical publishes, and where Parameter Store names it. */
@@ -21,14 +22,18 @@ interface Entry {
 
 const MINORS = [32, 33, 34, 35, 36, 37];
 const ARCHITECTURES = ["x86_64", "arm64"] as const;
-const BUILD = "20261215";
 const LAST_AL2_BUILD = "20251120";
-const FIRST_WINDOWS_BUILD = Date.UTC(2026, 11, 15);
+const FIRST_BUILD = Date.UTC(2026, 11, 15);
+/** Linux images come out this often, and the old ones stay. */
+const LINUX_EVERY = 30 * DAY;
 /** After four months AWS makes a Windows image private. Here the next one comes out on that day. */
-const WINDOWS_LASTS = 121 * 24 * 3600 * 1000;
-const BOTTLEROCKET = "1.62.0-5a1c9e3d";
+const WINDOWS_LASTS = 121 * DAY;
 
-function amazonLinux(minor: number): Entry[] {
+/** As in `20261215`, for the nth Linux build. */
+const dayOf = (nth: number) => new Date(FIRST_BUILD + nth * LINUX_EVERY).toISOString().slice(0, 10).replaceAll("-", "");
+const bottlerocketRelease = (nth: number) => `1.${62 + nth}.0-5a1c9e3d`;
+
+function amazonLinux(minor: number, nth: number): Entry[] {
   const entry = (path: string, name: string, architecture: Entry["architecture"], build: string): Entry => {
     const base = `eks/optimized-ami/1.${minor}/${path}/recommended`;
     return {
@@ -41,10 +46,10 @@ function amazonLinux(minor: number): Entry[] {
   };
   const al2023 = ARCHITECTURES.flatMap((arch) =>
     ["standard", "nvidia", ...(arch === "x86_64" ? ["neuron"] : [])].map((variant) =>
-      entry(`amazon-linux-2023/${arch}/${variant}`, `amazon-eks-node-al2023-${arch}-${variant}`, arch, BUILD),
+      entry(`amazon-linux-2023/${arch}/${variant}`, `amazon-eks-node-al2023-${arch}-${variant}`, arch, dayOf(nth)),
     ),
   );
-  if (minor > 32) return al2023;
+  if (minor > 32 || nth) return al2023;
   const al2 = ["", "-gpu", "-arm64"].map((variant) =>
     entry(
       `amazon-linux-2${variant}`,
@@ -56,15 +61,15 @@ function amazonLinux(minor: number): Entry[] {
   return [...al2023, ...al2];
 }
 
-const bottlerocket = (minor: number): Entry[] =>
+const bottlerocket = (minor: number, nth: number): Entry[] =>
   ["", "-nvidia", "-fips", "-nvidia-fips"].flatMap((variant) =>
     ARCHITECTURES.map((architecture): Entry => {
       const base = `bottlerocket/aws-k8s-1.${minor}${variant}/${architecture}/latest`;
       return {
-        name: `bottlerocket-aws-k8s-1.${minor}${variant}-${architecture.replace("arm64", "aarch64")}-v${BOTTLEROCKET}`,
+        name: `bottlerocket-aws-k8s-1.${minor}${variant}-${architecture.replace("arm64", "aarch64")}-v${bottlerocketRelease(nth)}`,
         architecture,
         idParameter: `${base}/image_id`,
-        others: { [`${base}/image_version`]: BOTTLEROCKET },
+        others: { [`${base}/image_version`]: bottlerocketRelease(nth) },
         disks: [
           ["/dev/xvda", 2],
           ["/dev/xvdb", 20],
@@ -87,14 +92,14 @@ const windows = (minor: number, build: string): Entry[] =>
     }),
   );
 
-const ubuntu = (minor: number): Entry[] =>
+const ubuntu = (minor: number, nth: number): Entry[] =>
   ["22.04", "24.04", ...(minor >= 35 ? ["26.04"] : [])].flatMap((release) =>
     ["eks", "eks-pro"].flatMap((product) =>
       ARCHITECTURES.map((architecture): Entry => {
         const arch = architecture.replace("x86_64", "amd64");
         const disk = release === "22.04" ? "gp2" : "gp3";
         return {
-          name: `ubuntu-${product}/k8s_1.${minor}/images/hvm-ssd/ubuntu-${release}-${arch}-server-${BUILD}`,
+          name: `ubuntu-${product}/k8s_1.${minor}/images/hvm-ssd/ubuntu-${release}-${arch}-server-${dayOf(nth)}`,
           architecture,
           idParameter: `canonical/ubuntu/${product}/${release}/1.${minor}/stable/current/${arch}/hvm/ebs-${disk}/ami-id`,
           owner: "099720109477",
@@ -104,7 +109,7 @@ const ubuntu = (minor: number): Entry[] =>
     ),
   );
 
-function publish(region: string, entry: Entry): PublicImage {
+function publish(region: string, entry: Entry, released: number): PublicImage {
   const ImageId = `ami-0${digest(`${region} ${entry.name}`, 16)}`;
   const parameters = Object.entries({ [entry.idParameter]: ImageId, ...entry.others });
   return {
@@ -117,7 +122,7 @@ function publish(region: string, entry: Entry): PublicImage {
       ImageOwnerAlias: "amazon",
       Public: true,
       State: "available",
-      CreationDate: "2026-12-15T00:00:00.000Z",
+      CreationDate: new Date(released).toISOString(),
       Platform: entry.windows ? ("windows" as Image["Platform"]) : undefined,
       PlatformDetails: entry.windows ? "Windows" : "Linux/UNIX",
       RootDeviceType: "ebs",
@@ -134,16 +139,25 @@ const published = new Map<string, readonly PublicImage[]>();
 
 type Place = Pick<Context, "region" | "now">;
 
-/** They follow from the region and the time, so none of it needs to be kept in the state. */
+/** Newest first. They follow from the region and the time, so none of it needs to be kept in the state. */
 export function publicImages({ region, now }: Place): readonly PublicImage[] {
-  const released = Math.max(now - ((now - FIRST_WINDOWS_BUILD) % WINDOWS_LASTS), FIRST_WINDOWS_BUILD);
-  const build = new Date(released).toISOString().slice(0, 10).replaceAll("-", ".");
-  const images =
-    published.get(region + build) ??
-    MINORS.flatMap((minor) =>
-      [amazonLinux, bottlerocket, windows, ubuntu].flatMap((family) => family(minor, build)),
-    ).map((entry) => publish(region, entry));
-  published.set(region + build, images);
+  const age = Math.max(now - FIRST_BUILD, 0);
+  const windowsDay = FIRST_BUILD + age - (age % WINDOWS_LASTS);
+  const builds = Math.floor(age / LINUX_EVERY) + 1;
+  const key = `${region} ${windowsDay} ${builds}`;
+  const release = (entries: (minor: number) => Entry[], day: number) =>
+    MINORS.flatMap(entries).map((it) => publish(region, it, day));
+  const linux = (nth: number) =>
+    release(
+      (minor) => [amazonLinux, bottlerocket, ubuntu].flatMap((it) => it(minor, nth)),
+      FIRST_BUILD + nth * LINUX_EVERY,
+    );
+  const build = new Date(windowsDay).toISOString().slice(0, 10).replaceAll("-", ".");
+  const images = published.get(key) ?? [
+    ...release((minor) => windows(minor, build), windowsDay),
+    ...Array.from({ length: builds }, (_, back) => linux(builds - 1 - back)).flat(),
+  ];
+  published.set(key, images);
   return images;
 }
 

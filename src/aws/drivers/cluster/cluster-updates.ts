@@ -1,5 +1,6 @@
 import { same } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
+import { minorOf } from "../../../core/version.ts";
 import type { Changed, Step } from "../../../engine/step.ts";
 import { AUTHENTICATION_MODES, type Cluster } from "../../../model/kinds/cluster.ts";
 import type { Input } from "../../calls.ts";
@@ -70,8 +71,10 @@ export function updateSteps(want: Cluster, have: Cluster, changed: Changed<"clus
     steps.push(step("encrypt secrets with the key", "eks:AssociateEncryptionConfig", input, UPDATE));
   }
   if (changed("version")) {
-    const input = { name, version: want.version, force: want.forceUpgrade || undefined };
-    const summary = `upgrade the control plane to ${want.version}`;
+    const back = minorOf(want.version ?? "") < minorOf(have.version ?? "");
+    const rollbackConfig = back && want.rollbackMinutes ? { timeoutMinutes: want.rollbackMinutes } : undefined;
+    const input = { name, version: want.version, force: want.forceUpgrade || undefined, rollbackConfig };
+    const summary = `${back ? "roll the control plane back" : "upgrade the control plane"} to ${want.version}`;
     steps.push(step(summary, "eks:UpdateClusterVersion", input, { ...UPDATE, seconds: 480 }));
   }
   // These may need the new version.
