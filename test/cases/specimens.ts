@@ -60,6 +60,7 @@ export const SWAPS = new Map([
   ["subnet-2", "subnet-4"],
   ["10.0.1.0/24", "10.0.5.0/24"],
   ["10.0.2.0/24", "10.0.3.0/24"],
+  ["10.90.0.0/16", "10.91.0.0/16"],
 ]);
 
 export const scoped = (accessScope) => ({
