@@ -86,6 +86,21 @@ test.each([
       ],
     },
   ],
+  [
+    "subnets for pods",
+    {
+      vpc: { subnets: { private: inZones((n) => ({ id: `subnet-${n}` })) } },
+      addons: [
+        {
+          name: "vpc-cni",
+          configurationValues: JSON.stringify({
+            env: { AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: "true", ENI_CONFIG_LABEL_DEF: "topology.kubernetes.io/zone" },
+            eniConfig: { create: true, region: REGION, subnets: inZones((n) => ({ id: `subnet-a${n}` })) },
+          }),
+        },
+      ],
+    },
+  ],
   ["an Arm image", group({ ami: "ami-1", amiFamily: "AmazonLinux2023", instanceType: "m7g.large" })],
   ["a new instance type", group({ instanceTypes: ["c8gn.2xlarge", "x2gd.medium"] })],
   [

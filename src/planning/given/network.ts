@@ -3,13 +3,26 @@
 import { isZoneOf } from "../../blueprint/network/zones.ts";
 import { usesExistingVpc } from "../../config/rules/network.ts";
 import type { ClusterSpec, Config, FlowEnd } from "../../config/spec.ts";
+import { isRecord } from "../../core/data.ts";
 import type { GivenNetwork, GivenSubnet } from "../../core/given.ts";
+import { parseAddonValues } from "../../model/addon-settings.ts";
 
 export function peersIn({ firewall }: Config, kind: FlowEnd["kind"]): string[] {
   const ends = firewall
     ? [...Object.values(firewall.sources), ...firewall.allow.flatMap((it) => [it.from, it.to])]
     : [];
   return ends.flat().flatMap((it) => (it.kind === kind ? it.value : []));
+}
+
+/** Those that the values of vpc-cni give to pods, by the ENIConfig's name, which is usually a zone. */
+function podSubnetsIn({ metadata, addons }: ClusterSpec): GivenSubnet[] {
+  const { eniConfig } = parseAddonValues(addons.find((it) => it.name === "vpc-cni")?.configurationValues) ?? {};
+  const subnets = isRecord(eniConfig) && eniConfig.create && isRecord(eniConfig.subnets) ? eniConfig.subnets : {};
+  return Object.entries(subnets).flatMap(([name, it]) =>
+    isRecord(it) && typeof it.id === "string"
+      ? { id: it.id, zone: isZoneOf(metadata.region, name) ? name : undefined, public: false }
+      : [],
+  );
 }
 
 function subnetsIn({ metadata, vpc, managedNodeGroups, nodeGroups, fargateProfiles }: ClusterSpec): GivenSubnet[] {
@@ -42,7 +55,7 @@ export function networkIn(config: Config): GivenNetwork {
     cidr: vpc?.cidr,
     ipv6: cluster?.kubernetesNetworkConfig.ipFamily === "IPv6",
     avoid: [cluster?.kubernetesNetworkConfig.serviceIPv4CIDR ?? [], ...remotes.map((it) => it.cidrs)].flat(),
-    subnets: cluster ? subnetsIn(cluster) : [],
+    subnets: cluster ? [...subnetsIn(cluster), ...podSubnetsIn(cluster)] : [],
     securityGroups: [
       vpc?.securityGroup,
       vpc?.sharedNodeSecurityGroup,
