@@ -25,6 +25,7 @@ import { choicesIn } from "./choices.ts";
 import { mentionsIn, presented, reviewed, sifted } from "./file.ts";
 import { withMadeUpKeys } from "./given/index.ts";
 import { withSandboxLimits } from "./given/limits.ts";
+import { checkKubernetesAccess } from "./kubernetes-access.ts";
 import type { DrainOptions } from "./options.ts";
 import { outdatedIn } from "./outdated.ts";
 import type { Session } from "./session.ts";
@@ -107,11 +108,15 @@ export const judgeIn =
 const movesVersion = ({ action, fields }: Change) =>
   action !== "update" || fields.some(({ field }) => field === "version" || field === "releaseVersion");
 
-/** Whether the caller may make the changes, and can drain the nodes that they end. */
+/** Whether the caller may make the changes, in Kubernetes too, and can drain the nodes that they end. */
 export async function checkCaller(session: Session, asking: Command, stages: readonly Stage[]): Promise<Finding[]> {
   const denials = await preflight(session, asking, stages);
   const onlyPlans = denials.some((it) => it.id === "permissions-denied" && it.severity === "warning");
-  return [...denials, ...(await checkDrains(session.aws, session.scope.owner.name, stages, onlyPlans))];
+  const obstacles = await Promise.all([
+    checkDrains(session.aws, session.scope.owner.name, stages, onlyPlans),
+    checkKubernetesAccess(session, stages, onlyPlans),
+  ]);
+  return [...denials, ...obstacles.flat()];
 }
 
 /**

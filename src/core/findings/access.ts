@@ -5,7 +5,7 @@ export const ACCESS = {
     "The result has no administrator who can sign in, or the move to `API` ends a `system:masters` row. A warning offline, where there is none already, and where aws-auth or an identity provider may still hold one. Suppressing `no-administrator` means this",
   ),
   "lockout-caller": errorOrWarning(
-    "The plan ends your own access as an administrator, and the file has Kubernetes objects. Without them, a warning",
+    "The file has Kubernetes objects, and you get no access to make them, or lose yours as an administrator. Without them, a warning",
   ),
   "lockout-nodes": error(
     "Running nodes would lose their role, instance profile, access entry or aws-auth row, or their role has a `STANDARD` entry",
