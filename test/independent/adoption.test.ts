@@ -54,7 +54,8 @@ test("a cluster in eksctl's shape is reported on, imported, adopted, upgraded an
   ]);
   await run("plan -f c.yaml --detailed-exitcode");
 
-  await run("apply -f later.yaml --yes --allow-destructive");
+  // moto has no Kubernetes API to drain the self-managed group through.
+  await run("apply -f later.yaml --yes --allow-destructive --ignore-budgets");
   expect((await aws("eks:DescribeNodegroup", { clusterName: "shop", nodegroupName: "web" })).nodegroup.version).toBe(
     "1.34",
   );
