@@ -285,6 +285,8 @@ export const GROUP_PARTS = [
         capacityReservationResourceGroupARN: "arn:aws:resource-groups:us-west-2:111122223333:group/reserved",
       },
     },
+    // Beside one reservation, the market type has to match it, and so cannot be tried with and without.
+    instanceMarketOptions: block.instanceMarketOptions,
   },
   block,
   { ...block, spot: true },
