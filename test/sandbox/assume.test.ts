@@ -101,6 +101,17 @@ test.each([
       ],
     },
   ],
+  [
+    "a reservation for a group in one zone",
+    {
+      vpc,
+      ...group({
+        instanceType: "p5.48xlarge",
+        efaEnabled: true,
+        capacityReservation: { capacityReservationTarget: { capacityReservationID: "cr-1" } },
+      }),
+    },
+  ],
   ["an Arm image", group({ ami: "ami-1", amiFamily: "AmazonLinux2023", instanceType: "m7g.large" })],
   ["a new instance type", group({ instanceTypes: ["c8gn.2xlarge", "x2gd.medium"] })],
   [

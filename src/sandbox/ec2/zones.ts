@@ -1,5 +1,4 @@
 import type { AvailabilityZone } from "@aws-sdk/client-ec2";
-import { sortBy } from "../../core/data.ts";
 import type { Context } from "../service.ts";
 
 type Place = Pick<Context, "region" | "assumed">;
@@ -64,11 +63,9 @@ export function zonesOf({ region, assumed }: Place): Zone[] {
 export const regionalZones = (place: Place): Zone[] =>
   zonesOf(place).filter((zone) => zone.ZoneType === "availability-zone");
 
-/** Those in which EKS runs clusters, by id. */
+/** Those in which EKS runs clusters. */
 export const clusterZones = (place: Place): string[] =>
-  sortBy(regionalZones(place), (it) => it.ZoneId).flatMap((zone) =>
-    REFUSED_ZONES.includes(zone.ZoneId) ? [] : zone.ZoneName,
-  );
+  regionalZones(place).flatMap((zone) => (REFUSED_ZONES.includes(zone.ZoneId) ? [] : zone.ZoneName));
 
 /** Accounts have different pairs of us-west-1's zones. This gives the layout of one that has the `named` pair. */
 export function layoutWith(named: readonly string[]): string | undefined {
