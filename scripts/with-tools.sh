@@ -19,6 +19,8 @@ install() {
 }
 
 install checks moto flask flask-cors cfn-lint opentofu terraform-provider-aws kubernetes-server kubernetes-client etcd openssl
+# Only its data is read: later builds leave out the permissions of CloudFormation's handlers.
+install handlers --no-deps cfn-lint=1.10.3
 install node22 nodejs=22
 install node24 nodejs=24
 

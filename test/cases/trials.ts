@@ -109,7 +109,8 @@ function trial(file, part) {
     let fate = "needed";
     for (const instead of SWAPS.has(value) ? [another(value), null] : [null, another(value)]) {
       const other = outcomeOf(withValue(file, path, instead));
-      if (other.graph && other.graph !== given.graph) return { name, fate: "counts", pair: [given, other] };
+      if (other.graph && other.graph !== given.graph)
+        return { name, path, value, fate: "counts", pair: [given, other] };
       if (other.graph) fate = "dropped";
     }
     return { name, fate };

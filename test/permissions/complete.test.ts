@@ -6,41 +6,11 @@ import { actionOf } from "../../src/aws/permissions/permission.ts";
 import { blueprint, ownerOf } from "../../src/blueprint/index.ts";
 import { matchesWildcard } from "../../src/core/authorise.ts";
 import { factsOf } from "../../src/model/facts.ts";
-import { caseText, clusterFile, configOf } from "../support/world.ts";
-import { CASES, KARPENTER } from "./support.ts";
-
-/** What no case file has. */
-const RARITIES = [
-  clusterFile({
-    iam: { serviceRolePermissionsBoundary: "arn:aws:iam::123456789012:policy/limit" },
-    identityProviders: [{ name: "sso", type: "oidc", issuerURL: "https://sso.example.com", clientID: "k8s" }],
-    nodeGroups: [
-      {
-        name: "a",
-        targetGroupARNs: ["arn:aws:elasticloadbalancing:us-west-2:123456789012:targetgroup/web/0123456789abcdef"],
-        classicLoadBalancerNames: ["web"],
-        asgMetricsCollection: [{ granularity: "1Minute", metrics: ["GroupMinSize"] }],
-      },
-    ],
-  }),
-  ...["tgw", "vgw"].map((gateway) =>
-    clusterFile({
-      remoteNetworkConfig: {
-        vpcGatewayID: `${gateway}-0123456789abcdef0`,
-        remoteNodeNetworks: [{ cidrs: ["10.80.0.0/16"] }],
-        iam: { roleARN: "arn:aws:iam::123456789012:role/hybrid" },
-      },
-    }),
-  ),
-  clusterFile({
-    nodeGroups: [{ name: "a", instanceType: "c5n.18xlarge", efaEnabled: true, availabilityZones: ["us-west-2a"] }],
-    availabilityZones: ["us-west-2a", "us-west-2b"],
-  }),
-];
+import { everyFile } from "./support.ts";
 
 const needs = [];
 beforeAll(async () => {
-  for (const config of [...CASES.map(caseText), KARPENTER, ...RARITIES].map(configOf)) {
+  for (const config of everyFile()) {
     const { resources } = blueprint(config, factsOf());
     for (const command of ["apply", "destroy"] as const) {
       needs.push(...(await needsFor(command, resources, { owner: ownerOf(config), account: "123456789012" })));

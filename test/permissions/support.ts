@@ -18,6 +18,38 @@ export const KARPENTER = clusterFile({
   managedNodeGroups: [{ name: "system" }],
 });
 
+/** What no case file has. */
+const RARITIES = [
+  clusterFile({
+    iam: { serviceRolePermissionsBoundary: "arn:aws:iam::123456789012:policy/limit" },
+    identityProviders: [{ name: "sso", type: "oidc", issuerURL: "https://sso.example.com", clientID: "k8s" }],
+    nodeGroups: [
+      {
+        name: "a",
+        targetGroupARNs: ["arn:aws:elasticloadbalancing:us-west-2:123456789012:targetgroup/web/0123456789abcdef"],
+        classicLoadBalancerNames: ["web"],
+        asgMetricsCollection: [{ granularity: "1Minute", metrics: ["GroupMinSize"] }],
+      },
+    ],
+  }),
+  ...["tgw", "vgw"].map((gateway) =>
+    clusterFile({
+      remoteNetworkConfig: {
+        vpcGatewayID: `${gateway}-0123456789abcdef0`,
+        remoteNodeNetworks: [{ cidrs: ["10.80.0.0/16"] }],
+        iam: { roleARN: "arn:aws:iam::123456789012:role/hybrid" },
+      },
+    }),
+  ),
+  clusterFile({
+    nodeGroups: [{ name: "a", instanceType: "c5n.18xlarge", efaEnabled: true, availabilityZones: ["us-west-2a"] }],
+    availabilityZones: ["us-west-2a", "us-west-2b"],
+  }),
+];
+
+/** Between them, these make every kind of call. */
+export const everyFile = () => [...CASES.map(caseText), KARPENTER, ...RARITIES].map(configOf);
+
 export async function caseWorld(name) {
   const account = world({ account: CASE_ACCOUNT, insideVpc: true });
   await seedCase(account.sandbox, name);

@@ -152,6 +152,9 @@ function others({ call, input }: Intent, setting: PolicyScope): Permission[] {
     for (const action of ["kms:DescribeKey", "kms:CreateGrant"])
       needs.push({ action, ...target, context, doubtful: true });
   }
+  // CloudFormation's handler for a node group asks for these, and AWS does not say when they are used.
+  for (const action of call === "eks:CreateNodegroup" ? ["ec2:CreateTags", "ec2:DeleteTags"] : [])
+    needs.push({ action, ...ec2Target(setting, "subnet/*"), doubtful: true });
   // Private DNS is a hosted zone of AWS's that is associated with the VPC.
   if (call.startsWith("ec2:") && fieldOf(input, "PrivateDnsEnabled")) {
     const zones = exactly(`arn:${partitionOf(setting.owner.region).id}:route53:::hostedzone/*`);

@@ -10,13 +10,17 @@ const arnOf =
       conform(value, { pattern, what: `the ARN of ${what}`, fix: `Give one such as arn:aws:${example}.` }, field),
     );
 
-export const roleArn = arnOf("an IAM role", /^arn:[^:]+:iam::\d+:role\/./, "iam::111122223333:role/name");
+/** A path has up to 512 characters. */
+const iam = (account: string, type: string, longestName: number) =>
+  new RegExp(`^arn:[^:]+:iam::${account}:${type}/(.{0,510}/)?[\\w+=,.@-]{1,${longestName}}$`);
 
-export const policyArn = arnOf("an IAM policy", /^arn:[^:]+:iam:.*:policy\/./, "iam::111122223333:policy/name");
+export const roleArn = arnOf("an IAM role", iam("\\d+", "role", 64), "iam::111122223333:role/name");
+
+export const policyArn = arnOf("an IAM policy", iam("[^:]*", "policy", 128), "iam::111122223333:policy/name");
 
 export const profileArn = arnOf(
   "an instance profile",
-  /^arn:[^:]+:iam::\d+:instance-profile\/./,
+  iam("\\d+", "instance-profile", 128),
   "iam::111122223333:instance-profile/name",
 );
 
@@ -28,7 +32,7 @@ export const keyArn = arnOf(
 
 export const targetGroupArn = arnOf(
   "a target group",
-  /^arn:[^:]+:elasticloadbalancing:[^:]+:\d+:targetgroup\/./,
+  /^arn:[^:]+:elasticloadbalancing:[^:]+:\d+:targetgroup\/.{1,64}$/,
   "elasticloadbalancing:us-west-2:111122223333:targetgroup/name/ID",
 );
 

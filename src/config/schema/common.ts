@@ -10,11 +10,11 @@ import type { TextKind } from "../read/variables.ts";
 
 type Text = Shape<string | undefined>;
 
-export const word = (description: string): Text =>
+export const word = (description: string, longest = 2048): Text =>
   formatted(description, {
-    pattern: /^[!#-&(-~]+$/,
+    pattern: new RegExp(`^[!#-&(-~]{1,${longest}}$`),
     what: "a single name",
-    fix: "Remove spaces, quote marks and characters outside ASCII.",
+    fix: `Remove spaces, quote marks and characters outside ASCII, and use up to ${longest} characters.`,
   });
 
 export const arn = (description = ""): Text =>
@@ -69,7 +69,7 @@ export const zone = (description = ""): Text =>
 
 export const instanceType = (description = ""): Text =>
   placeName(description, {
-    pattern: /^([a-z0-9-]+\.[a-z0-9-]+|mixed)$/,
+    pattern: /^([a-z0-9-]{1,64}\.[a-z0-9-]{1,64}|mixed)$/,
     what: "an instance type",
     fix: "Write one type, such as m5.large.",
   });
@@ -116,6 +116,16 @@ const TAG_TEXT: Format = {
   fix: "Use letters, digits, spaces and _.:/=+-@ only.",
 };
 
+const PRINTABLE: Format = {
+  pattern: /^[\P{Cc}\t\n\r]*$/u,
+  what: "text that AWS takes in a tag",
+  fix: "Remove the control characters.",
+};
+
+/** Text that becomes the value of a tag. */
+export const tagValue = (description: string): Text =>
+  refineSet(text(description), (value, field) => conform(value, PRINTABLE, field));
+
 function checkTag(key: string, value: string, field: Field): void {
   const prefix = /^(aws|keelson):/i.exec(key)?.[0];
   if (prefix) field.reject("invalid-value", `starts with ${prefix}, which is reserved`, "Use another key.");
@@ -127,10 +137,11 @@ function checkTag(key: string, value: string, field: Field): void {
     );
   }
   checkLength(key, "a tag key", 128, field);
+  for (const part of [key, value]) conform(part, PRINTABLE, field);
   if ([...value].length > 256) invalid(field, value, "a tag value", "Use up to 256 characters.");
 }
 
-/** Tags for EC2 and Auto Scaling, which take any character. */
+/** Tags for EC2 and Auto Scaling, which take any printable character. */
 export const ec2Tags = (description: string): Shape<Dict> =>
   checked(dict(description, "value", checkTag), (all, field) => {
     const { length } = Object.keys(all);

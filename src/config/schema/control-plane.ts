@@ -48,7 +48,7 @@ const scoringStrategy = optionalSection<Scoring>("How nodes are ranked.", {
   resources: list(
     "The resources that count.",
     section<Scoring["resources"][number]>("", {
-      name: requiredText(word("Such as cpu or memory.")),
+      name: requiredText(word("Such as cpu or memory.", 253)),
       weight: integer("How much it counts.", 1, 100),
     }),
     100,

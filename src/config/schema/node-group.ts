@@ -26,7 +26,19 @@ import type {
   SshSpec,
 } from "../spec.ts";
 import { policyArn, profileArn, roleArn, targetGroupArn } from "./arns.ts";
-import { awsId, ec2Tags, instanceType, labels, resourceName, roleName, setOf, tags, word, zone } from "./common.ts";
+import {
+  awsId,
+  ec2Tags,
+  instanceType,
+  labels,
+  resourceName,
+  roleName,
+  setOf,
+  tags,
+  tagValue,
+  word,
+  zone,
+} from "./common.ts";
 import { boundary, inlinePolicy } from "./identity.ts";
 import {
   additionalVolumes,
@@ -154,8 +166,8 @@ const common: FieldShapes<Written<NodeGroupSpec>> = {
   ...volumeFields,
   additionalVolumes,
   ebsOptimized: boolean("Give EBS traffic its own bandwidth."),
-  instanceName: text("The instances' Name tag."),
-  instancePrefix: text("Put before the instances' Name tag."),
+  instanceName: tagValue("The instances' Name tag."),
+  instancePrefix: tagValue("Put before the instances' Name tag."),
   maxPodsPerNode: count("The most pods on a node."),
   preBootstrapCommands: list("Commands to run before the node joins.", text("", "script")),
   overrideBootstrapCommand: text("Replaces the command that joins. On AL2023 it is a NodeConfig.", "script"),
@@ -275,7 +287,7 @@ export const selfManagedNodeGroup = checked<SelfManagedNodeGroupSpec>(
         kubeletExtraConfig: freeForm("Fields of the kubelet's configuration.", "settings"),
         clusterDNS: word("The address that pods use for DNS."),
         targetGroupARNs: setOf("Target groups to register the nodes with.", targetGroupArn()),
-        classicLoadBalancerNames: setOf("Classic load balancers to register the nodes with.", word("")),
+        classicLoadBalancerNames: setOf("Classic load balancers to register the nodes with.", word("", 32)),
         asgMetricsCollection: list(
           "Scaling group metrics to send to CloudWatch.",
           section<SelfManagedNodeGroupSpec["asgMetricsCollection"][number]>("", {
