@@ -46,9 +46,7 @@ const summaryOf = (made: readonly Assumption[]) =>
     groupBy(made, (it) => it.type),
     ([type, all]) => {
       const names = unique(all.map((it) => it.name));
-      return names.length > 2
-        ? `${names.length} ${type.replace(/cy$/, "cie")}s`
-        : `${type} ${names.join(" and ")}`.trim();
+      return names.length > 2 ? `${names.length} ${type.replace(/cy$/, "cie")}s` : `${type} ${names.join(" and ")}`;
     },
   ).join(", ");
 

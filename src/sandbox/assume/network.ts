@@ -14,7 +14,7 @@ async function assumeVpc({ call, ensure, context }: Maker, { id, cidr, ipv6, sub
   let VpcId = id ?? subnets.map((it) => find(context, "subnets", it.id)?.VpcId).find(Boolean);
   // With no id at all, the file is wrong.
   if (!VpcId && !subnets.some((it) => it.id)) return undefined;
-  await ensure("VPC", id ?? "", find(context, "vpcs", VpcId), async () => {
+  await ensure("VPC", id ?? "(no id given)", find(context, "vpcs", VpcId), async () => {
     const blocks = [...subnets.flatMap((it) => (it.cidr ? slash16(it.cidr) : [])), ...USUAL_BLOCKS];
     const CidrBlock = cidr ?? blocks.find((block) => !avoid.some((it) => overlaps(cidrOf(it), cidrOf(block))));
     VpcId = (await call("ec2:CreateVpc", { CidrBlock, AmazonProvidedIpv6CidrBlock: ipv6 }, id)).Vpc.VpcId;
