@@ -18,11 +18,31 @@ install() {
   echo "$*" >"$prefix/.packages"
 }
 
+# conda-forge has no cloud-init. Debian's package is only unpacked, which needs no root and starts nothing.
+unpack_cloud_init() (
+  prefix="$tools/cloud-init"
+  [ -d "$prefix/usr/lib/python3/dist-packages/cloudinit" ] && exit
+  echo "Unpacking cloud-init into $prefix" >&2
+  mkdir -p "$prefix/apt/lists/partial"
+  cd "$prefix/apt"
+  own=(-q -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
+  apt-get "${own[@]}" update >&2
+  # Later releases keep the code in a package of its own.
+  apt-get "${own[@]}" download "$(apt-cache "${own[@]}" pkgnames cloud-init-base | grep . || echo cloud-init)" >&2
+  dpkg-deb --extract cloud-init*.deb "$prefix"
+  rm -rf "$prefix/apt"
+)
+
 install checks moto flask flask-cors cfn-lint opentofu terraform-provider-aws kubernetes-server kubernetes-client etcd openssl
 # Only its data is read: later builds leave out the permissions of CloudFormation's handlers.
 install handlers --no-deps cfn-lint=1.10.3
 install node22 nodejs=22
 install node24 nodejs=24
+# Only the user data checks need these, and they need Debian or Ubuntu.
+if command -v apt-get >/dev/null; then
+  install boot kubernetes-node powershell
+  unpack_cloud_init
+fi
 
 export KEELSON_TOOLS="$tools"
 export PATH="$PWD/node_modules/.bin:$tools/checks/bin:$PATH"

@@ -20,10 +20,11 @@ export interface Occupant {
   /**
    * - `idle`: a detached interface.
    * - `endpoint`: it only answers, so it needs no route.
+   * - `nat`: it needs a route, but calls no endpoint.
    * - `member`: our cluster's own node, pod or load balancer.
    * - `control plane`: another cluster's, which may move to any of that cluster's subnets.
    */
-  readonly sort: "idle" | "endpoint" | "member" | "control plane" | "workload";
+  readonly sort: "idle" | "endpoint" | "nat" | "member" | "control plane" | "workload";
 }
 
 export const stays = (it: Pick<Found<never>, "ownership" | "status">): boolean =>
@@ -59,7 +60,7 @@ async function ofGateway(survey: Survey, id: string): Promise<Verdict> {
   }
   const isNat = id.startsWith("nat-");
   const owners = await survey.get(isNat ? "natGateway" : "vpcEndpoint");
-  return owners.some((it) => it.id === id && stays(it)) ? { sort: isNat ? "workload" : "endpoint" } : undefined;
+  return owners.some((it) => it.id === id && stays(it)) ? { sort: isNat ? "nat" : "endpoint" } : undefined;
 }
 
 /** `undefined` for one that is ours, or that goes by itself. */

@@ -4,7 +4,7 @@ import { infoOf } from "../../../model/kinds.ts";
 import { type Found, isRemovable, type Observed } from "../../../model/resource.ts";
 import type { Survey } from "../../driver.ts";
 import { labelsOf, machinesWith, machineUsers } from "../../users/machines.ts";
-import { occupantsOf, stays } from "../../users/occupants.ts";
+import { type Occupant, occupantsOf, stays } from "../../users/occupants.ts";
 import { goingGroupIds } from "../security/blockers.ts";
 import { readGroups } from "../security/read.ts";
 import { ec2Where, filter } from "./filters.ts";
@@ -12,7 +12,12 @@ import { ec2Where, filter } from "./filters.ts";
 const show = ({ kind, id }: Pick<Observed, "kind" | "id">) => `${infoOf(kind).noun} ${id}`;
 
 /** What others run in these subnets, by default in all, and would be cut off without routes and endpoints. */
-export async function guestsOf(survey: Survey, vpcId: string, subnetIds?: readonly string[]): Promise<string[]> {
+export async function guestsOf(
+  survey: Survey,
+  vpcId: string,
+  subnetIds?: readonly string[],
+  sorts: readonly Occupant["sort"][] = ["workload", "nat"],
+): Promise<string[]> {
   const ids = subnetIds ?? (await survey.get("subnet")).filter((it) => it.props.vpcId === vpcId).map((it) => it.id);
   if (!ids.length) return [];
   const [occupants, ...groups] = await Promise.all([
@@ -21,7 +26,7 @@ export async function guestsOf(survey: Survey, vpcId: string, subnetIds?: readon
   ]);
   return labelsOf([
     ...occupants.filter(
-      (it) => it.sort === "control plane" || (it.sort === "workload" && ids.includes(it.subnetId ?? "")),
+      (it) => it.sort === "control plane" || (sorts.includes(it.sort) && ids.includes(it.subnetId ?? "")),
     ),
     ...groups.flat().filter((it) => survey.destroying || !it.inCluster),
   ]);

@@ -114,7 +114,7 @@ export const vpcEndpoint: Driver<"vpcEndpoint"> = {
     ),
   ],
 
-  blockers: (survey, have) => guestsOf(survey, have.props.vpcId),
+  blockers: (survey, have) => guestsOf(survey, have.props.vpcId, undefined, ["workload"]),
 
   async poll(aws, { attrs }, until) {
     const [it] = await describe(aws, { VpcEndpointIds: [must(attrs.id, "an endpoint's id")] });
