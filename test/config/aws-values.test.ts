@@ -110,6 +110,13 @@ test.each([
   [/must be a role for type EC2_LINUX/, entry, iam("user/u"), iam("role/r")],
   [/not an IAM principal/, entry, iam("group/g"), iam("role/r")],
   [/another partition/, entry, iam("role/r").replace("aws", "aws-cn"), iam("role/r")],
+  [/not a Kubernetes key/, (it) => label(`${it}: a`), "a..b/c", "a.b/c..d"],
+  [
+    /not a Kubernetes name/,
+    (it) => pod(`roleARN: "${iam("role/r")}"`).replace("Name: b", `Name: ${it}`),
+    "a-.b",
+    "a--b.c",
+  ],
   [/service-linked role/, entry, iam("role/aws-service-role/eks.amazonaws.com/r"), iam("role/service-role/r")],
   [
     /roleName repeats/,

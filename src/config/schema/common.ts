@@ -83,9 +83,9 @@ export const namespace = (description: string): Text =>
 
 export const objectName = (description: string): Text =>
   formatted(description, {
-    pattern: /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/,
+    pattern: /^(?!.*(\.[.-]|-\.))[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/,
     what: "a Kubernetes name",
-    fix: "Use up to 253 lower-case letters, digits, and inner hyphens and dots.",
+    fix: "Use up to 253 lower-case letters, digits, and inner hyphens and dots. A dot needs a letter or digit on each side.",
   });
 
 /** A list in which a repeat means nothing. Repeats are kept out of AWS calls, many of which refuse them. */
@@ -160,7 +160,7 @@ export const tags = (description: string): Shape<Dict> =>
   });
 
 export const LABEL_KEY: Format = {
-  pattern: /^([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/,
+  pattern: /^((?![^/]*(\.[.-]|-\.))[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/,
   what: "a Kubernetes key",
   fix: "Use an optional `domain/`, then up to 63 letters, digits and inner -_. characters.",
 };
