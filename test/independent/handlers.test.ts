@@ -52,7 +52,6 @@ const NOT_NEEDED = {
     "EC2::TransitGatewayAttachment ec2:DescribeTransitGatewayAttachments",
     "EKS::Addon eks:ListTagsForResource",
     "EKS::FargateProfile eks:ListTagsForResource",
-    "EKS::Nodegroup eks:ListUpdates",
     "IAM::OIDCProvider iam:ListOpenIDConnectProvider iam:ListOpenIDConnectProviderTags",
     "SQS::Queue list sqs:ListQueues",
     "Events::Rule events:DescribeRule",
