@@ -1,7 +1,8 @@
+export type { NodeGroupSecurityGroupArgs } from "./args.ts";
 export { Cluster, type ClusterArgs, Firewall, type FirewallArgs } from "./components.ts";
 export {
   createNodeGroupSecurityGroup,
   NodeGroupSecurityGroup,
-  type NodeGroupSecurityGroupArgs,
   type NodeGroupSecurityGroupResult,
 } from "./node-security-group.ts";
+export { PulumiEksNodeGroupSecurityGroup } from "./pulumi-eks.ts";

@@ -4,17 +4,9 @@ import { eksNodeSecurity } from "../blueprint/security/standalone.ts";
 import { type Dict, fitName } from "../core/data.ts";
 import { programOf } from "../export/mapping/index.ts";
 import { variableRef } from "../model/ref.ts";
+import type { NodeGroupSecurityGroupArgs } from "./args.ts";
 import { deploy } from "./deploy.ts";
-
-export interface NodeGroupSecurityGroupArgs {
-  readonly vpcId: pulumi.Input<string>;
-  /** The control plane's group, such as an `aws.ec2.SecurityGroup`. It gets one rule, and is otherwise not changed. */
-  readonly clusterSecurityGroup: pulumi.Input<{ readonly id: pulumi.Input<string> }>;
-  /** Such as an `aws.eks.Cluster`. */
-  readonly eksCluster: pulumi.Input<{ readonly name: pulumi.Input<string> }>;
-  /** They win over `Name` and the cluster's tag. */
-  readonly tags?: pulumi.Input<Readonly<Record<string, pulumi.Input<string>>>>;
-}
+import { asPulumiEks, type GroupAndRule, type PulumiEksArgs } from "./pulumi-eks.ts";
 
 export interface NodeGroupSecurityGroupResult {
   readonly securityGroup: aws.ec2.SecurityGroup;
@@ -35,8 +27,7 @@ const forEc2 = (name: string) =>
     LONGEST_NAME,
   );
 
-/** A security group for an EKS cluster's nodes, and the rules between it and the control plane. */
-export function createNodeGroupSecurityGroup(
+function create(
   name: string,
   args: NodeGroupSecurityGroupArgs,
   options: pulumi.CustomResourceOptions = {},
@@ -79,6 +70,31 @@ export function createNodeGroupSecurityGroup(
     securityGroup: resources[group.key] as aws.ec2.SecurityGroup,
     securityGroupRule: resources[clusterIngressRule.key] as aws.vpc.SecurityGroupIngressRule,
   };
+}
+
+/** A security group for an EKS cluster's nodes, and the rules between it and the control plane. */
+export function createNodeGroupSecurityGroup(
+  name: string,
+  args: NodeGroupSecurityGroupArgs,
+  options?: pulumi.CustomResourceOptions,
+): NodeGroupSecurityGroupResult;
+/** pulumi-eks's form, which registers the same resources as pulumi-eks does. */
+export function createNodeGroupSecurityGroup(
+  name: string,
+  args: PulumiEksArgs,
+  parent: pulumi.Resource,
+  provider?: pulumi.ProviderResource,
+): GroupAndRule;
+export function createNodeGroupSecurityGroup(
+  name: string,
+  args: PulumiEksArgs,
+  third?: pulumi.Resource | pulumi.CustomResourceOptions,
+  provider?: pulumi.ProviderResource,
+): NodeGroupSecurityGroupResult | GroupAndRule {
+  if (pulumi.Resource.isInstance(third)) return asPulumiEks(name, args, { parent: third, provider });
+  // Plain JavaScript may pass a provider and no parent.
+  if (!third && provider) return asPulumiEks(name, args, { provider });
+  return create(name, args as NodeGroupSecurityGroupArgs, third);
 }
 
 /** `createNodeGroupSecurityGroup` as a component. */
