@@ -1,10 +1,10 @@
 // An upgrade replaces each node once, unless the skew limit or EKS demands more.
 import { expect, test } from "vitest";
 import { parseSavedPlan, savePlan } from "../../src/api/index.ts";
-import { awsError } from "../../src/sandbox/service.ts";
+import { refusingLag } from "../support/strict-eks.ts";
 import { workloads } from "../support/workloads.ts";
 import { configOf, errorsOf, world } from "../support/world.ts";
-import { fileAt, idsOf, liveAddon, liveCluster, liveGroup, workers, writesDuring } from "./support.ts";
+import { fileAt, idsOf, liveAddon, liveGroup, workers, writesDuring } from "./support.ts";
 
 async function running(file) {
   const it = world();
@@ -16,22 +16,6 @@ const moves = async (it, action) =>
   (await writesDuring(it, /^Update(Cluster|Nodegroup)Version$/, action)).map(
     ({ input }) => `${input.nodegroupName ?? "cluster"} ${input.version}`,
   );
-
-/** As EKS's API reference has it: no step while a managed group lags. */
-function refuseLaggingNodes(it) {
-  it.sandbox.faults = {
-    async before({ operation }) {
-      if (operation !== "UpdateClusterVersion") return;
-      const { version } = await liveCluster(it);
-      const { nodegroups } = await it.aws("eks:ListNodegroups", { clusterName: "demo" });
-      for (const name of nodegroups) {
-        if ((await liveGroup(it, name)).version === version) continue;
-        const message = `Nodegroups ${name} must be updated to match cluster version ${version} before updating cluster version`;
-        throw awsError("InvalidParameterException", message);
-      }
-    },
-  };
-}
 
 test("three minors and a new image family replace each node of either kind once", async () => {
   const file = (version, amiFamily) =>
@@ -90,7 +74,7 @@ test.each([false, true])(
     const it = await running(fileAt("1.33"));
     const target = configOf(fileAt("1.36", { managedNodeGroups: [{ ...workers, volumeSize: 90 }] }));
     const savedPlan = saved ? parseSavedPlan(JSON.stringify(savePlan(await it.plan(target), target))) : undefined;
-    refuseLaggingNodes(it);
+    it.sandbox.faults = refusingLag(it.sandbox);
     expect(await moves(it, () => it.apply(target, { savedPlan }))).toEqual([
       "cluster 1.34",
       "workers 1.34",
@@ -108,7 +92,7 @@ test("a refusal for a group that keelson cannot move ends the run with EKS's wor
   const { nodeRole, subnets } = await liveGroup(it);
   await it.aws("eks:CreateNodegroup", { clusterName: "demo", nodegroupName: "theirs", nodeRole, subnets });
   await it.sandbox.clock.sleep(3_600_000);
-  refuseLaggingNodes(it);
+  it.sandbox.faults = refusingLag(it.sandbox);
   await expect(it.apply(fileAt("1.35"))).rejects.toThrow(/Nodegroups theirs must be updated/);
 });
 
@@ -151,4 +135,18 @@ test("a budget that would block the roll stops the upgrade before the control pl
   expect(await moves(it, () => expect(it.apply(fileAt("1.35"))).rejects.toThrow(/default\/db allows no/))).toEqual([]);
   await it.apply(fileAt("1.35"), { ignoreBudgets: true });
   expect((await liveGroup(it)).version).toBe("1.35");
+});
+
+test.each([
+  ["the skew limit", "1.32", () => ({})],
+  ["EKS's refusal", "1.34", refusingLag],
+])("a canary that fails where %s stops the nodes on the way holds back every rerun", async (_, from, faults) => {
+  const file = (version) => fileAt(version, { managedNodeGroups: [workers, { name: "small", desiredCapacity: 1 }] });
+  const it = await running(file(from));
+  const nodeSelector = { "eks.amazonaws.com/nodegroup": "small" };
+  await workloads(it.sandbox).deployment("web", { nodeSelector, failsOnNodesAfter: it.sandbox.clock.now() });
+  await it.sandbox.clock.sleep(60_000);
+  it.sandbox.faults = faults(it.sandbox);
+  for (let run = 0; run < 2; run++) await expect(it.apply(file("1.36"))).rejects.toThrow(/default\/web/);
+  expect((await liveGroup(it)).version).toBe(from);
 });

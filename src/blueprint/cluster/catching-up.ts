@@ -1,7 +1,7 @@
 // Which node groups move before the end of an upgrade. All others wait for it, so that each node is replaced once.
 import { MAX_SKEW, minorOf } from "../../core/version.ts";
 import type { Facts } from "../../model/facts.ts";
-import { CUSTOM_AMI_TYPE } from "../../model/kinds/nodes.ts";
+import { CUSTOM_AMI_TYPE, rolloutOf } from "../../model/kinds/nodes.ts";
 import type { GroupKind } from "../../model/kinds.ts";
 import { type Graph, keyOf, nameInKey, type Observed } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
@@ -19,8 +19,8 @@ export function versionOf(facts: Facts, have: Observed<GroupKind>): string | und
  * among them. `levelNodes`: EKS has refused a step because managed groups lag at all.
  */
 export function dueGroups(facts: Facts, live: string, levelNodes = false): Observed<GroupKind>[] {
-  return [...facts.all("nodegroup"), ...facts.all("autoScalingGroup")].filter((have) => {
-    if (have.ownership !== "ours") return false;
+  const ours = [...facts.all("nodegroup"), ...facts.all("autoScalingGroup")].filter((it) => it.ownership === "ours");
+  const due = ours.filter((have) => {
     const version = versionOf(facts, have);
     if (!version) return have.status !== "failed" && have.status !== "deleting";
     const lag = minorOf(live) - minorOf(version);
@@ -28,6 +28,8 @@ export function dueGroups(facts: Facts, live: string, levelNodes = false): Obser
       lag >= MAX_SKEW || (levelNodes && lag > 0 && have.kind === "nodegroup" && have.props.amiType !== CUSTOM_AMI_TYPE)
     );
   });
+  // A canary that is level already must still be judged before any other group follows it.
+  return due.length ? ours.filter((it) => due.includes(it) || rolloutOf(it)) : [];
 }
 
 /** The names of the file's groups that stay as they are. None does if a due group has left it: its pods need new ones. */

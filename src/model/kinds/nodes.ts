@@ -97,6 +97,10 @@ export const eksTaints = (taints: readonly Taint[]) =>
 /** On the Auto Scaling group of nodes that are being replaced, until the new ones have proven themselves. */
 export const ROLLOUT_TAG = "keelson:rollout";
 
+/** The `ROLLOUT_TAG` of an observed group of either kind. */
+export const rolloutOf = ({ props, tags }: { props: NodeSet & Pick<Nodegroup, "rollout">; tags: Dict }) =>
+  props.rollout ?? tags[ROLLOUT_TAG];
+
 /** What managed and self-managed groups share. */
 export interface NodeSet extends MadeElsewhere {
   readonly cluster: string;

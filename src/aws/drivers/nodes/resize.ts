@@ -1,7 +1,7 @@
 // The steps by which either kind of group changes its size or gives up its nodes, so that none ends without a drain.
 import { plural, unique, without } from "../../../core/data.ts";
 import type { RemovalContext, Step } from "../../../engine/step.ts";
-import { instanceCount, type NodeSet, ROLLOUT_TAG, withinBounds } from "../../../model/kinds/nodes.ts";
+import { instanceCount, type NodeSet, rolloutOf, withinBounds } from "../../../model/kinds/nodes.ts";
 import { OWNER_TAG } from "../../../model/ownership.ts";
 import type { Observed } from "../../../model/resource.ts";
 import { step } from "../../driver.ts";
@@ -121,13 +121,12 @@ export function drainSteps(scalingGroup: string, have: Group, { teardown, succes
       actions: [setCapacity(scalingGroup, 0)],
     }) as const;
   const isCanary = successor && nodes && !failed;
-  const noted = have.kind === "nodegroup" ? have.props.rollout : have.tags[ROLLOUT_TAG];
   // Pods that cannot run on the new nodes get the old ones back.
   const undo = backInService(scalingGroup, without(STOPPED, ownProcesses(have.props, [])), true);
   // These are steps even for an empty group, since an autoscaler may give it nodes before its turn comes.
   return [
     { summary: "wait until the nodes that take over are Ready", ...relief(true) },
-    ...(isCanary ? noteSteps(scalingGroup, { noted }) : []),
+    ...(isCanary ? noteSteps(scalingGroup, { noted: rolloutOf(have) }) : []),
     suspend("stop the group from scaling", scalingGroup, STOPPED, relief(true)),
     {
       summary: nodes ? `cordon ${plural(nodes, "node")} and evict the pods` : "make sure that it has no nodes",
