@@ -102,6 +102,24 @@ describe("the printed policy is enough", { timeout: 120_000 }, () => {
       file("1.34", {}, { instanceType: "m6i.large" }),
     );
   });
+
+  test("to tell what is out of date, patch it, and roll an upgrade back", async () => {
+    const file = (version) =>
+      clusterFile({ metadata: { version }, managedNodeGroups: [{ name: "a" }], nodeGroups: [{ name: "b" }] });
+    const account = world();
+    await account.apply(file("1.34"));
+    await account.sandbox.clock.sleep(40 * 86_400_000);
+    account.sandbox.policy = await policyFor(file("1.34"), "plan");
+    expect((await account.plan(file("1.34"))).outdated.images).toEqual(["a", "b"]);
+
+    account.sandbox.policy = await policyFor(file("1.34"), "apply");
+    for (const [version, choices] of [["1.34", { update: true }], ["1.35"], ["1.34", { rollback: true }]]) {
+      const { plan } = await account.apply(file(version), { allowDestructive: true, ...choices });
+      expect(plan.changes.filter((it) => it.nodes)).toHaveLength(2);
+      expect(aboutPermissions(plan)).toEqual([]);
+    }
+    expect(denials(account.sandbox)).toEqual([]);
+  });
 });
 
 describe("the printed policy is no more than that", () => {
