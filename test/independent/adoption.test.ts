@@ -25,10 +25,13 @@ test("a cluster in eksctl's shape is reported on, imported, adopted, upgraded an
   ];
   const before = await network();
 
-  const later = EKSCTL_FILE.replace('"1.33"', '"1.34"').replace(
-    "managedNodeGroups:",
-    "$&\n  - { name: api, privateNetworking: true }",
-  );
+  // The self-managed group keeps its image: moto fails to launch from a later version of a template that has user data.
+  const Name = "/aws/service/eks/optimized-ami/1.33/amazon-linux-2023/x86_64/standard/recommended/image_id";
+  const { Value: image } = (await aws("ssm:GetParameter", { Name })).Parameter;
+  const pinned = `${EKSCTL_FILE}    ami: ${image}\n    amiFamily: AmazonLinux2023\n`;
+  const later = pinned
+    .replace('"1.33"', '"1.34"')
+    .replace("managedNodeGroups:", "$&\n  - { name: api, privateNetworking: true }");
   const cli = folder({ "c.yaml": EKSCTL_FILE, "later.yaml": later }, { AWS_ENDPOINT_URL: front.url });
   async function run(line, code = 0) {
     const result = await cli.run(line);
@@ -54,8 +57,7 @@ test("a cluster in eksctl's shape is reported on, imported, adopted, upgraded an
   ]);
   await run("plan -f c.yaml --detailed-exitcode");
 
-  // moto has no Kubernetes API to drain the self-managed group through.
-  await run("apply -f later.yaml --yes --allow-destructive --ignore-budgets");
+  await run("apply -f later.yaml --yes --allow-destructive");
   expect((await aws("eks:DescribeNodegroup", { clusterName: "shop", nodegroupName: "web" })).nodegroup.version).toBe(
     "1.34",
   );
