@@ -176,6 +176,15 @@ describe("supplied node identities", () => {
     expect(errorsOf(plan)).toMatchObject([{ id: "instance-profile-unusable" }]);
   });
 
+  test("so is one beside a role that exists", async () => {
+    const w = world();
+    const instanceRoleARN = await seedRole(w.sandbox, { name: "given", ...NODE_ROLE });
+    const instanceProfileARN = instanceRoleARN.replace(":role/", ":instance-profile/");
+    expect(errorsOf(await w.plan(group({ instanceRoleARN, instanceProfileARN })))).toMatchObject([
+      { id: "instance-profile-unusable" },
+    ]);
+  });
+
   test("a group can move between its own role and a supplied one", async () => {
     const w = world();
     const instanceRoleARN = await seedRole(w.sandbox, { name: "given", path: "/team/", ...NODE_ROLE });

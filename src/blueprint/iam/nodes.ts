@@ -89,6 +89,8 @@ export function nodeIdentity(ctx: Context, group: NodeGroupSpec, options: Option
   const { managed, windows, path } = options;
   const { instanceRoleARN, instanceProfileARN } = group.iam;
   let role: RolePart;
+  // Beside a role, the profile is only looked for.
+  if (instanceRoleARN && instanceProfileARN) roleInProfile(ctx, instanceProfileARN, path);
   if (instanceRoleARN) role = suppliedNodeRole(ctx, instanceRoleARN);
   else if (instanceProfileARN) role = roleInProfile(ctx, instanceProfileARN, path);
   else role = ownRole(ctx, group, options);
