@@ -55,6 +55,8 @@ export const TREATMENT: Readonly<Record<Kind, Treatment>> = {
   namespace: { tier: "core" },
   serviceAccount: { tier: "core" },
   authMapping: { tier: "core" },
+  helmRelease: { tier: "core" },
+  kubeObject: { tier: "core" },
   queue: { tier: "roles" },
   eventRule: { tier: "roles" },
   loadBalancer: { tier: "network" },

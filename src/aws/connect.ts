@@ -73,7 +73,8 @@ export function connect(connection: Connection): Aws {
         error,
       });
     try {
-      if (service === "kubernetes") kubernetes ??= import("./kubernetes.ts").then((it) => it.kubernetesCaller(aws));
+      if (service === "kubernetes")
+        kubernetes ??= import("./kubernetes.ts").then((it) => it.kubernetesCaller(aws, connection.signal));
       const output = await (service === "kubernetes"
         ? (await kubernetes)?.(operation, input)
         : sendToAws(service, operation, input));

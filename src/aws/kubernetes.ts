@@ -4,31 +4,42 @@ import { must } from "../core/error.ts";
 import { CallError } from "../engine/failure.ts";
 import { OPERATIONS } from "../kubernetes/calls.ts";
 import { connector, type Exchange } from "../kubernetes/client.ts";
+import type { HelmAccess } from "../kubernetes/helm.ts";
 import { send } from "../kubernetes/transport.ts";
 import type { Aws } from "./aws.ts";
 import { bearerToken } from "./bearer.ts";
+import { helmFor } from "./helm.ts";
 import { agentFor } from "./http.ts";
 
-async function open(aws: Aws, name: string, call: string): Promise<Exchange> {
+async function accessTo(aws: Aws, name: string, call: string): Promise<HelmAccess> {
   const { cluster } = await aws.call("eks:DescribeCluster", { name });
   const { endpoint, certificateAuthority } = cluster ?? {};
   if (!endpoint) throw new CallError(call, "busy", `The cluster ${name} has no endpoint yet.`);
-  const { backend } = aws;
-  if (backend) return (request) => backend.kubernetes(endpoint, request);
   const ca = Buffer.from(certificateAuthority?.data ?? "", "base64").toString();
   // With no CA, Node would trust every public one.
-  if (!ca) throw new CallError(call, "busy", `The cluster ${name} has no certificate authority yet.`);
+  if (!ca && !aws.backend) throw new CallError(call, "busy", `The cluster ${name} has no certificate authority yet.`);
+  return { endpoint, ca, token: async () => bearerToken(name, aws.region, await aws.credentials(), aws.clock.now()) };
+}
+
+async function open(aws: Aws, name: string, call: string): Promise<Exchange> {
+  const { endpoint, ca, token } = await accessTo(aws, name, call);
+  const { backend } = aws;
+  if (backend) return (request) => backend.kubernetes(endpoint, request);
   const server = { endpoint, ca, agent: await agentFor(endpoint, ca) };
-  return async (request) =>
-    send(server, bearerToken(name, aws.region, await aws.credentials(), aws.clock.now()), request);
+  return async (request) => send(server, await token(), request);
 }
 
 /** What `aws.call` hands `kubernetes:*` to. */
-export function kubernetesCaller(aws: Aws): (operation: string, input: unknown) => Promise<unknown> {
+export function kubernetesCaller(
+  aws: Aws,
+  signal?: AbortSignal,
+): (operation: string, input: unknown) => Promise<unknown> {
   const connect = connector((cluster, call) => open(aws, cluster, call), aws.clock);
   return (operation, input) => {
     const call = `kubernetes:${operation}`;
     const run = must(OPERATIONS[operation as keyof typeof OPERATIONS], `the operation ${call}`);
-    return run(connect((input as { cluster: string }).cluster, call, isRead(call) ? "read" : "write"), input as never);
+    const { cluster } = input as { cluster: string };
+    const helm = helmFor(aws, call, () => accessTo(aws, cluster, call), signal);
+    return run(connect(cluster, call, isRead(call) ? "read" : "write"), input as never, helm);
   };
 }

@@ -7,7 +7,8 @@ import { asWritten, type Secrets } from "../model/secrets.ts";
 export function withWritten(resources: readonly Resource[], secrets: Secrets | undefined): readonly Resource[] {
   if (!secrets?.written.size) return resources;
   return resources.map((want) => {
-    const { freeText = [] } = infoOf(want.kind);
+    const { freeText = [], shown } = infoOf(want.kind);
+    if (shown) return want;
     const settings = Object.entries(want.props).filter(([field, value]) => freeText.includes(field) && isRecord(value));
     if (!settings.length) return want;
     const written = settings.map(([field, value]) => [field, asWritten(value as JsonObject, secrets)]);

@@ -1,11 +1,33 @@
 import type { Clock, Random } from "./clock.ts";
+import type { Dict, JsonObject } from "./data.ts";
 import type { Given } from "./given.ts";
 
 export interface KubeRequest {
   readonly method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  /** With its query string. A PATCH is a JSON merge patch. */
+  /** With its query string. A PATCH is a server-side apply if it has `force=true`, and else a JSON merge patch. */
   readonly path: string;
   readonly body?: unknown;
+  /** The kind that a discovery is for. It is not sent: only a sandbox, which knows no chart's CRDs, needs it. */
+  readonly seeking?: string;
+}
+
+/** One run of `helm upgrade --install` or `helm uninstall`. */
+export interface HelmRequest {
+  readonly action: "upgrade" | "uninstall";
+  readonly namespace: string;
+  readonly name: string;
+  readonly wait: boolean;
+  readonly chart?: string;
+  readonly repo?: string;
+  readonly version?: string;
+  readonly values?: JsonObject;
+  readonly labels?: Dict;
+  readonly description?: string;
+}
+
+export interface HelmReply {
+  readonly ok: boolean;
+  readonly output: string;
 }
 
 export interface KubeReply {
@@ -21,6 +43,8 @@ export interface Backend {
   aws(service: string, operation: string, input: unknown, region: string): Promise<unknown>;
   /** Answers for the API server at `endpoint`, or throws what a socket would. */
   kubernetes(endpoint: string, request: KubeRequest): Promise<KubeReply>;
+  /** Stands in for the helm program, which runs if this is absent. */
+  helm?(endpoint: string, request: HelmRequest): Promise<HelmReply>;
   /** The backend of another account, where this one holds several. */
   inAccount?(account: string): Backend;
   /** Only a sandbox that makes up what files name has this. It gives the account to work in. */

@@ -1,4 +1,4 @@
-import { canonical, type Json, sum, without } from "../core/data.ts";
+import { canonical, type Json, type JsonObject, sum, without } from "../core/data.ts";
 import { type Finding, finding } from "../core/diagnostic.ts";
 import { must } from "../core/error.ts";
 import { compare, fieldsOf } from "../model/compare.ts";
@@ -14,6 +14,8 @@ import { tagChange } from "./work.ts";
 
 /** The only way by which a field's values reach a plan or a message. */
 function shown(want: Resource, field: string, have?: Observed): Pick<FieldChange, "from" | "to"> {
+  const own = infoOf(want.kind).shown?.[field];
+  if (own) return showRefs(own(fieldsOf(want), have && fieldsOf(have), want.written?.[field] as JsonObject));
   const [from, to] = [have, want].map((it) => ((it && fieldsOf(it)[field]) ?? undefined) as Json | undefined);
   const isFreeText = infoOf(want.kind).freeText?.includes(field);
   return showRefs(isFreeText ? concealed(from, to, want.written?.[field]) : { ...(have && { from }), to });

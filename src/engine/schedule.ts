@@ -119,9 +119,10 @@ function orderLastRemovals(
     // Work in AWS finishes even when Kubernetes is out of reach.
     const awaits = (kind: Kind) => (isHole ? kind === have.kind : grantsAccess || !infoOf(kind).inKubernetes);
     const outlasts = (kind: Kind) => {
-      const { controlPlane, holdsNodes } = infoOf(kind);
+      const { controlPlane, holdsNodes, software } = infoOf(kind);
       if (goesWithCluster) return controlPlane;
       return (
+        (software && !stage.teardown && !isHole && !infoOf(have.kind).software) ||
         outlives.includes(kind) ||
         (holdsNodes && outlives.includes("nodes")) ||
         (controlPlane && unguarded && endsNodes)

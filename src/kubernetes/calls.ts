@@ -1,3 +1,4 @@
+import { OBJECT_OPERATIONS } from "./apply.ts";
 import { mergeAuthRows } from "./aws-auth.ts";
 import { NODE_OPERATIONS } from "./nodes.ts";
 import {
@@ -10,6 +11,7 @@ import {
   type ObjectName,
   pathOf,
 } from "./objects.ts";
+import { RELEASE_OPERATIONS } from "./releases.ts";
 import { WORKLOAD_OPERATIONS } from "./workloads.ts";
 
 /** In a merge patch, null removes a key. */
@@ -19,6 +21,8 @@ type Patch = Readonly<Record<string, string | null>>;
 export const OPERATIONS = {
   ...NODE_OPERATIONS,
   ...WORKLOAD_OPERATIONS,
+  ...OBJECT_OPERATIONS,
+  ...RELEASE_OPERATIONS,
 
   GetConfigMap: (kube: Kube, { namespace, name }: ObjectName) =>
     kube<ConfigMap>({ method: "GET", path: pathOf("configmaps", namespace, name) }),

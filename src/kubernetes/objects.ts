@@ -11,6 +11,8 @@ export interface Metadata {
   readonly uid?: string;
   readonly resourceVersion?: string;
   readonly deletionTimestamp?: string;
+  readonly finalizers?: readonly string[];
+  readonly managedFields?: readonly { readonly manager?: string }[];
   readonly labels?: Dict;
   readonly annotations?: Dict;
 }

@@ -23,8 +23,12 @@ function parseBody(body: string): unknown {
   }
 }
 
+const patchType = (path: string) =>
+  `application/${/[?&]force=true/.test(path) ? "apply-patch+yaml" : "merge-patch+json"}`;
+
 /** One request over HTTPS. It throws what the socket does, or ETIMEDOUT. */
 export async function send(server: Server, token: string, { method, path, body }: KubeRequest): Promise<KubeReply> {
+  const payload = body === undefined ? undefined : JSON.stringify(body);
   const request = httpsRequest(`${server.endpoint.replace(/\/$/, "")}${path}`, {
     method,
     agent: server.agent,
@@ -33,7 +37,9 @@ export async function send(server: Server, token: string, { method, path, body }
     headers: {
       accept: "application/json",
       authorization: `Bearer ${token}`,
-      "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+      "content-type": method === "PATCH" ? patchType(path) : "application/json",
+      // Node gives the body of a DELETE no length by itself.
+      ...(payload && { "content-length": Buffer.byteLength(payload) }),
       "user-agent": "keelson",
     },
   });
@@ -54,7 +60,7 @@ export async function send(server: Server, token: string, { method, path, body }
       request.on("response", (response: IncomingMessage) => {
         text(response).then((it) => resolve({ status: response.statusCode ?? 0, body: parseBody(it) }), reject);
       });
-      request.end(body === undefined ? undefined : JSON.stringify(body));
+      request.end(payload);
     });
   } finally {
     clearTimeout(connecting);

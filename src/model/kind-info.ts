@@ -1,3 +1,4 @@
+import type { Json, JsonObject } from "../core/data.ts";
 import type { Kind } from "./kinds.ts";
 import type { Observed } from "./resource.ts";
 
@@ -28,6 +29,10 @@ export interface KindInfo<P> {
   readonly cosmetic?: readonly (keyof P & string)[];
   /** Scripts and settings, which may hold secrets. No output shows them as they are: see secrets.ts. */
   readonly freeText?: readonly (keyof P & string)[];
+  /** Free text of which the kind itself says what a plan shows. `written` is that field of the wanted resource's. */
+  readonly shown?: {
+    readonly [F in keyof P]?: (want: P, have: P | undefined, written?: JsonObject) => { from?: Json; to?: Json };
+  };
   /** Changes that AWS allows in one direction only, each with the reason that this one is refused. */
   readonly forbids?: (want: P, have: P) => readonly { readonly field: keyof P & string; readonly why: string }[];
   /** Fields whose update depends on a value that others change at any time. It is read again just before. */
@@ -56,6 +61,8 @@ export interface KindInfo<P> {
   readonly keepingReach?: (want: P, have: P) => P | undefined;
   /** It is reached through the Kubernetes API, which may be out of reach while AWS is not. */
   readonly inKubernetes?: true;
+  /** It runs on the cluster. An apply deletes it first, while its nodes, add-ons and roles are still there. */
+  readonly software?: true;
   /** What takes its place may be in Kubernetes, so its deletion waits for that too. */
   readonly grantsAccess?: true;
   /** A stray one is a hole that somebody opened. Its deletion waits only for new ones of its kind. */

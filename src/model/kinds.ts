@@ -8,6 +8,7 @@ import * as messaging from "./kinds/messaging.ts";
 import * as network from "./kinds/network.ts";
 import * as nodes from "./kinds/nodes.ts";
 import * as security from "./kinds/security.ts";
+import * as software from "./kinds/software.ts";
 import { showRefs } from "./ref.ts";
 
 const KINDS = {
@@ -41,6 +42,8 @@ const KINDS = {
   namespace: kubernetes.namespace,
   serviceAccount: kubernetes.serviceAccount,
   authMapping: kubernetes.authMapping,
+  helmRelease: software.helmRelease,
+  kubeObject: software.kubeObject,
   queue: messaging.queue,
   eventRule: messaging.eventRule,
   loadBalancer: leftovers.loadBalancer,

@@ -5,7 +5,7 @@ import { isRecord, type Json, type JsonObject } from "../core/data.ts";
 import type { Path } from "../core/diagnostic.ts";
 
 export const HIDDEN = "(hidden)";
-const OLD = "(old value, hidden)";
+export const OLD = "(old value, hidden)";
 
 /** What scripts and settings took from the environment. */
 export interface Secrets {

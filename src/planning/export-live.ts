@@ -59,6 +59,8 @@ const AS_LIVE: { readonly [K in Kind]: readonly (keyof Props[K])[] } = {
   namespace: [],
   serviceAccount: [],
   authMapping: [],
+  helmRelease: [],
+  kubeObject: [],
   queue: [],
   eventRule: [],
   loadBalancer: [],

@@ -12,6 +12,7 @@ import { KeelsonError } from "../core/error.ts";
 import { type Facts, factsOf } from "../model/facts.ts";
 import { principalId } from "../model/kinds/iam.ts";
 import { DEFAULT_RULE_QUOTA } from "../model/kinds/security.ts";
+import { infoOf } from "../model/kinds.ts";
 import { type Owner, writtenTags } from "../model/ownership.ts";
 import { type Graph, type Observed, ofKind } from "../model/resource.ts";
 
@@ -22,6 +23,11 @@ export type PinnedScope = Scope & {
   readonly secrets?: readonly string[];
 };
 
+const askedFor = ({ resources }: Graph) => ({
+  kinds: new Set(resources.map((it) => it.kind)),
+  software: resources.filter((it) => infoOf(it.kind).software),
+});
+
 export const scopeOf = (config: Config): PinnedScope => ({
   config,
   account: pinnedAccount(config),
@@ -29,7 +35,7 @@ export const scopeOf = (config: Config): PinnedScope => ({
   secrets: config.secrets.values,
   tags: (config.cluster ?? config.firewall)?.metadata.tags,
   mentions: new Set(stringsIn([config.cluster, config.firewall])),
-  kinds: new Set(blueprint(config, factsOf()).resources.map((it) => it.kind)),
+  ...askedFor(blueprint(config, factsOf())),
 });
 
 /** A cluster, or with `type` a firewall, for when there is no file. */

@@ -92,7 +92,7 @@ function extend(from: Json | undefined, to: Json | undefined): boolean {
 }
 
 /** An interrupted run leaves these behind, and any rerun must put them right. */
-const LEFT_BY_A_RUN = ["suspendedProcesses", "updateFailed", "rollout"];
+const LEFT_BY_A_RUN = ["suspendedProcesses", "updateFailed", "rollout", "unfinished"];
 
 function covers(saved: Change, now: Change): boolean {
   const fields = now.fields.filter((it) => !LEFT_BY_A_RUN.includes(it.field));

@@ -18,6 +18,7 @@ import {
 
 function targetName(it: Resource | Observed): string | undefined {
   if (it.kind === "cluster") return "control-plane";
+  if (it.kind === "helmRelease") return it.props.name;
   return isNodeGroup(it) || it.kind === "addon" || it.kind === "fargateProfile" ? nameInKey(it) : undefined;
 }
 
@@ -30,7 +31,7 @@ function needsControlPlane({ resources }: Graph, facts: Facts): boolean {
   const have = facts.all("cluster").find(isAlive);
   if (!want || !have) return true;
   const { version, authenticationMode = have.props.authenticationMode } = want.props;
-  const untagged = KUBERNETES_TAG in want.tags && !(KUBERNETES_TAG in have.tags);
+  const untagged = KUBERNETES_TAG in want.tags && want.tags[KUBERNETES_TAG] !== have.tags[KUBERNETES_TAG];
   return version !== have.props.version || authenticationMode !== have.props.authenticationMode || untagged;
 }
 
@@ -59,7 +60,7 @@ export function targetFindings(names: readonly string[], live: readonly Observed
   if (unknown.length) {
     return unknown.map((name) =>
       finding("unknown-target", {
-        message: `--target ${name} is no node group, Fargate profile or add-on of this cluster.`,
+        message: `--target ${name} is no node group, Fargate profile, add-on or chart of this cluster.`,
         fix: known.length ? `Name one of ${abridged(known, 30)}.` : "Remove --target.",
       }),
     );

@@ -10,6 +10,7 @@ import { clustersSlice, isRunning } from "./eks/state.ts";
 import { enforce } from "./enforce.ts";
 import { type Call, type Dice, diceFor, type Faults, failByChance, NO_FAULTS, socketError } from "./faults.ts";
 import { answer, isWrite } from "./kubernetes/api.ts";
+import { helm } from "./kubernetes/helm.ts";
 import { failure } from "./kubernetes/store.ts";
 import { handlerOf, ownServices, SLICES } from "./registry.ts";
 import { type Seeder, seeder } from "./seed.ts";
@@ -185,6 +186,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     random: seededRandom(~seed),
     aws,
     kubernetes,
+    helm: (endpoint, request) => helm((it) => kubernetes(endpoint, it), request),
     inventory,
     settle: () => transact(false, { region: GLOBAL, dice: NO_FAULTS }, () => undefined),
     seed: seeder((region, act) => transact(true, { region, dice: NO_FAULTS }, act)),

@@ -8,6 +8,7 @@ import { addon, cluster, logGroup } from "./cluster.ts";
 import { routeTable, rule, vpc, vpcEndpoint } from "./network.ts";
 import { autoScalingGroup, launchTemplate, nodegroup } from "./nodes.ts";
 import type { Accounts, HarmRule } from "./rule.ts";
+import { helmRelease, kubeObject } from "./software.ts";
 import { workloadFindings } from "./workloads.ts";
 
 const ONLY_DELETION = () => [];
@@ -44,6 +45,8 @@ const RULES: { readonly [K in Kind]: HarmRule<K> } = {
   namespace: ONLY_DELETION,
   serviceAccount,
   authMapping,
+  helmRelease,
+  kubeObject,
   queue: ONLY_DELETION,
   eventRule: ONLY_DELETION,
   loadBalancer: ONLY_DELETION,

@@ -9,6 +9,8 @@ export { instanceProfile } from "./iam/instance-profile.ts";
 export { oidcProvider } from "./iam/oidc-provider.ts";
 export { role } from "./iam/role.ts";
 export { authMapping } from "./kubernetes/auth-mapping.ts";
+export { helmRelease } from "./kubernetes/helm-release.ts";
+export { kubeObject } from "./kubernetes/kube-object.ts";
 export { namespace } from "./kubernetes/namespace.ts";
 export { serviceAccount } from "./kubernetes/service-account.ts";
 export { loadBalancer } from "./leftovers/load-balancer.ts";

@@ -12,6 +12,7 @@ import { controlPlane } from "./control-plane.ts";
 import { fargateProfiles } from "./fargate.ts";
 import { karpenter } from "./karpenter.ts";
 import { withDiscoveryTags } from "./karpenter-discovery.ts";
+import { inSoftwareOrder } from "./software-parts.ts";
 import { stage } from "./staging.ts";
 
 /** One stage of a cluster, from all its parts. */
@@ -42,7 +43,7 @@ export function compose(ctx: Context): Omit<Graph, "findings"> {
     ctx,
     uniqueBy(all, (it) => it.key),
   );
-  const staged = stage(ctx, plane.cluster, stepped.resources);
+  const staged = stage(ctx, plane.cluster, inSoftwareOrder(stepped.resources));
   return {
     resources: staged.resources,
     outputs: Object.assign({}, ...parts.map((it) => it.outputs)),

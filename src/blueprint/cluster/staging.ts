@@ -1,6 +1,7 @@
 import { abridged } from "../../core/data.ts";
 import { settled } from "../../model/facts.ts";
 import { KUBERNETES_TAG } from "../../model/kinds/kubernetes.ts";
+import { WITH_SOFTWARE } from "../../model/kinds/software.ts";
 import { infoOf, titleOf } from "../../model/kinds.ts";
 import type { Resource, Wanted } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
@@ -8,6 +9,11 @@ import { holdsBackApiMode } from "../iam/index.ts";
 import { kubernetesHasAnswered } from "../iam/principals.ts";
 
 const inKubernetes = ({ kind }: Pick<Resource, "kind">) => infoOf(kind).inKubernetes;
+
+function markFor(objects: readonly Pick<Resource, "kind">[]): string | undefined {
+  if (objects.some((it) => infoOf(it.kind).software)) return WITH_SOFTWARE;
+  return objects.length ? "true" : undefined;
+}
 
 const admitsNodes = (it: Resource) => it.kind === "authMapping" && it.props.groups.includes("system:nodes");
 
@@ -32,14 +38,15 @@ export function stage(ctx: Context, cluster: Wanted<"cluster">, resources: reado
   const objects = resources.filter(inKubernetes);
   if (!cluster.props.publicAccess) reportPrivateEndpoint(ctx, objects);
   // The tag comes before the first object and goes a stage after the last, once the API has shown that none is left.
-  const leftovers = !objects.length && facts.live.some((it) => inKubernetes(it) && it.ownership === "ours");
-  const unseen = Boolean(liveCluster?.tags[KUBERNETES_TAG]) && !kubernetesHasAnswered(facts);
-  const tagged = facts.online && (objects.length > 0 || leftovers || unseen);
+  const ours = facts.live.filter((it) => inKubernetes(it) && it.ownership === "ours");
+  const unseen = kubernetesHasAnswered(facts) ? undefined : liveCluster?.tags[KUBERNETES_TAG];
+  const mark = unseen === WITH_SOFTWARE ? unseen : (markFor([...objects, ...ours]) ?? unseen);
+  const leftovers = markFor([...objects, ...ours]) !== markFor(objects);
 
   const staged: Resource = {
     ...cluster,
     props: holdsMode ? { ...cluster.props, authenticationMode: "API_AND_CONFIG_MAP" } : cluster.props,
-    tags: tagged ? { ...cluster.tags, [KUBERNETES_TAG]: "true" } : cluster.tags,
+    tags: facts.online && mark ? { ...cluster.tags, [KUBERNETES_TAG]: mark } : cluster.tags,
   };
   // A failure ends the run with its stage, so what cannot be reached waits for the last hop.
   const waits = (it: Resource) =>

@@ -23,6 +23,8 @@ const TABLE: { readonly [K in Kind]: Mapping<K> } = {
   authMapping: inKubernetes(
     "Use access entries, or add it with kubectl. Until then it lets in neither people nor nodes.",
   ),
+  helmRelease: inKubernetes("Install it with helm."),
+  kubeObject: inKubernetes("Apply it with kubectl."),
   ...OBSERVED_ONLY,
 };
 

@@ -38,7 +38,7 @@ export interface Program {
 }
 
 function inKubernetes({ kind, name }: Pick<Resource, "kind" | "name">, { have, warn }: MapperContext<Kind>): Piece[] {
-  const message = `The ${infoOf(kind).noun} ${showRefs(name)} is left out: it is a Kubernetes object, which the AWS provider cannot make.`;
+  const message = `The ${infoOf(kind).noun} ${showRefs(name)} is left out: it is ${kind === "helmRelease" ? "in Kubernetes, and one that" : "a Kubernetes object, which"} the AWS provider cannot make.`;
   const make =
     kind === "authMapping"
       ? "Use an access entry instead, or add the row once the cluster is up."
@@ -55,6 +55,8 @@ const MAPPERS: { readonly [K in Kind]: Mapper<K> } = {
   namespace: inKubernetes,
   serviceAccount: inKubernetes,
   authMapping: inKubernetes,
+  helmRelease: inKubernetes,
+  kubeObject: inKubernetes,
   ...OBSERVED_ONLY,
 };
 

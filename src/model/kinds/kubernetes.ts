@@ -37,7 +37,7 @@ export interface AuthMapping {
 export const mappingId = (it: Pick<AuthMapping, "list" | "principal">): string =>
   `${it.list} ${it.principal.toLowerCase()}`;
 
-const inKubernetes = {
+export const inKubernetes = {
   area: "kubernetes",
   supplied: "no",
   tagging: "none",

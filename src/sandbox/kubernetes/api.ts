@@ -4,6 +4,7 @@ import { KeelsonError } from "../../core/error.ts";
 import type { Cluster } from "../eks/state.ts";
 import { principalOf } from "../iam/state.ts";
 import { type Context, lookUp } from "../service.ts";
+import { applied, discovery, withManagers } from "./applied.ts";
 import { type Identity, identityOf } from "./identity.ts";
 import { patchStatus, syncNodes } from "./nodes.ts";
 import { evict, kill } from "./pods.ts";
@@ -14,27 +15,29 @@ import {
   isDnsName,
   isLabelKey,
   isLabelValue,
+  isModelled,
   KINDS,
   type KubeObject,
   keyOf,
-  type Resource,
   type Store,
   SYSTEM_NAMESPACES,
   save,
   success,
+  tableOf,
 } from "./store.ts";
 import { VIEWS } from "./views.ts";
 import { runControllers } from "./workloads.ts";
 
 const ROUTE =
-  /^\/api\/v1(?:\/namespaces\/([^/]+)(?=\/))?\/(namespaces|nodes|serviceaccounts|configmaps|pods)(?:\/([^/]+)(?:\/(eviction|status))?)?$/;
+  /^\/(?:api\/v1|apis\/([^/]+)\/[^/]+)(?:\/namespaces\/([^/]+)(?=\/))?\/([a-z0-9]+)(?:\/([^/]+)(?:\/(eviction|status))?)?$/;
+const DISCOVERY = /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))$/;
 
 const ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
 
 export const isWrite = ({ method, path }: KubeRequest): boolean => method !== "GET" && path !== ACCESS_REVIEWS;
 
 interface Address {
-  readonly resource: Resource;
+  readonly resource: string;
   readonly namespace: string | undefined;
 }
 
@@ -87,7 +90,7 @@ const missing = (resource: string, name: string) => failure(404, "NotFound", `${
 function objection({ resource, namespace }: Address, { metadata, data }: KubeObject): KubeReply | undefined {
   const { name, labels = {}, annotations = {} } = metadata;
   if (
-    [labels, annotations, data ?? {}].some(
+    [labels, annotations, resource.includes(".") ? {} : (data ?? {})].some(
       (it) => !isRecord(it) || Object.values(it).some((value) => typeof value !== "string"),
     )
   )
@@ -99,12 +102,16 @@ function objection({ resource, namespace }: Address, { metadata, data }: KubeObj
       "the namespace of the provided object does not match the namespace sent on the request",
     );
   const valid =
-    (resource === "namespaces" ? isDnsLabel : isDnsName)(name) &&
+    (!isModelled(resource) || (resource === "namespaces" ? isDnsLabel : isDnsName)(name)) &&
     Object.entries(labels).every(([key, value]) => isLabelKey(key) && isLabelValue(value)) &&
     Object.keys(annotations).every((key) => isLabelKey(key.toLowerCase()));
   return valid
     ? undefined
-    : failure(422, "Invalid", `${KINDS[resource].kind} "${name}" is invalid: bad name, label or annotation`);
+    : failure(
+        422,
+        "Invalid",
+        `${isModelled(resource) ? KINDS[resource].kind : resource} "${name}" is invalid: bad name, label or annotation`,
+      );
 }
 
 function asObject(body: unknown, { namespace }: Address): KubeObject {
@@ -115,7 +122,7 @@ function asObject(body: unknown, { namespace }: Address): KubeObject {
 function create(store: Store, address: Address, object: KubeObject, context: Context): KubeReply {
   const { resource, namespace } = address;
   if (namespace && !store.objects.namespaces[keyOf({ name: namespace })]) return missing("namespaces", namespace);
-  if (store.objects[resource][keyOf(object.metadata)])
+  if (tableOf(store, resource)[keyOf(object.metadata)])
     return failure(409, "AlreadyExists", `${resource} "${object.metadata.name}" already exists`);
   return (
     objection(address, object) ?? {
@@ -144,17 +151,17 @@ function replace(store: Store, address: Address, have: KubeObject, want: KubeObj
   return objection(address, want) ?? { status: 200, body: save(store, address.resource, want, context) };
 }
 
-function remove(store: Store, resource: Resource, have: KubeObject, options: unknown, now: number): KubeReply {
+function remove(store: Store, resource: string, have: KubeObject, options: unknown, now: number): KubeReply {
   const { name } = have.metadata;
   if (isRecord(options) && isStale(options.preconditions, have)) return conflict(resource, name);
   if (resource === "namespaces") {
     if (SYSTEM_NAMESPACES.includes(name))
       return failure(403, "Forbidden", `namespaces "${name}" is forbidden: this namespace may not be deleted`);
-    for (const table of Object.values(store.objects))
+    for (const table of Object.values({ ...store.objects, ...store.others }))
       for (const [key, { metadata }] of Object.entries(table)) if (metadata.namespace === name) delete table[key];
   }
   if (resource === "pods") kill(store, have, now);
-  delete store.objects[resource][keyOf(have.metadata)];
+  delete tableOf(store, resource)[keyOf(have.metadata)];
   return success(200);
 }
 
@@ -178,29 +185,43 @@ export async function answer(cluster: Cluster, request: KubeRequest, context: Co
   if (!may(identity, method === "GET" ? "read" : "write"))
     return failure(403, "Forbidden", `User "${context.callerArn}" cannot ${method} this resource`);
   if (pathname === "/version") return { status: 200, body: { gitVersion: `v${cluster.view.version}.0-eks` } };
+  const [, group, namespace, kind, name, part] = ROUTE.exec(pathname) ?? [];
+  const resource = [kind, group].filter(Boolean).join(".");
   const view = lookUp(VIEWS, pathname);
   if (view && method === "GET") {
     await syncNodes(cluster, context);
-    return list(store, { ...view, objects: view.objects(store, context.now) }, searchParams, context);
+    // What was applied has no controller here, and so no status to judge it by.
+    const isWanted = searchParams.has("labelSelector") || view.kind === "DaemonSet";
+    const objects = [...view.objects(store, context.now), ...(isWanted ? Object.values(tableOf(store, resource)) : [])];
+    return list(store, { ...view, objects }, searchParams, context);
   }
+  const [, core, groupVersion = core] = DISCOVERY.exec(pathname) ?? [];
+  if (groupVersion) return discovery(groupVersion, request.seeking);
 
-  const [, namespace, kind, name, part] = ROUTE.exec(pathname) ?? [];
   const eviction = part === "eviction";
   const unmodelled = () => new KeelsonError("internal", `The sandbox does not model ${method} ${pathname}.`);
   if (!kind || (part && !["POST pods eviction", "PATCH nodes status"].includes(`${method} ${kind} ${part}`)))
     throw unmodelled();
-  const resource = kind as Resource;
   const address = { resource, namespace };
   if (resource === "nodes" || resource === "pods") await syncNodes(cluster, context);
   if (!name && method === "GET") {
-    const objects = Object.values(store.objects[resource]);
-    return list(store, { apiVersion: "v1", kind: KINDS[resource].kind, objects, namespace }, searchParams, context);
+    const objects = Object.values(tableOf(store, resource));
+    return list(
+      store,
+      { apiVersion: "v1", kind: isModelled(resource) ? KINDS[resource].kind : "", objects, namespace },
+      searchParams,
+      context,
+    );
   }
-  if (KINDS[resource].namespaced !== Boolean(namespace)) throw unmodelled();
+  if (isModelled(resource) && KINDS[resource].namespaced !== Boolean(namespace)) throw unmodelled();
   if (!name && method === "POST") return create(store, address, asObject(body, address), context);
   if (!name || (method === "POST" && !eviction)) throw unmodelled();
 
-  const have = store.objects[resource][keyOf({ namespace, name: decodeURIComponent(name) })];
+  const have = tableOf(store, resource)[keyOf({ namespace, name: decodeURIComponent(name) })];
+  if (method === "PATCH" && searchParams.has("force")) {
+    const next = applied(have, asObject(body, address), searchParams.get("fieldManager") ?? "", mergePatch);
+    return have ? replace(store, address, have, next, context) : create(store, address, next, context);
+  }
   if (!have) return missing(resource, name);
   if (eviction) {
     const reply = evict(store, have, context.now);
@@ -210,5 +231,6 @@ export async function answer(cluster: Cluster, request: KubeRequest, context: Co
   if (method === "GET") return { status: 200, body: have };
   if (part) return { status: 200, body: patchStatus(store, mergePatch(have, body) as KubeObject, context) };
   if (method === "DELETE") return remove(store, resource, have, body, context.now);
-  return replace(store, address, have, asObject(method === "PATCH" ? mergePatch(have, body) : body, address), context);
+  const next = asObject(method === "PATCH" ? mergePatch(have, body) : body, address);
+  return replace(store, address, have, withManagers(have, next), context);
 }

@@ -8,6 +8,7 @@ export interface Metadata {
   readonly uid?: string;
   readonly resourceVersion?: string;
   readonly creationTimestamp?: string;
+  readonly managedFields?: readonly object[];
   readonly labels?: Dict | undefined;
   readonly annotations?: Dict | undefined;
 }
@@ -74,6 +75,8 @@ export interface Store {
   revision: number;
   /** By resource, then by `keyOf`. */
   readonly objects: Record<Resource, Record<string, KubeObject>>;
+  /** Objects of all other kinds, which nothing here acts on: by `plural.group`, then by `keyOf`. */
+  others?: Record<string, Record<string, KubeObject>>;
   budgets: (Budget & { evictedAt: number[] })[];
   deployments?: Deployment[];
   volumes?: Volume[];
@@ -85,13 +88,19 @@ export interface Store {
 export const keyOf = ({ namespace, name }: Pick<Metadata, "name" | "namespace">): string =>
   `${namespace ?? ""}/${name}`;
 
-export function save(store: Store, resource: Resource, object: KubeObject, context: Context): KubeObject {
+export const isModelled = (resource: string): resource is Resource => Object.hasOwn(KINDS, resource);
+
+export const tableOf = (store: Store, resource: string): Record<string, KubeObject> =>
+  isModelled(resource) ? store.objects[resource] : (store.others?.[resource] ?? {});
+
+export function save(store: Store, resource: string, object: KubeObject, context: Context): KubeObject {
   const key = keyOf(object.metadata);
   const { uid = context.uuid(), creationTimestamp = new Date(context.now).toISOString().replace(/\.\d+/, "") } =
-    store.objects[resource][key]?.metadata ?? {};
+    tableOf(store, resource)[key]?.metadata ?? {};
   const metadata = { ...object.metadata, uid, creationTimestamp, resourceVersion: String(++store.revision) };
-  const saved = { ...object, apiVersion: "v1", kind: KINDS[resource].kind, metadata };
-  store.objects[resource][key] = saved;
+  const saved = { ...object, ...(isModelled(resource) && { apiVersion: "v1", kind: KINDS[resource].kind }), metadata };
+  if (!isModelled(resource)) store.others = { [resource]: {}, ...store.others };
+  tableOf(store, resource)[key] = saved;
   return saved;
 }
 

@@ -1,0 +1,141 @@
+// Helm keeps each revision of a release in a Secret. Reading those needs no helm program.
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { HelmRequest } from "../core/backend.ts";
+import { MINUTE } from "../core/clock.ts";
+import { groupBy, type JsonObject } from "../core/data.ts";
+import { CallError } from "../engine/failure.ts";
+import { type HelmRelease, releaseId } from "../model/kinds/software.ts";
+import { isManaged, type LiveObject, orMissing, ownerLabel, serverSideApply } from "./apply.ts";
+import { type ConfigMap, type InCluster, type Kube, listAll, type ObjectName, pathOf } from "./objects.ts";
+
+// These are part of keelson's stored format. Helm hands labels on to the next revision, and a description to none.
+const OWNER = "keelson/release";
+/** The revision that keelson began last. */
+const REVISION = "keelson/revision";
+const DESCRIPTION = "keelson ";
+
+/** Longer than Helm waits by default. */
+const ABANDONED = 15 * MINUTE;
+
+/** The helm program for one cluster, or what stands in for it. */
+export interface Helm {
+  /** Throws a `CallError`. */
+  run(request: HelmRequest): Promise<void>;
+  /** The objects in a chart's `crds/`. */
+  crds(chart: Pick<HelmRequest, "chart" | "repo" | "version">): Promise<LiveObject[]>;
+  /** Such as `v3.19.0`. Nothing if there is no helm. */
+  version(): Promise<string | undefined>;
+  now(): number;
+}
+
+type Source = Pick<HelmRelease, "chart" | "repo" | "version" | "files" | "plain">;
+
+export interface Revision {
+  readonly namespace: string;
+  readonly name: string;
+  readonly number: number;
+  readonly status: string;
+  readonly ours: boolean;
+  /** Somebody made this revision with helm itself. */
+  readonly byHand: boolean;
+  readonly source: Source;
+  readonly values: JsonObject;
+  /** Its objects, as YAML. */
+  readonly manifest: string;
+}
+
+interface Payload {
+  readonly info?: { readonly description?: string; readonly last_deployed?: string };
+  readonly chart?: { readonly metadata?: { readonly name?: string; readonly version?: string } };
+  readonly config?: JsonObject;
+  readonly manifest?: string;
+}
+
+function payloadOf({ data }: ConfigMap): Payload {
+  try {
+    const zipped = Buffer.from(Buffer.from(data?.release ?? "", "base64").toString(), "base64");
+    return JSON.parse(gunzipSync(zipped, { maxOutputLength: 2 ** 27 }).toString());
+  } catch {
+    // Its labels still say whose it is. The parser's message would quote values.
+    return {};
+  }
+}
+
+const numberOf = ({ metadata }: ConfigMap) => Number(metadata.labels?.version);
+
+function revisionOf(cluster: string, secret: ConfigMap): Revision {
+  const { namespace = "", labels = {} } = secret.metadata;
+  const { info, chart, config, manifest = "" } = payloadOf(secret);
+  const recorded = info?.description?.startsWith(`${DESCRIPTION}{`) && info.description.slice(DESCRIPTION.length);
+  return {
+    namespace,
+    name: labels.name ?? "",
+    number: numberOf(secret),
+    status: labels.status ?? "unknown",
+    ours: labels[OWNER] === ownerLabel(cluster),
+    byHand: labels[REVISION] !== labels.version,
+    source: recorded ? JSON.parse(recorded) : { chart: chart?.metadata?.name ?? "", version: chart?.metadata?.version },
+    values: config ?? {},
+    manifest,
+  };
+}
+
+/** The Secret of the newest revision of each release that has these labels. */
+async function newest(kube: Kube, selector: string, namespace?: string): Promise<ConfigMap[]> {
+  const path = namespace ? pathOf("secrets", namespace) : "/api/v1/secrets";
+  const all = await listAll<ConfigMap>(kube, path, { labelSelector: `owner=helm,status!=superseded,${selector}` });
+  const releases = groupBy(all, ({ metadata }) => `${metadata.namespace}/${metadata.labels?.name}`);
+  return [...releases.values()].map((it) => it.reduce((a, b) => (numberOf(a) > numberOf(b) ? a : b)));
+}
+
+/** The newest revision, once it is ours to change. Helm refuses to go on from one that a killed run left pending. */
+async function takeTurn(kube: Kube, it: ObjectName, helm: Helm, call: string): Promise<Revision | undefined> {
+  const [secret] = await newest(kube, `name=${it.name}`, it.namespace);
+  if (!secret) return undefined;
+  const last = revisionOf(it.cluster, secret);
+  if (!last.ours && last.status !== "uninstalled")
+    throw new CallError(call, "refused", `The release ${releaseId(it)} exists, and keelson does not own it.`);
+  if (!/^(pending-|uninstalling)/.test(last.status)) return last;
+  const payload = payloadOf(secret);
+  if (last.byHand && helm.now() - Date.parse(payload.info?.last_deployed ?? "") < ABANDONED)
+    throw new CallError(call, "busy", `Somebody's helm is working on the release ${releaseId(it)}.`);
+  const failed = { ...payload, info: { ...payload.info, status: "failed", description: "Interrupted" } };
+  const release = Buffer.from(gzipSync(JSON.stringify(failed)).toString("base64")).toString("base64");
+  const { name, resourceVersion } = secret.metadata;
+  const body = { metadata: { resourceVersion, labels: { status: "failed" } }, data: { release } };
+  await kube({ method: "PATCH", path: pathOf("secrets", it.namespace, name), body });
+  return last;
+}
+
+async function upgradeCrds(kube: Kube, crds: readonly LiveObject[]): Promise<void> {
+  for (const crd of crds) {
+    const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${encodeURIComponent(crd.metadata.name)}`;
+    const have = await orMissing(kube<LiveObject>({ method: "GET", path }));
+    if (!have || !isManaged(have)) await serverSideApply(kube, path, crd);
+  }
+}
+
+export const RELEASE_OPERATIONS = {
+  /** Ours, or with `name` anybody's of that name, in every namespace. */
+  async ListReleases(kube: Kube, { cluster, name }: InCluster & { readonly name?: string }): Promise<Revision[]> {
+    const secrets = await newest(kube, name ? `name=${name}` : `${OWNER}=${ownerLabel(cluster)}`);
+    return secrets.map((it) => revisionOf(cluster, it)).filter((it) => it.status !== "uninstalled");
+  },
+
+  GetHelmVersion: (_kube: Kube, _: InCluster, helm: Helm) => helm.version(),
+
+  async UpgradeRelease(kube: Kube, input: HelmRelease & { readonly wait: boolean }, helm: Helm): Promise<void> {
+    const { cluster, namespace, name, chart, repo, version, files, plain, values, wait } = input;
+    const last = await takeTurn(kube, input, helm, "kubernetes:UpgradeRelease");
+    const source = { chart: input.localPath ?? chart, repo, version };
+    if (last && input.upgradeCrds) await upgradeCrds(kube, await helm.crds(source));
+    const labels = { [OWNER]: ownerLabel(cluster), [REVISION]: String((last?.number ?? 0) + 1) };
+    const description = DESCRIPTION + JSON.stringify({ chart, repo, version, files, plain } satisfies Source);
+    await helm.run({ action: "upgrade", namespace, name, ...source, values, labels, description, wait });
+  },
+
+  async UninstallRelease(kube: Kube, input: ObjectName, helm: Helm): Promise<void> {
+    const last = await takeTurn(kube, input, helm, "kubernetes:UninstallRelease");
+    if (last?.ours) await helm.run({ action: "uninstall", namespace: input.namespace, name: input.name, wait: true });
+  },
+};

@@ -1,0 +1,131 @@
+// How a manifest or a chart's values are compared with what is live, and what a plan may show of them.
+import { digest, isRecord, type Json, type JsonObject, sortBy, unique, valueAt } from "../core/data.ts";
+import type { FieldChange } from "./plan.ts";
+import { HARMLESS, HIDDEN, OLD, SECRET_NAME } from "./secrets.ts";
+
+// These are part of keelson's stored format.
+export const FIELD_MANAGER = "keelson";
+/** The fingerprint of the manifest, then ` plain` if it took nothing from the environment. */
+export const APPLIED = "keelson/applied";
+
+type Leaves = Map<string, Json>;
+
+export const leafPath = (path: string, key: string | number): string => {
+  if (typeof key === "number") return `${path}[${key}]`;
+  return /^[\w-]+$/.test(key) ? `${path && `${path}.`}${key}` : `${path}[${JSON.stringify(key)}]`;
+};
+
+/** Each value that holds no other, by a path such as `spec.ports[0].name`. */
+function leavesOf(value: unknown, path = "", leaves: Leaves = new Map()): Leaves {
+  const entries = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : [];
+  for (const [key, item] of entries) leavesOf(item, leafPath(path, key), leaves);
+  if (!entries.length && path && value !== undefined) leaves.set(path, value as Json);
+  return leaves;
+}
+
+export const fingerprint = (value: JsonObject): string =>
+  digest(JSON.stringify(sortBy([...leavesOf(value)], ([path]) => path)), 32);
+
+/** The API server moves `stringData` into `data`, and would then record no owner for it. */
+export function asStored(type: string, content: JsonObject): JsonObject {
+  const { stringData, ...rest } = content;
+  if (type !== "Secret" || !isRecord(stringData)) return content;
+  const encoded = Object.entries(stringData).map(([key, it]) => [key, Buffer.from(`${it ?? ""}`).toString("base64")]);
+  return { ...rest, data: { ...(rest.data as JsonObject), ...Object.fromEntries(encoded) } };
+}
+
+/** The part of `value` that a set of managed fields names. */
+function within(value: unknown, fields: unknown): unknown {
+  if (!isRecord(fields)) return undefined;
+  if (isRecord(value)) {
+    const entries = Object.entries(value).map(([key, item]) => [key, within(item, fields[`f:${key}`])]);
+    return entries.some(([, item]) => item !== undefined) ? Object.fromEntries(entries) : undefined;
+  }
+  const members = Object.entries(fields).filter(([name]) => /^[kv]:/.test(name));
+  if (!Array.isArray(value) || !members.length) return value;
+  const keys = members.map(([name, inner]) => ({ key: JSON.parse(name.slice(2)), inner }));
+  const isKeyOf = (item: unknown, key: unknown) =>
+    isRecord(key) && isRecord(item) ? Object.entries(key).every(([name, it]) => item[name] === it) : key === item;
+  return value.flatMap((item) => within(item, keys.find(({ key }) => isKeyOf(item, key))?.inner) ?? []);
+}
+
+/** The values of a live object that these field managers set last. */
+function managedBy(live: JsonObject, isManager: (name: string) => boolean): Leaves {
+  const entries = (valueAt(live, "metadata.managedFields") ?? []) as { manager?: string; fieldsV1?: unknown }[];
+  return new Map(
+    entries.flatMap((it) => (isManager(it.manager ?? "") ? [...leavesOf(within(live, it.fieldsV1))] : [])),
+  );
+}
+
+const isOurs = (manager: string): boolean => manager === FIELD_MANAGER;
+
+/** The API server drops what is zero or empty, and fills in what is an empty map. */
+const agrees = (want: Json | undefined, have: Json | undefined) =>
+  want === null || (have === undefined ? !want || typeof want === "object" : String(want) === String(have));
+
+/**
+ * The paths at which somebody has changed or removed what was applied. Whoever changes a field becomes its manager,
+ * so one that its manager still has is unchanged, however the server or a webhook has respelt it.
+ */
+export function driftOf(applied: JsonObject, live: JsonObject, isManager = isOurs): string[] {
+  const [kept, all] = [managedBy(live, isManager), leavesOf(live)];
+  return [...leavesOf(applied)].flatMap(([path, it]) => (kept.has(path) || agrees(it, all.get(path)) ? [] : path));
+}
+
+const recordOf = (live: JsonObject) => String(valueAt(live, `metadata annotations ${APPLIED}`, " ") ?? "").split(" ");
+
+export function isApplied(type: string, want: JsonObject, have: JsonObject): boolean {
+  // What an earlier stage of the plan applies is still a manifest.
+  if (!valueAt(have, "metadata.uid")) return fingerprint(want) === fingerprint(have);
+  const [stored, [record]] = [asStored(type, want), recordOf(have)];
+  return (!record || record === fingerprint(stored)) && !driftOf(stored, have).length;
+}
+
+type Shown = Pick<FieldChange, "from" | "to">;
+
+interface Sides {
+  readonly want: Leaves;
+  readonly have?: Leaves;
+  /** By path: the text in the file, where a value came from the environment. */
+  readonly written: JsonObject;
+  /** Whether the old value is known to have stood in a file. */
+  isPlain(path: string): boolean;
+  isSecret?(path: string): boolean;
+}
+
+function shownAt(paths: readonly string[], { want, have, written, isPlain, isSecret }: Sides): Shown {
+  const isMasked = (path: string, leaves: Leaves) =>
+    isSecret?.(path) ||
+    (typeof leaves.get(path) !== "boolean" &&
+      SECRET_NAME.test(`${path} ${path.endsWith(".value") ? leaves.get(path.replace(/value$/, "name")) : ""}`));
+  // A plan leaves out what is empty, but here that is a value.
+  const spelt = (value: Json | undefined) => (typeof value === "object" ? JSON.stringify(value) : value);
+  const side = (leaves: Leaves, show: (path: string) => Json | undefined) =>
+    Object.fromEntries(paths.filter((path) => leaves.has(path)).map((path) => [path, show(path)]));
+  const to = side(want, (path) => (isMasked(path, want) ? HIDDEN : (written[path] ?? spelt(want.get(path)))));
+  if (!have) return { to };
+  const mayShow = (path: string) =>
+    !isMasked(path, have) && !(path in written) && (isPlain(path) || HARMLESS.test(String(have.get(path))));
+  return { from: side(have, (path) => (mayShow(path) ? spelt(have.get(path)) : OLD)), to };
+}
+
+export function shownValues(values: JsonObject, old?: JsonObject, plain = false, written: JsonObject = {}): Shown {
+  const [want, have] = [leavesOf(values), old && leavesOf(old)];
+  const differs = (path: string) => JSON.stringify(want.get(path)) !== JSON.stringify(have?.get(path));
+  const paths = unique([...want.keys(), ...(have?.keys() ?? [])]).filter(differs);
+  return shownAt(paths, { want, have, written, isPlain: () => plain });
+}
+
+export function shownContent(type: string, content: JsonObject, live?: JsonObject, written: JsonObject = {}): Shown {
+  const stored = asStored(type, content);
+  const want = leavesOf(stored);
+  const isSecret = (path: string) => type === "Secret" && !/^(type|immutable|metadata\.labels)/.test(path);
+  if (!live) return shownAt([...want.keys()], { want, written, isSecret, isPlain: () => false });
+  const [record, plain] = recordOf(live);
+  const [kept, have] = [managedBy(live, isOurs), leavesOf(live)];
+  const edited = [...want.keys()].filter((path) => !agrees(want.get(path), kept.get(path) ?? have.get(path)));
+  const dropped = [...kept.keys()].filter((path) => !want.has(path) && !/^metadata\.\w+\["keelson\//.test(path));
+  const paths = record === fingerprint(stored) ? driftOf(stored, live) : [...edited, ...dropped];
+  const isPlain = (path: string) => Boolean(plain) && kept.has(path);
+  return shownAt(paths, { want, have: new Map([...have, ...kept]), written, isSecret, isPlain });
+}
