@@ -124,6 +124,30 @@ export function checkFile(subject: CheckInput): Finding[] {
   ];
 }
 
+export const repairedBy = "Run `keelson apply`: the plan for this file repairs it.";
+
+/** The faults of the account as it is. What the file already puts right needs no edit, whatever the check advises. */
+function withRepairs({ facts }: CheckInput, present: readonly Fault[], future: readonly Fault[]): Fault[] {
+  const canApply = facts.live.some((it) => it.ownership === "ours");
+  const remaining = new Set(future.flatMap((it) => [it.id, ...subjectsOf(it)]));
+  const remains = (it: Fault) => (it.subjects ? subjectsOf(it) : [it.id]).some((one) => remaining.has(one));
+  // Only the forecast ties rules to the lines that ask for them.
+  const paths = new Map(future.map((it) => [it.message, it.path]));
+  return present.map((it) => ({
+    ...it,
+    path: it.path ?? paths.get(it.message),
+    ...(canApply && it.severity === "error" && !remains(it) && { fix: repairedBy }),
+  }));
+}
+
+/** Judges the account as it is. With a file, `after` is the account as its plan would leave it. */
+export function checkRunning(subject: CheckInput, after: readonly Observed[] | undefined): Finding[] {
+  const { facts } = subject;
+  const { faults } = inspect(facts.live, subject, false);
+  const future = after ? inspect(withKeptRoutes(after, facts), subject, false).faults : faults;
+  return withRepairs(subject, faults, future).map(findingOf);
+}
+
 /** Judges the account as it is, and adds what applying the file would bring. */
 export function checkAccount(subject: CheckInput, after: readonly Observed[]): Finding[] {
   const { facts } = subject;
@@ -134,9 +158,7 @@ export function checkAccount(subject: CheckInput, after: readonly Observed[]): F
   const coming = future.faults
     .filter((it) => !exists(it))
     .map((it) => (isBuilt ? { ...it, message: `After apply: ${it.message}` } : it));
-  // Only the forecast ties rules to the lines that ask for them.
-  const paths = new Map(future.faults.map((it) => [it.message, it.path]));
-  const found = present.faults.map((it) => ({ ...it, path: it.path ?? paths.get(it.message) }));
+  const found = withRepairs(subject, present.faults, future.faults);
   return [
     ...lockouts(subject, after, true),
     ...[...found, ...coming].map(findingOf),

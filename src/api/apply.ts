@@ -10,9 +10,11 @@ import { expectHealthy } from "../planning/health.ts";
 import type { DrainOptions, Options } from "../planning/options.ts";
 import { judgeIn, type Planning, planFile, summarise } from "../planning/plan.ts";
 import { heldBy, type SavedPlan } from "../planning/saved-plan.ts";
-import { convergeIn, leaseRemains, openSession } from "../planning/session.ts";
+import { convergeIn, leaseRemains, openSession, type Session } from "../planning/session.ts";
+import { withCauses } from "../planning/status/index.ts";
+import { type TimeoutOptions, withTimeout } from "../planning/timeout.ts";
 
-export interface ApplyOptions extends Options, DrainOptions, PlanChoices, Approval {
+export interface ApplyOptions extends Options, DrainOptions, PlanChoices, Approval, TimeoutOptions {
   /** Without `approve`, a plan with harms needs this. It covers those of the first plan, and no later ones. */
   readonly allowDestructive?: boolean;
   /** A plan that was reviewed. Any change that it does not hold is refused. */
@@ -26,8 +28,15 @@ export interface ApplyResult extends Result {
 const outputsOf = ({ stages }: Planning) => stages[0]?.outputs ?? {};
 
 /** Makes the account match the file. It resolves only once a fresh plan is empty, and the add-ons are healthy. */
-export async function apply(config: Config, options: ApplyOptions = {}): Promise<ApplyResult> {
-  const session = openSession(scopeOf(config), options);
+export const apply = (config: Config, options: ApplyOptions = {}): Promise<ApplyResult> =>
+  withTimeout(options, (timed) => {
+    const session = openSession(scopeOf(config), timed);
+    return applyIn(session, config, timed).catch(async (error) => {
+      throw await withCauses(session, config, error);
+    });
+  });
+
+async function applyIn(session: Session, config: Config, options: ApplyOptions): Promise<ApplyResult> {
   const publicKeys = readPublicKeys(config);
   const chosen = { ...choicesIn(options.savedPlan ?? {}), ...choicesIn(options) };
   const replan = async (levelNodes: boolean, asking?: "apply") => {

@@ -9,14 +9,18 @@ import type { Options } from "../planning/options.ts";
 import { summarise } from "../planning/plan.ts";
 import { convergeIn, leaseRemains, openSession } from "../planning/session.ts";
 import { kept, nothingOf, planTeardown } from "../planning/teardown.ts";
+import { type TimeoutOptions, withTimeout } from "../planning/timeout.ts";
 
-export interface DestroyOptions extends Options, Approval {
+export interface DestroyOptions extends Options, Approval, TimeoutOptions {
   /** Also delete a control plane log group that holds events. */
   readonly deleteLogs?: boolean;
 }
 
 /** Deletes all that keelson made for a cluster or firewall, and what Kubernetes made for that cluster. */
-export async function destroy(target: Config | Named, options: DestroyOptions = {}): Promise<Result> {
+export const destroy = (target: Config | Named, options: DestroyOptions = {}): Promise<Result> =>
+  withTimeout(options, (timed) => tearDown(target, timed));
+
+async function tearDown(target: Config | Named, options: DestroyOptions): Promise<Result> {
   const scope = "file" in target ? scopeOf(target) : scopeOfName(target);
   const session = openSession({ ...scope, destroying: true, deletingLogs: options.deleteLogs }, options);
   const file = "file" in target ? target : undefined;

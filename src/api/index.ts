@@ -6,6 +6,15 @@ export { type ErrorCode, KeelsonError } from "../core/error.ts";
 export type { KeelsonEvent } from "../model/events.ts";
 export type { Harm } from "../model/harm.ts";
 export type { Change, FieldChange, Plan, PlanChoices } from "../model/plan.ts";
+export type {
+  ClusterStatus,
+  Insight,
+  NodeGroupStatus,
+  OtherNodes,
+  PartStatus,
+  ReleaseStatus,
+  Update,
+} from "../model/status.ts";
 export type { Result } from "../planning/approval.ts";
 export type { Named } from "../planning/file.ts";
 export { type FleetResult, fleet } from "../planning/fleet.ts";
@@ -30,4 +39,5 @@ export { outputs, plan } from "./plan.ts";
 export { type ProviderPackage, type ProviderPackageOptions, providerPackage } from "./provider-package.ts";
 export { type ScaleOptions, type ScaleResult, scale } from "./scale.ts";
 export { type StackOptions, type StackOutputs, stackOutputs } from "./stack-outputs.ts";
+export { status } from "./status.ts";
 export { type ExecCredential, type TokenOptions, token } from "./token.ts";

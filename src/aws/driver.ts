@@ -147,6 +147,7 @@ interface Sighting<K extends Kind> {
   readonly tags?: Dict;
   readonly attrs?: Attrs;
   readonly status?: Found<K>["status"];
+  readonly state?: string;
   readonly problem?: string;
   readonly details?: JsonObject;
   /** For one without our tag. The default is `foreign`. */

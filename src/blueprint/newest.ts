@@ -15,6 +15,8 @@ export interface Release {
   /** Absent where that cannot be told, as for an image that somebody built. */
   readonly newest?: string;
   readonly isBehind: boolean;
+  /** Of a group's image, where that is known. */
+  readonly kubernetes?: string;
 }
 
 const ordered = (have: Release["have"], running: string, newest: string | undefined): Release => ({
@@ -34,9 +36,9 @@ function imageRelease(facts: Facts, have: Observed<GroupKind>): Release[] {
   const { family, architecture, variant, version } = published ?? {};
   if (!family || !architecture || !variant || !version) return [{ have, running, isBehind: false }];
   const series = { family, architecture, variant };
-  if (!image.id) return [ordered(have, running, newestRelease(facts, series, version))];
+  if (!image.id) return [{ ...ordered(have, running, newestRelease(facts, series, version)), kubernetes: version }];
   const newest = facts.get("parameter", imageParameter(series, version)) ?? undefined;
-  return [{ have, running, newest, isBehind: newest !== undefined && newest !== running }];
+  return [{ have, running, newest, isBehind: newest !== undefined && newest !== running, kubernetes: version }];
 }
 
 /** Of each node group and add-on, whoever owns it. A group's image is held against those of its own Kubernetes version. */

@@ -30,6 +30,7 @@ const CHOICES: Flag[] = [
   ["--update [parts]", "move unpinned images and add-ons to the newest; or only images, or only addons"],
   ["--rollback", "let metadata.version be one below the cluster's, within seven days of an upgrade"],
 ];
+const TIMEOUT: Flag = ["--timeout <duration>", "stop as Ctrl-C does after this long, such as 45m or 1h30m"];
 const YES: Flag = ["-y, --yes", "do not ask"];
 const NAMED: Flag[] = [
   ["--name <name>", "the cluster's name"],
@@ -117,6 +118,7 @@ export const COMMANDS: readonly Definition[] = [
       ...CHOICES,
       IGNORE_BUDGETS,
       ["--plan <file>", "do not ask, but refuse what this saved plan does not hold"],
+      TIMEOUT,
       SKIP_CHECK,
       JSON_OUT,
       ...ACCOUNT,
@@ -132,6 +134,7 @@ export const COMMANDS: readonly Definition[] = [
       ...NAMED,
       ["--firewall", "--name is that of a standalone firewall"],
       ["--delete-logs", "also delete the control plane's log group if it holds events"],
+      TIMEOUT,
       YES,
       SKIP_CHECK,
       JSON_OUT,
@@ -139,6 +142,23 @@ export const COMMANDS: readonly Definition[] = [
     ],
     examples: ["destroy -f cluster.yaml", "destroy --name prod --region eu-west-1"],
     load: () => import("./commands/destroy.ts"),
+  },
+  {
+    usage: "status",
+    summary: "show health with causes, and what is out of date: exits with 0 if healthy, 2 if not",
+    flags: [
+      ...FILES,
+      ...NAMED,
+      ["--format <format>", "how to print it (default: text)", ["text", "markdown", "json"]],
+      JSON_OUT,
+      ...ACCOUNT,
+    ],
+    examples: [
+      "status -f cluster.yaml",
+      "status --name prod --region eu-west-1",
+      "status -f clusters/ --format markdown",
+    ],
+    load: () => import("./commands/status.ts"),
   },
   {
     usage: "list",

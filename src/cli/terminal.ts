@@ -15,6 +15,20 @@ export const painter =
   (text, style) =>
     colour && style ? `\u001b[${CODES[style]}m${inert(text)}\u001b[0m` : inert(text);
 
+/** Inert lines that are shorter than `width`, broken between words where they can be. */
+export function wrapped(text: string, width: number, indent: string): string[] {
+  const room = Math.max(width - 1, indent.length + 1);
+  const lines: string[] = [];
+  let rest = inert(text);
+  while (rest.length > room) {
+    const space = rest.lastIndexOf(" ", room);
+    const end = space > indent.length ? space : room;
+    lines.push(rest.slice(0, end));
+    rest = indent + rest.slice(end).trimStart();
+  }
+  return [...lines, rest];
+}
+
 export interface Screen {
   readonly paint: Paint;
   /** It is a terminal that can be redrawn. */

@@ -117,6 +117,7 @@ async function rounds<P extends Planned>(reconciliation: Reconciliation<P>, cont
     const outcome = await execute(stage, cloud, controls, async (work) => {
       if (judge) refuseUnapproved(await judgedAgain(stage, work, cloud, judge), admits);
     });
+    if (signal.reason?.code === "interrupted") throw interrupted([...failures(outcome), ...waits(outcome)]);
     signal.throwIfAborted();
     if (outcome.failed.some(({ error }) => cautious || errorClassOf(error) !== "premature")) {
       throw incomplete(
@@ -174,11 +175,18 @@ export function refuseUnapproved(changes: readonly Change[], admits: (change: Ch
   });
 }
 
-function incomplete({ failed, skipped }: Outcome, later: readonly Change[]): KeelsonError {
-  const pending = [...skipped, ...later];
-  const findings: Finding[] = failed.map(({ change, error }) =>
+const failures = ({ failed }: Outcome): Finding[] =>
+  failed.map(({ change, error }) =>
     finding("change-failed", { message: `Could not ${label(change)}: ${error.message}`, fix: error.fix }),
   );
+
+const waits = ({ stopped }: Outcome): Finding[] =>
+  stopped.map(({ change, note }) => finding("change-waiting", { message: `Stopped during ${label(change)}: ${note}` }));
+
+function incomplete(outcome: Outcome, later: readonly Change[]): KeelsonError {
+  const { failed, skipped } = outcome;
+  const pending = [...skipped, ...later];
+  const findings = failures(outcome);
   if (pending.length) {
     const names = [...pending.slice(0, 20).map(label), ...(pending.length > 20 ? [`${pending.length - 20} more`] : [])];
     findings.push(finding("change-pending", { message: `Still to do: ${names.join("; ")}.` }));

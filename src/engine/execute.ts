@@ -23,6 +23,8 @@ export interface Outcome {
   readonly done: readonly Change[];
   readonly failed: readonly { readonly change: Change; readonly error: KeelsonError }[];
   readonly skipped: readonly Change[];
+  /** Of those, the ones that had begun, each with its last step or what that was waiting for. */
+  readonly stopped: readonly { readonly change: Change; readonly note: string }[];
 }
 
 function startRun(cloud: Cloud, { stop: { signal }, leased }: Controls): Run {
@@ -55,6 +57,7 @@ function startRun(cloud: Cloud, { stop: { signal }, leased }: Controls): Run {
 function ledger(stage: Stage, cloud: Cloud, emit: Emit) {
   const open = new Map([...groupBy(stage.work, (it) => it.change)].map(([change, work]) => [change, work.length]));
   const began = new Map<Change, number>();
+  const notes = new Map<Change, string>();
   const done: Change[] = [];
   const failed: Outcome["failed"][number][] = [];
   return {
@@ -63,6 +66,7 @@ function ledger(stage: Stage, cloud: Cloud, emit: Emit) {
       began.set(change, cloud.clock.now());
       emit({ type: "start", change });
     },
+    note: (change: Change, note: string) => void notes.set(change, note),
     finish(change: Change) {
       const left = (open.get(change) ?? 0) - 1;
       if (left > 0) open.set(change, left);
@@ -81,7 +85,8 @@ function ledger(stage: Stage, cloud: Cloud, emit: Emit) {
     },
     close(): Outcome {
       for (const change of open.keys()) emit({ type: "skipped", change });
-      return { done, failed, skipped: [...open.keys()] };
+      const stopped = [...notes].flatMap(([change, note]) => (open.has(change) ? { change, note } : []));
+      return { done, failed, skipped: [...open.keys()], stopped };
     },
   };
 }
@@ -127,8 +132,12 @@ export async function execute(
     try {
       await work(task, {
         sent,
-        step: (summary) => controls.emit({ type: "step", change, summary: showRefs(summary) }),
+        step(summary) {
+          book.note(change, showRefs(summary));
+          controls.emit({ type: "step", change, summary: showRefs(summary) });
+        },
         wait(note) {
+          book.note(change, note);
           if (note !== lastNote) controls.emit({ type: "wait", change, note });
           lastNote = note;
         },

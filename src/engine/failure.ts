@@ -1,3 +1,4 @@
+import type { Finding } from "../core/diagnostic.ts";
 import { type ErrorCode, KeelsonError } from "../core/error.ts";
 
 /** What a failed call means for the one who made it. */
@@ -48,8 +49,8 @@ export const errorClassOf = (error: unknown): ErrorClass | undefined =>
 
 export const RERUN = "Run the command again: it continues from what exists.";
 
-export const interrupted = (): KeelsonError =>
-  new KeelsonError("interrupted", "Stopped. What AWS has already accepted carries on there.", { fix: RERUN });
+export const interrupted = (findings?: readonly Finding[]): KeelsonError =>
+  new KeelsonError("interrupted", "Stopped. What AWS has already accepted carries on there.", { fix: RERUN, findings });
 
 const PASSING: readonly (ErrorClass | undefined)[] = ["throttled", "uncertain", "busy", "offline"];
 

@@ -21,7 +21,10 @@ const BATCH = 10;
 
 interface NodeObject extends KubeObject {
   readonly spec?: { readonly providerID?: string; readonly unschedulable?: boolean };
-  readonly status?: { readonly conditions?: readonly { readonly type: string; readonly status: string }[] };
+  readonly status?: {
+    readonly conditions?: readonly { readonly type: string; readonly status: string }[];
+    readonly nodeInfo?: { readonly kubeletVersion?: string };
+  };
 }
 
 interface PodObject {
@@ -49,6 +52,7 @@ async function listNodes(kube: Kube): Promise<Node[]> {
     // As in `aws:///us-west-2a/i-0123456789abcdef0`.
     zone: spec?.providerID?.split("/")[3] ?? "",
     labels: metadata.labels ?? {},
+    version: /\d+\.\d+/.exec(status?.nodeInfo?.kubeletVersion ?? "")?.[0],
     ready: status?.conditions?.some((it) => it.type === "Ready" && it.status === "True") ?? false,
     cordoned: spec?.unschedulable ?? false,
     cordonedByUs: metadata.annotations?.[CORDONED] !== undefined,

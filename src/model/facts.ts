@@ -7,6 +7,7 @@ import type { Kind } from "./kinds.ts";
 import { resolveRefs } from "./ref.ts";
 import type { Reference, Referent, Sort } from "./references.ts";
 import { attrOf, type Observed } from "./resource.ts";
+import type { Insight, Update } from "./status.ts";
 import type { Budget, ClaimedVolume, Node, Pod, Workload } from "./workloads.ts";
 
 export interface Identity {
@@ -87,7 +88,7 @@ export interface Lookups {
     Pick<InstanceType, "architecture"> & Partial<Pick<InstanceType, "vCpus" | "memoryMiB">>,
     readonly InstanceType[]
   >;
-  image: Lookup<string, { readonly name: string; readonly rootDevice?: string } | null>;
+  image: Lookup<string, { readonly name: string; readonly rootDevice?: string; readonly createdAt?: number } | null>;
   /** `version` may be `$Default` or `$Latest`. In the answer it is a number. */
   templateVersion: Lookup<
     { readonly id: string; readonly version: string },
@@ -129,6 +130,17 @@ export interface Lookups {
   >;
   /** What decides whether the cluster of this name can be rolled back. `sinceUpgrade` is in milliseconds. */
   rollback: Lookup<string, { readonly sinceUpgrade?: number; readonly insights: Answer<"upgradeInsights"> }>;
+  /** Those of every category that do not pass. */
+  insights: Lookup<string, readonly Insight[]>;
+  /** Of a control plane, or of one of its groups or add-ons, newest first. `null`: there are more than `most`. */
+  updates: Lookup<
+    { readonly name: string; readonly nodegroupName?: string; readonly addonName?: string; readonly most?: number },
+    readonly Update[] | null
+  >;
+  /** Why this Auto Scaling group's latest launches failed: one activity for each cause. */
+  launchFailures: Lookup<string, readonly { readonly id: string; readonly cause: string }[]>;
+  /** When each of these instances was launched. */
+  launchTimes: Lookup<readonly string[], Readonly<Record<string, number>>>;
   /** Where an add-on installs itself by default. */
   addonNamespace: Lookup<string, string | null>;
   /** The rows of this cluster's aws-auth. `null`: they could not be read. */

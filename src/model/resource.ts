@@ -55,6 +55,8 @@ export interface Found<K extends Kind> extends Described<K> {
   readonly ownership: Ownership;
   /** `failed`: of no use, and to be made again. */
   readonly status: "ready" | "pending" | "failed" | "deleting";
+  /** Its status in EKS's words, such as `DEGRADED`. */
+  readonly state?: string;
   /** What AWS says is wrong with it. */
   readonly problem?: string;
   /** What its driver needs to know beyond the props, such as association ids. Never compared. */

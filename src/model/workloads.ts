@@ -6,6 +6,8 @@ export interface Node {
   readonly instance: string;
   readonly zone: string;
   readonly labels: Dict;
+  /** Its kubelet's Kubernetes version, such as `1.34`. */
+  readonly version?: string;
   readonly ready: boolean;
   readonly cordoned: boolean;
   readonly cordonedByUs: boolean;

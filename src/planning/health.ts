@@ -59,6 +59,6 @@ export async function expectHealthy(
       for (const note of causes) emit({ type: "health-wait", note });
     }
     await aws.clock.sleep(pollInterval(waited, addons.length), signal).catch(() => undefined);
-    if (signal?.aborted) throw interrupted();
+    if (signal?.aborted) throw interrupted(causes.map((message) => finding("change-waiting", { message })));
   }
 }

@@ -10,6 +10,7 @@ import { type Finding, hasError } from "../core/diagnostic.ts";
 import { factsOf } from "../model/facts.ts";
 import { mentionsIn, offlineDraft, offlineGraph, readPublicKeys, scopeOf, sifted } from "./file.ts";
 import type { Options } from "./options.ts";
+import { symptomsIn, withoutRepeats } from "./status/causes.ts";
 
 export interface CheckOptions extends Options {
   /** Read the account. Without it, no credentials are needed and nothing is sent. */
@@ -27,10 +28,13 @@ async function lookAtAccount(config: Config, options: Options) {
 
 /** `check` of the account, and of what the file would bring. */
 export async function checkLive(config: Config, options: Options): Promise<Sifted> {
-  const { session, live, wanted, after, findings } = await lookAtAccount(config, options);
+  const { session, live, stages, wanted, after, findings } = await lookAtAccount(config, options);
   const subject = { wanted, placeOf: mentionsIn(config), region: session.aws.region, now: session.aws.clock.now() };
-  const checked = await session.facts.settleLeniently(live, (facts) => checkAccount({ ...subject, facts }, after));
-  return sifted(config, [...findings, ...checked]);
+  const [checked, symptoms] = await Promise.all([
+    session.facts.settleLeniently(live, (facts) => checkAccount({ ...subject, facts }, after)),
+    symptomsIn(session, { live, stages }),
+  ]);
+  return sifted(config, [...symptoms, ...withoutRepeats(findings, symptoms), ...checked]);
 }
 
 /** `check` of the file alone. */

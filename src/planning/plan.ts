@@ -19,6 +19,7 @@ import { estimateSeconds, schedule } from "../engine/schedule.ts";
 import { planStages } from "../engine/stages.ts";
 import { factsOf } from "../model/facts.ts";
 import type { Judge } from "../model/harm.ts";
+import { isNodeGroup } from "../model/kinds.ts";
 import type { Change, Outdated, Plan, PlanChoices } from "../model/plan.ts";
 import type { Graph, Observed } from "../model/resource.ts";
 import { choicesIn } from "./choices.ts";
@@ -29,6 +30,7 @@ import { checkKubernetesAccess } from "./kubernetes-access.ts";
 import type { DrainOptions } from "./options.ts";
 import { outdatedIn } from "./outdated.ts";
 import type { Session } from "./session.ts";
+import { diagnose } from "./status/causes.ts";
 import { targeted, targetFindings } from "./targets.ts";
 
 type Choices = PlanChoices & Pick<BlueprintOptions, "levelNodes">;
@@ -144,7 +146,11 @@ export async function planFile(
   const subject = { wanted, placeOf: mentionsIn(config), region: aws.region, now: aws.clock.now() };
   const drafted = draft.stages.map((it) => ({ ...it, ignoreBudgets }));
   const touched = new Set(drafted.flatMap((it) => it.changes).flatMap((it) => (movesVersion(it) ? it.key : [])));
-  const [outdated, stages, denials, checked] = await Promise.all([
+  // Deleting a group that has failed takes the evidence with it.
+  const deleted = new Set(drafted.flatMap((it) => it.changes).flatMap((it) => (it.action === "update" ? [] : it.id)));
+  const losesEvidence = draft.live.some((it) => it.status === "failed" && isNodeGroup(it) && deleted.has(it.id));
+  const [causes, outdated, stages, denials, checked] = await Promise.all([
+    asking && losesEvidence ? diagnose(session, draft, config) : [],
     asking && facts.settleLeniently(draft.live, (known) => outdatedIn(known, subject.now, (key) => !touched.has(key))),
     Promise.all(drafted.map((it) => judged(it, judgeIn(session)))),
     asking && !draft.recognition?.readOnly ? checkCaller(session, asking, drafted) : [],
@@ -155,7 +161,15 @@ export async function planFile(
   const stops = asking && !ignoreBudgets;
   const graded = (it: Finding) => (it.id === "budget-blocks" && !stops ? { ...it, severity: "warning" as const } : it);
   const all = [...draft.findings, ...stages.flatMap((it) => it.findings).map(graded), ...checked, ...denials];
-  return { ...draft, stages, outdated, findings: sifted(config, withSandboxLimits(aws, all)).findings };
+  const evidence = causes
+    .filter((cause) => !checked.some((it) => it.message.startsWith(cause.message)))
+    .map((it) => ({ ...it, severity: "warning" as const }));
+  return {
+    ...draft,
+    stages,
+    outdated,
+    findings: sifted(config, withSandboxLimits(aws, [...all, ...evidence])).findings,
+  };
 }
 
 /** A plan as users see it. */

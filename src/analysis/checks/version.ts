@@ -1,9 +1,10 @@
+import { DAY } from "../../core/clock.ts";
 import { minorOf } from "../../core/version.ts";
 import type { ClusterVersion, Facts } from "../../model/facts.ts";
 import type { Outdated } from "../../model/plan.ts";
 import type { Check } from "./inspection.ts";
 
-const NEAR = 90 * 24 * 60 * 60 * 1000;
+const NEAR = 90 * DAY;
 
 /** AWS's published ends of standard and of extended support, for when it is not asked. */
 const CALENDAR: Readonly<Record<string, Pick<ClusterVersion, "standardEnds" | "extendedEnds">>> = {
@@ -15,12 +16,18 @@ const CALENDAR: Readonly<Record<string, Pick<ClusterVersion, "standardEnds" | "e
   "1.36": { standardEnds: "2027-08-02", extendedEnds: "2028-08-02" },
 };
 
-/** If it is near. AWS is asked only about a version that the calendar lacks. */
-export function nextEndOfSupport(facts: Facts, version: string, now: number): Outdated["support"] {
+/** The next one. AWS is asked only about a version that the calendar lacks. */
+export function endOfSupport(facts: Facts, version: string, now: number, policy?: string): Outdated["support"] {
   const dates = CALENDAR[version] ?? facts.get("clusterVersions", null)?.find((it) => it.version === version);
-  const type = Date.parse(dates?.standardEnds ?? "") > now ? "standard" : "extended";
+  const type = policy === "STANDARD" || Date.parse(dates?.standardEnds ?? "") > now ? "standard" : "extended";
   const ends = dates?.[`${type}Ends`];
-  return ends && Date.parse(ends) - now <= NEAR ? { version, type, ends } : undefined;
+  return ends ? { version, type, ends } : undefined;
+}
+
+/** If it is near. */
+export function nextEndOfSupport(facts: Facts, version: string, now: number): Outdated["support"] {
+  const end = endOfSupport(facts, version, now);
+  return end && Date.parse(end.ends) - now <= NEAR ? end : undefined;
 }
 
 export const versionSupport: Check = (it) => {

@@ -15,10 +15,17 @@ export const EKS_STATUS = {
   DELETING: "deleting",
 } as const;
 
-interface Health {
-  readonly issues?: readonly { readonly code?: string; readonly message?: string }[];
+interface Issue {
+  readonly code?: string;
+  readonly message?: string;
+  readonly resourceIds?: readonly string[];
 }
 
-/** What EKS says is wrong with a resource. */
-export const problemOf = (health: Health | undefined): string | undefined =>
-  health?.issues?.map(({ code, message }) => `${code}: ${message}`).join("; ") || undefined;
+function showIssue({ code, message = "", resourceIds = [] }: Issue): string {
+  const ids = resourceIds.filter((id) => !message.includes(id));
+  return `${code}: ${message}${ids.length ? ` (${ids.join(", ")})` : ""}`;
+}
+
+/** What EKS says is wrong with a resource, with the instances or other resources that it names. */
+export const problemOf = (health: { readonly issues?: readonly Issue[] } | undefined): string | undefined =>
+  health?.issues?.map(showIssue).join("; ") || undefined;

@@ -1,8 +1,9 @@
-import type { Category } from "@aws-sdk/client-eks";
+import type { Category, InsightSummary } from "@aws-sdk/client-eks";
 import { must } from "../../core/error.ts";
 import { compareAddonVersions } from "../../model/addon-settings.ts";
 import type { Answer, Query } from "../../model/facts.ts";
 import type { Aws } from "../aws.ts";
+import type { Input } from "../calls.ts";
 
 const SUPPORT = { STANDARD_SUPPORT: "standard", EXTENDED_SUPPORT: "extended", UNSUPPORTED: "ended" } as const;
 
@@ -63,37 +64,41 @@ export async function addonServiceAccounts(
   );
 }
 
-export const upgradeInsights = (aws: Aws, cluster: string) => insightsOf(aws, cluster, "UPGRADE_READINESS");
+export const upgradeInsights = async (aws: Aws, cluster: string) =>
+  (await openInsights(aws, cluster, "UPGRADE_READINESS")).map(summaryOf);
 
-/** EKS lists updates in no order, and tells when one began but not when it ended. */
+/** Newest first, or `undefined` if there are more than `most`. EKS lists them in no order. */
+export async function describeUpdates(aws: Aws, target: Input<"eks:ListUpdates">, most = Number.POSITIVE_INFINITY) {
+  const ids = await aws.list("eks:ListUpdates", target, (page) => page.updateIds);
+  if (ids.length > most) return undefined;
+  const replies = await Promise.all(ids.map((updateId) => aws.find("eks:DescribeUpdate", { ...target, updateId })));
+  return replies.flatMap((it) => it?.update ?? []).sort((a, b) => Number(b.createdAt) - Number(a.createdAt));
+}
+
+/** EKS tells when an update began, but not when it ended. */
 export async function rollback(aws: Aws, name: string): Promise<Answer<"rollback">> {
-  const [ids, insights] = await Promise.all([
-    aws.list("eks:ListUpdates", { name }, (page) => page.updateIds),
-    insightsOf(aws, name, "ROLLBACK_READINESS"),
+  const [updates, insights] = await Promise.all([
+    describeUpdates(aws, { name }),
+    openInsights(aws, name, "ROLLBACK_READINESS"),
   ]);
-  const replies = await Promise.all(ids.map((updateId) => aws.find("eks:DescribeUpdate", { name, updateId })));
-  const [last] = replies
-    .flatMap((it) => it?.update ?? [])
-    .filter(({ type, status }) => status === "Successful" && (type === "VersionUpdate" || type === "VersionRollback"))
-    .sort((a, b) => Number(b.createdAt) - Number(a.createdAt));
+  const last = updates?.find(
+    ({ type, status }) => status === "Successful" && (type === "VersionUpdate" || type === "VersionRollback"),
+  );
   return {
-    insights,
+    insights: insights.map(summaryOf),
     sinceUpgrade: last?.type === "VersionUpdate" ? aws.clock.now() - Number(last.createdAt) : undefined,
   };
 }
 
-async function insightsOf(aws: Aws, clusterName: string, category: Category): Promise<Answer<"upgradeInsights">> {
-  const insights = await aws.list(
-    "eks:ListInsights",
-    { clusterName, filter: { categories: [category] } },
-    (page) => page.insights,
-  );
-  return insights
-    .filter((it) => it.insightStatus?.status === "ERROR" || it.insightStatus?.status === "WARNING")
-    .map((it) => ({
-      name: it.name ?? "",
-      version: it.kubernetesVersion,
-      blocks: it.insightStatus?.status === "ERROR",
-      reason: it.insightStatus?.reason ?? it.description ?? "",
-    }));
+export async function openInsights(aws: Aws, clusterName: string, category?: Category): Promise<InsightSummary[]> {
+  const filter = category && { categories: [category] };
+  const insights = await aws.list("eks:ListInsights", { clusterName, filter }, (page) => page.insights);
+  return insights.filter((it) => it.insightStatus?.status === "ERROR" || it.insightStatus?.status === "WARNING");
 }
+
+export const summaryOf = (it: InsightSummary): Answer<"upgradeInsights">[number] => ({
+  name: it.name ?? "",
+  version: it.kubernetesVersion,
+  blocks: it.insightStatus?.status === "ERROR",
+  reason: it.insightStatus?.reason ?? it.description ?? "",
+});

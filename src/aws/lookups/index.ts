@@ -2,6 +2,7 @@ export * from "./access.ts";
 export { addonSchema } from "./addon-schema.ts";
 export * from "./checks.ts";
 export * from "./cluster.ts";
+export * from "./health.ts";
 export * from "./network.ts";
 export * from "./nodes.ts";
 export * from "./references.ts";

@@ -66,5 +66,7 @@ export const parameter = async (aws: Aws, Name: Query<"parameter">): Promise<Ans
 
 export async function image(aws: Aws, id: Query<"image">): Promise<Answer<"image">> {
   const [it] = (await aws.find("ec2:DescribeImages", { ImageIds: [id] }))?.Images ?? [];
-  return it ? { name: it.Name ?? "", rootDevice: it.RootDeviceName } : null;
+  return it
+    ? { name: it.Name ?? "", rootDevice: it.RootDeviceName, createdAt: Date.parse(it.CreationDate ?? "") || undefined }
+    : null;
 }

@@ -22,6 +22,7 @@ export {
   DescribeClusterVersionsCommand as DescribeClusterVersions,
   DescribeFargateProfileCommand as DescribeFargateProfile,
   DescribeIdentityProviderConfigCommand as DescribeIdentityProviderConfig,
+  DescribeInsightCommand as DescribeInsight,
   DescribeNodegroupCommand as DescribeNodegroup,
   DescribePodIdentityAssociationCommand as DescribePodIdentityAssociation,
   DescribeUpdateCommand as DescribeUpdate,

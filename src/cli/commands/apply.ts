@@ -18,10 +18,10 @@ const readSavedPlan = (file: string) =>
   );
 
 export const action: RunCommand<
-  { allowDestructive?: boolean; ignoreBudgets?: boolean; plan?: string } & PlanChoices
+  { allowDestructive?: boolean; ignoreBudgets?: boolean; plan?: string; timeout?: string } & PlanChoices
 > = async (invocation) => {
   const { flags } = invocation;
-  const { allowDestructive, ignoreBudgets } = flags;
+  const { allowDestructive, ignoreBudgets, timeout } = flags;
   const savedPlan = flags.plan ? await readSavedPlan(flags.plan) : undefined;
   if (savedPlan?.file === STDIN && !flags.file) {
     throw usageError("The saved plan was made from standard input.", "Give the same text again, with -f - or -f FILE.");
@@ -31,6 +31,6 @@ export const action: RunCommand<
   return changeAll(invocation, inputs, {
     question: flags.yes || savedPlan ? undefined : "Make these changes?",
     run: (config, options) =>
-      apply(config, { ...options, ...choicesIn(flags), allowDestructive, ignoreBudgets, savedPlan }),
+      apply(config, { ...options, ...choicesIn(flags), allowDestructive, ignoreBudgets, savedPlan, timeout }),
   });
 };

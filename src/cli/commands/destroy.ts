@@ -4,11 +4,13 @@ import { changeAll, changeOne } from "../changing.ts";
 import { readAll, usageError } from "../inputs.ts";
 import type { RunCommand } from "../invocation.ts";
 
-export const action: RunCommand<{ firewall?: boolean; deleteLogs?: boolean }> = async (invocation) => {
+export const action: RunCommand<{ firewall?: boolean; deleteLogs?: boolean; timeout?: string }> = async (
+  invocation,
+) => {
   const { flags, say } = invocation;
   const kept: string[] = [];
   const run: typeof destroy = async (target, options) => {
-    const result = await destroy(target, { ...options, deleteLogs: flags.deleteLogs });
+    const result = await destroy(target, { ...options, deleteLogs: flags.deleteLogs, timeout: flags.timeout });
     if (result.plan.findings.some((it) => it.id === "in-use" || it.id === "use-unknown")) kept.push(result.plan.name);
     return result;
   };

@@ -16,7 +16,7 @@ function fenced(lines: readonly string[]): string[] {
   return [`${fence}diff`, ...lines.map((line) => line.replace(/^[~±]/, "!")), fence];
 }
 
-function markdownFinding({ id, severity, message, fix, position }: Finding): string {
+export function markdownFinding({ id, severity, message, fix, position }: Finding): string {
   const place = position ? ` ${position.file}:${position.line}:` : "";
   return `- **${severity}** \`${id}\`${markdownText(`${place} ${message}${fix ? ` Fix: ${fix}` : ""}`)}`;
 }

@@ -2,16 +2,21 @@ import { MINUTE, SECOND } from "../../core/clock.ts";
 import type { KeelsonEvent } from "../../model/events.ts";
 import { titleOf } from "../../model/kinds.ts";
 import type { Change } from "../../model/plan.ts";
-import { duration, inert, type Screen } from "../terminal.ts";
+import { duration, type Screen, wrapped } from "../terminal.ts";
 import { PAST } from "./plan.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const DOING = { create: "creating", update: "updating", replace: "replacing", delete: "deleting" };
 
+const MOST_LINES = 16;
+const STALL = 20 * SECOND;
+
 interface Running {
   readonly title: string;
   readonly since: number;
   note: string;
+  /** Since when `note` has said what it waits for, unless that was printed for good. */
+  waitsSince?: number;
 }
 
 export interface ProgressView {
@@ -29,6 +34,7 @@ export function startProgress(screen: Screen, now: () => number): ProgressView {
   const finished = new Map<string, number>();
   const sum = (counts: Map<string, number>) => [...counts.values()].reduce((a, b) => a + b, 0);
   const elapsed = ({ since }: Running) => duration((now() - since) / SECOND);
+  const statusOf = (it: Running) => `${it.title} (${elapsed(it)}) ${it.note}`.trimEnd();
   let drawn = 0;
   let frame = 0;
 
@@ -41,13 +47,22 @@ export function startProgress(screen: Screen, now: () => number): ProgressView {
     erase();
     if (!running.size) return;
     const spinner = SPINNER[frame++ % SPINNER.length];
-    const room = Math.max(1, Math.min(12, (stream.rows || 24) - 3));
-    // A line that wrapped could not be erased by counting lines.
-    const fit = (line: string) => inert(line).slice(0, (stream.columns || 80) - 1);
-    const lines = [...running.values()]
-      .slice(0, room)
-      .map((it) => paint(fit(`${spinner} ${it.title} (${elapsed(it)}) ${it.note}`), "cyan"));
-    lines.push(paint(fit(`  ${sum(finished)} of ${sum(totals)} done, ${running.size} under way`), "dim"));
+    // A line that the terminal wrapped, or that scrolled away, could not be erased by counting lines.
+    const fit = (line: string) => wrapped(line, stream.columns || 80, "    ");
+    const room = Math.max(1, Math.min(MOST_LINES, (stream.rows || 24) - 3));
+    const lines: string[] = [];
+    for (const it of running.values()) {
+      const whole = fit(`${spinner} ${statusOf(it)}`);
+      const shown = whole.slice(0, room - lines.length);
+      lines.push(...shown.map((line) => paint(line, "cyan")));
+      if (shown.length === whole.length || now() - (it.waitsSince ?? Number.POSITIVE_INFINITY) < STALL) continue;
+      // What has no room goes above, once.
+      it.waitsSince = undefined;
+      screen.print(paint(`  ${statusOf(it)}`, "dim"));
+    }
+    lines.push(
+      ...fit(`  ${sum(finished)} of ${sum(totals)} done, ${running.size} under way`).map((it) => paint(it, "dim")),
+    );
     screen.print(lines);
     drawn = lines.length;
   }
@@ -59,7 +74,7 @@ export function startProgress(screen: Screen, now: () => number): ProgressView {
 
   // CI systems end a job that is silent for long.
   function remind() {
-    for (const it of running.values()) print(paint(`  still ${it.title} (${elapsed(it)})`, "dim"));
+    for (const it of running.values()) print(paint(`  still ${statusOf(it)}`, "dim"));
   }
 
   const timer = setInterval(live ? redraw : remind, live ? 100 : MINUTE).unref();
@@ -89,9 +104,9 @@ export function startProgress(screen: Screen, now: () => number): ProgressView {
     if (event.type === "start") {
       running.set(change, { title: `${prefix}${DOING[change.action]} ${title}`, since: now(), note: "" });
     } else if (event.type === "step") {
-      if (current) current.note = event.summary;
+      if (current) Object.assign(current, { note: event.summary, waitsSince: undefined });
     } else if (event.type === "wait") {
-      if (current) current.note = event.note;
+      if (current) Object.assign(current, { note: event.note, waitsSince: now() });
       if (!live) print(paint(`  ${current?.title}: ${event.note}`, "dim"));
     } else {
       running.delete(change);

@@ -3,6 +3,7 @@ import { ACCESS } from "./access.ts";
 import { EXPOSURE, IDENTITY, WORKING } from "./checks.ts";
 import { CLUSTER, NODES } from "./cluster.ts";
 import { EXPORTS, FILE } from "./file.ts";
+import { HEALTH } from "./health.ts";
 import { NETWORK, SECURITY } from "./network.ts";
 import { PLANNING } from "./planning.ts";
 import { UPGRADES } from "./upgrades.ts";
@@ -15,6 +16,7 @@ export const SECTIONS = {
   "Cluster and add-ons": CLUSTER,
   Nodes: NODES,
   "Upgrades and rollouts": UPGRADES,
+  "Health of a running cluster": HEALTH,
   "Checks of the network": WORKING,
   "Checks of identity": IDENTITY,
   "Checks of exposure": EXPOSURE,
@@ -31,6 +33,7 @@ export const FINDINGS = {
   ...CLUSTER,
   ...NODES,
   ...UPGRADES,
+  ...HEALTH,
   ...CHECKS,
   ...PLANNING,
   ...EXPORTS,

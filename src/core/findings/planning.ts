@@ -8,7 +8,7 @@ export const PLANNING = {
     "The file now supplies a role, instance profile, launch template, key pair or placement group that keelson made",
   ),
   "own-group-supplied": error("The file supplies a security group that keelson made and would delete"),
-  unhealthy: warning("AWS reports a problem with a running resource"),
+  unhealthy: warning("AWS reports a problem with a running resource. An error in `status` and `check --live`"),
   "deletion-protection": error("`destroy` meets a protected cluster"),
   kept: lastingNote("`destroy` leaves volumes, keys or supplied resources"),
   "in-use": warning("Something that the plan would delete stays, because others use it"),
@@ -21,6 +21,7 @@ export const PLANNING = {
   "check-failed": error("`check` could not read the account"),
   "change-failed": error("A change failed during the run"),
   "change-pending": lastingWarning("Changes did not start because of a failure"),
+  "change-waiting": lastingWarning("What a change was waiting for when the run was stopped"),
   "karpenter-nodes": error("On destroy, instances that Karpenter launched for the cluster still exist"),
   "permissions-denied": error(
     "The caller's policy denies actions that the plan needs. A warning in `plan` for a caller that may write nothing",

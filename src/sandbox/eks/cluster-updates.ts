@@ -20,7 +20,7 @@ import {
 } from "./cluster-rules.ts";
 import { placeInterfaces, writeLogs } from "./clusters.ts";
 import { subnetsIn } from "./references.ts";
-import { badRequest, checkChoice, inUse, invalid, need } from "./refusals.ts";
+import { badRequest, checkChoice, inUse, invalid, need, notFound } from "./refusals.ts";
 import { idempotent, listed } from "./replies.ts";
 import { type Cluster, type ClusterView, clusterNamed, isRunning, type Update } from "./state.ts";
 import { type Change, checkIdle, startUpdate } from "./updates.ts";
@@ -245,6 +245,18 @@ export const clusterUpdateOperations = {
     await checkEncryption(encryptionConfig, context);
     return startUpdate(cluster, {}, change("AssociateEncryptionConfig", 15 * MINUTE, { encryptionConfig }), context);
   }),
+
+  DescribeInsight(input: Eks.DescribeInsightRequest, context: Context) {
+    const cluster = clusterNamed(input.clusterName, context);
+    const all = insightsOf(cluster);
+    const at = all.findIndex((it) => it.id === input.id);
+    if (at < 0) notFound(`No insight found for ID: ${input.id}`);
+    const deprecationDetails = cluster.insights[at]?.apis?.map(({ callers, ...api }) => ({
+      ...api,
+      clientStats: callers.map((userAgent) => ({ userAgent, numberOfRequestsLast30Days: 1 })),
+    }));
+    return { insight: { ...all[at], resources: [], categorySpecificSummary: { deprecationDetails } } };
+  },
 
   ListInsights(input: Eks.ListInsightsRequest, context: Context) {
     const { categories, kubernetesVersions, statuses } = input.filter ?? {};

@@ -78,6 +78,12 @@ export interface Insight {
   /** By default, the version after the cluster's. */
   readonly kubernetesVersion?: string;
   readonly reason?: string;
+  /** The deprecated APIs in use, each with the user agents that call it. */
+  readonly apis?: readonly {
+    readonly usage: string;
+    readonly replacedWith?: string;
+    readonly callers: readonly string[];
+  }[];
 }
 
 export interface Cluster {

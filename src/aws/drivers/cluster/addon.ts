@@ -23,6 +23,7 @@ const issuesOf = (it: EksAddon) => problemOf(it.health) ?? when(it.status === "D
 
 const stateOf = (it: EksAddon) => ({
   status: EKS_STATUS[it.status ?? "CREATING"],
+  state: it.status,
   problem: hasConflict(it) ? `${problemOf(it.health)} ${CONFLICT_FIX}` : issuesOf(it),
   attrs: { arn: it.addonArn },
 });
@@ -62,7 +63,10 @@ async function describe(survey: Survey, name: string) {
     exactValues: text === JSON.stringify(configuration) ? undefined : exactValues(text),
     updateFailed: it.status === "UPDATE_FAILED" || undefined,
   };
-  const details = { failedTakeover: it.status === "CREATE_FAILED" && (await hadOwnCopy(survey, it)) };
+  const details = {
+    failedTakeover: it.status === "CREATE_FAILED" && (await hadOwnCopy(survey, it)),
+    modifiedAt: Number(it.modifiedAt) || undefined,
+  };
   const id = must(it.addonArn, "an add-on's ARN");
   return found(survey, "addon", { ...stateOf(it), id, key: keyOf("addon", name), name, props, details, tags: it.tags });
 }

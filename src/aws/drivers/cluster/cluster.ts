@@ -19,6 +19,7 @@ async function describe(aws: Aws, name: string) {
     attrs: attrsOf(it),
     tags: it.tags,
     status: EKS_STATUS[it.status ?? "PENDING"],
+    state: it.status,
     problem: problemOf(it.health),
   };
 }

@@ -25,6 +25,7 @@ async function describe(aws: Aws, { cluster, name }: Address) {
     attrs: { arn, name },
     tags: it.tags,
     status: EKS_STATUS[it.status ?? "CREATING"],
+    state: it.status,
     problem: problemOf(it.health),
     details: { deleteFailed: it.status === "DELETE_FAILED" },
   };

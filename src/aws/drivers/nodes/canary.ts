@@ -1,14 +1,14 @@
 // A group's new nodes must prove themselves before a rollout goes on. What was already wrong beforehand is kept in a
 // tag until they have, so that a rerun neither skips the test nor blames them for it.
 import { MINUTE } from "../../../core/clock.ts";
-import { abridged, digest, plural } from "../../../core/data.ts";
+import { abridged } from "../../../core/data.ts";
 import { errorClassOf } from "../../../engine/failure.ts";
 import type { Progress, Step, StepTarget } from "../../../engine/step.ts";
 import { ROLLOUT_TAG } from "../../../model/kinds/nodes.ts";
 import { clusterTag } from "../../../model/kinds/security.ts";
 import type { GroupKind } from "../../../model/kinds.ts";
 import { own } from "../../../model/ref.ts";
-import type { Workload } from "../../../model/workloads.ts";
+import { AFTER_FAILED_CANARY, baselineOf, symptom, UNREAD, worseThan } from "../../../model/rollout.ts";
 import type { Aws } from "../../aws.ts";
 import { tagMap } from "../../tags.ts";
 import { describeNodegroup, stateOf } from "./nodegroup-state.ts";
@@ -16,12 +16,6 @@ import { describeScalingGroups, liveInstances, retagScalingGroup } from "./scali
 
 /** As long as EKS gives the pods of one node to leave. */
 const PATIENCE = 15 * MINUTE;
-const MARK_LENGTH = 4;
-/** What fits in a tag. Past that, a workload must recover although it was not the roll that broke it. */
-const MOST_MARKS = 60;
-const READ = "read:";
-/** The Kubernetes API could not be read. */
-const UNREAD = "unread";
 const ACCEPTED = "accepted";
 
 interface Trial {
@@ -35,29 +29,13 @@ interface Trial {
   readonly since?: number;
 }
 
-interface Symptom {
-  readonly mark: string;
-  readonly text: string;
-}
-
-const symptom = (about: string, text: string): Symptom => ({ mark: digest(about, MARK_LENGTH), text });
-
-/** One that lacked a replica before is still worse off for losing all. */
-function symptomsOf({ kind, namespace, name, wanted, available }: Workload): Symptom[] {
-  const title = `${kind} ${namespace}/${name}`;
-  const text = `${title} has ${available} of ${plural(wanted, "pod")} available`;
-  const levels = available >= wanted ? [] : available ? ["short"] : ["short", "down"];
-  return levels.map((level) => symptom(`${title} ${level}`, text));
-}
-
 const orUnread = <T>(reply: Promise<T>) =>
   reply.catch((error) => {
     if (errorClassOf(error) === "unreachable" || errorClassOf(error) === "denied") return undefined;
     throw error;
   });
 
-const workloadSymptoms = async (aws: Aws, cluster: string) =>
-  (await orUnread(aws.call("kubernetes:ListWorkloads", { cluster })))?.flatMap(symptomsOf);
+const workloadsIn = (aws: Aws, cluster: string) => orUnread(aws.call("kubernetes:ListWorkloads", { cluster }));
 
 interface Note {
   /** By an earlier run. */
@@ -82,8 +60,7 @@ export async function noteProgress(aws: Aws, { props, memo, ignoreBudgets }: Ste
   if (noted && !ignoreBudgets) return { state: "done", attrs: { baseline: noted } };
   // The flag accepts what an earlier run's nodes have broken, but not what newer ones will.
   if (noted && !anew) return { state: "done", attrs: { baseline: ACCEPTED } };
-  const marks = (await workloadSymptoms(aws, props.cluster))?.slice(0, MOST_MARKS).map((it) => it.mark);
-  return { state: "done", attrs: { baseline: marks ? READ + marks.join("") : UNREAD } };
+  return { state: "done", attrs: { baseline: baselineOf(await workloadsIn(aws, props.cluster)) } };
 }
 
 async function nodeSymptoms(aws: Aws, { props, attrs }: StepTarget<GroupKind>, instances: readonly string[]) {
@@ -109,10 +86,9 @@ export async function proofProgress(aws: Aws, subject: StepTarget<GroupKind>): P
   const serving = liveInstances(group).flatMap((it) => (it.state === "InService" ? it.id : []));
   const [ofNodes, ofWorkloads] = await Promise.all([
     memo.inPlace ? nodeSymptoms(aws, subject, serving) : [],
-    baseline === UNREAD ? [] : workloadSymptoms(aws, cluster),
+    baseline === UNREAD ? [] : workloadsIn(aws, cluster),
   ]);
-  const excused: readonly string[] = baseline.slice(READ.length).match(new RegExp(`.{${MARK_LENGTH}}`, "g")) ?? [];
-  const seen = [...ofNodes, ...(ofWorkloads ?? []).filter(({ mark }) => !excused.includes(mark))];
+  const seen = [...ofNodes, ...worseThan(baseline, ofWorkloads ?? [])];
   const wrong = seen.filter(({ mark }) => memo.suspects?.includes(mark) ?? true);
   if (ofWorkloads && !wrong.length) return { state: "done" };
 
@@ -130,6 +106,6 @@ export async function proofProgress(aws: Aws, subject: StepTarget<GroupKind>): P
   return {
     state: "failed",
     cause: `${PATIENCE / MINUTE} minutes after its pods moved to new nodes, ${note}.`,
-    fix: "To go back, undo the edit or pin the earlier release, and apply. To go on all the same, apply with --ignore-budgets.",
+    fix: AFTER_FAILED_CANARY,
   };
 }

@@ -21,6 +21,7 @@ const scalingGroupName = (it: Described) => it.resources?.autoScalingGroups?.[0]
 
 export const stateOf = (it: Described) => ({
   status: EKS_STATUS[it.status ?? "ACTIVE"] ?? "ready",
+  state: it.status,
   problem: problemOf(it.health),
   attrs: { arn: it.nodegroupArn, name: it.nodegroupName, scalingGroupName: scalingGroupName(it) },
 });
@@ -110,6 +111,7 @@ export async function observeNodegroups(survey: Survey): Promise<Found<"nodegrou
         diskSize: it.diskSize,
         keyName: it.remoteAccess?.ec2SshKey,
         instances: liveInstances(scalingGroup).length,
+        modifiedAt: Number(it.modifiedAt) || undefined,
         sizeInEks: it.scalingConfig?.desiredSize,
       },
     });

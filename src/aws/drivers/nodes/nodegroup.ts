@@ -9,6 +9,7 @@ import type { Input } from "../../calls.ts";
 import { type Driver, inEks, OTHER, step } from "../../driver.ts";
 import { progressOf, startsUpdate, updateProgress } from "../../progress.ts";
 import { noteSteps, proofStep } from "./canary.ts";
+import { type Headway, withHeadway } from "./headway.ts";
 import { describeNodegroup, observeNodegroups, stateOf } from "./nodegroup-state.ts";
 import { NODE_POLLS } from "./polls.ts";
 import { drainSteps, nodesOf, resizeSteps, resizing } from "./resize.ts";
@@ -98,7 +99,14 @@ function roll(want: Nodegroup, have: Nodegroup, changed: Changed<"nodegroup">): 
       `roll ${plural(nodes, "node")} to ${targets.join(" and ")}`,
       "eks:UpdateNodegroupVersion",
       { ...address(have), ...release(want, changed), launchTemplate: template(want) },
-      { ...startsUpdate, seconds: SECONDS.roll, nodes, rolls: true, ignoringBudgets: { force: true } },
+      {
+        ...startsUpdate,
+        seconds: SECONDS.roll,
+        nodes,
+        rolls: true,
+        ignoringBudgets: { force: true },
+        memo: { rolls: true } satisfies Headway,
+      },
     ),
   ];
 }
@@ -186,10 +194,15 @@ export const nodegroup: Driver<"nodegroup"> = {
     const { props, attrs } = subject;
     // A group that replaced another does not have the name in the file.
     const nodegroupName = attrs.name ?? props.name;
-    if (until === "updated")
-      return updateProgress(aws, { name: props.cluster, nodegroupName, updateId: attrs.updateId });
+    const memo: Headway | undefined = subject.memo;
+    if (until === "updated") {
+      const progress = await updateProgress(aws, { name: props.cluster, nodegroupName, updateId: attrs.updateId });
+      return memo?.rolls ? withHeadway(aws, progress, attrs.scalingGroupName, memo) : progress;
+    }
     const described = await describeNodegroup(aws, props.cluster, nodegroupName);
     const state = described && stateOf(described);
+    if (until === "ready" && state?.state === "CREATING" && !state.problem)
+      return withHeadway(aws, progressOf(state, until), state.attrs.scalingGroupName, memo);
     if (described?.status !== "DELETE_FAILED") return progressOf(state, until);
     return { state: "failed", cause: state?.problem ?? "EKS could not delete it." };
   },

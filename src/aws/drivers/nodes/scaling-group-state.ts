@@ -9,7 +9,7 @@ import type { Aws } from "../../aws.ts";
 import { found, type Survey } from "../../driver.ts";
 import { tagMap } from "../../tags.ts";
 import { otherInScalingGroup, unkeptInScalingGroup } from "./other-settings.ts";
-import { clusterScalingGroups, describeScalingGroups, liveInstances, suspendedIn } from "./scaling.ts";
+import { clusterScalingGroups, describeScalingGroups, launchFailures, liveInstances, suspendedIn } from "./scaling.ts";
 
 /** The first launches of a group often fail, while its new instance profile spreads. */
 const GRACE = 2 * MINUTE;
@@ -30,10 +30,8 @@ export async function launchProgress(
   count: number,
 ): Promise<Exclude<Progress, { state: "act" | "stale" }>> {
   if (inService(group) >= count) return { state: "done" };
-  const { AutoScalingGroupName, CreatedTime } = group;
-  const reply = await aws.find("autoscaling:DescribeScalingActivities", { AutoScalingGroupName, MaxRecords: 1 });
-  const [last] = reply?.Activities ?? [];
-  const cause = last?.StatusCode === "Failed" || last?.StatusCode === "Cancelled" ? last.StatusMessage : undefined;
+  const { AutoScalingGroupName = "", CreatedTime } = group;
+  const cause = (await launchFailures(aws, AutoScalingGroupName))[0]?.cause;
   if (cause && aws.clock.now() - Number(CreatedTime) > GRACE) return { state: "failed", cause };
   if (suspendedIn(group).includes("Launch")) return { state: "done" };
   return { state: "wait", note: cause ?? `${inService(group)} of ${count} instances in service` };

@@ -1,7 +1,7 @@
 // What managed and self-managed groups have in common: an Auto Scaling group.
 
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
-import { type Dict, without } from "../../../core/data.ts";
+import { type Dict, uniqueBy, without } from "../../../core/data.ts";
 import type { Action, Step } from "../../../engine/step.ts";
 import { NODE_TEMPLATE_TAG } from "../../../model/kinds/nodes.ts";
 import { clusterTag } from "../../../model/kinds/security.ts";
@@ -25,6 +25,17 @@ export async function clusterScalingGroups({ aws, owner }: Survey): Promise<Auto
     const tags = tagMap(group.Tags);
     return tag in tags || tags[OWNER_TAG] === ownerId(owner);
   });
+}
+
+/** The failures since the last activity that did not fail, newest first, and each cause once. */
+export async function launchFailures(aws: Aws, AutoScalingGroupName: string) {
+  const reply = await aws.find("autoscaling:DescribeScalingActivities", { AutoScalingGroupName, MaxRecords: 10 });
+  const all = reply?.Activities ?? [];
+  const end = all.findIndex((it) => it.StatusCode !== "Failed" && it.StatusCode !== "Cancelled");
+  const failures = all
+    .slice(0, end < 0 ? undefined : end)
+    .flatMap(({ ActivityId: id = "", StatusMessage: cause }) => (cause ? { id, cause } : []));
+  return uniqueBy(failures, (it) => it.cause);
 }
 
 export const suspendedIn = (group: AutoScalingGroup | undefined): string[] =>
