@@ -48,7 +48,7 @@ export interface ReleaseStatus {
   readonly ageDays?: number;
   /** Where AWS publishes no date: for how many days the group or add-on has not been changed. */
   readonly unchangedDays?: number;
-  /** Set where the file holds it there. `line` is what to write to get the newest. */
+  /** Set where the file holds it there. `line` is what to write to get the newest, unless a launch template names the image. */
   readonly pin?: { readonly line?: string; readonly position?: Omit<Position, "source"> };
 }
 

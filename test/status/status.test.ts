@@ -56,7 +56,9 @@ test("what is behind has its age, a pin has the line to write, and the cluster i
     { name: "own", managed: false, version: "1.36", ready: 1, release: { behind: true, ageDays: 58, pin: undefined } },
   ]);
   expect(status.addons[0].release).toMatchObject({ behind: true, unchangedDays: 40 });
-  expect(textOf(status)).toMatch(/held: 1.36.0-20261215 \(58 days old\) → 1.36.0-20270114. Pinned .*write releaseV/);
+  expect(textOf(status)).toMatch(
+    /held: 1.36.0-20261215 \(58 days old\) → 1.36.0-20270114\n +Pinned. Write .*: releaseV/,
+  );
 });
 
 test("nodes that a deleted NAT route cut off are named, and the fix is apply", async () => {

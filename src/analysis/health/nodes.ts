@@ -28,10 +28,9 @@ export function membersOf(facts: Facts, group: Group): { instance: string; node?
   const [instances, nodes] = [facts.get("instances", cluster), facts.get("nodes", cluster)];
   if (!instances || !nodes) return undefined;
   const byInstance = new Map(nodes.map((it) => [it.instance, it]));
-  return (instances[scalingGroupOf(group) ?? ""] ?? []).map(({ instance }) => ({
-    instance,
-    node: byInstance.get(instance),
-  }));
+  // One that has lost the cluster's tag is not listed.
+  const members = instances[scalingGroupOf(group) ?? ""] ?? (instanceCount(group) ? undefined : []);
+  return members?.map(({ instance }) => ({ instance, node: byInstance.get(instance) }));
 }
 
 export function launchFindings(facts: Facts, group: Group): Finding[] {

@@ -63,13 +63,12 @@ function behindLines(status: ClusterStatus): Line[] {
     const age = it.ageDays ?? (it.unchangedDays || undefined);
     const old = age === undefined ? "" : ` (${it.ageDays === undefined ? "at least " : ""}${plural(age, "day")} old)`;
     const at = it.pin?.position ? `at ${it.pin.position.file}:${it.pin.position.line}` : "in the file";
-    return {
-      text: `${name}: ${it.running}${old} → ${it.newest}${it.pin ? `. Pinned ${at}; write ${it.pin.line}` : ""}`,
-    };
+    const pin = it.pin?.line ? `Write ${at}: ${it.pin.line}` : `Name the new image in the launch template ${at}.`;
+    return [{ text: `${name}: ${it.running}${old} → ${it.newest}` }, ...(it.pin ? [{ text: `  Pinned. ${pin}` }] : [])];
   });
   const moves = behind.some((it) => it.owned && !it.release?.pin);
   const how = {
-    text: "`keelson apply --update` moves what keelson owns and the file does not pin.",
+    text: "To move what keelson owns and the file does not pin: keelson apply --update",
     style: "dim" as const,
   };
   return [...lines, ...(moves ? [how] : []), ...lagging(status)];

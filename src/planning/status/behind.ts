@@ -7,20 +7,21 @@ import type { Facts } from "../../model/facts.ts";
 import type { ReleaseStatus } from "../../model/status.ts";
 
 const LISTS = { nodegroup: "managedNodeGroups", autoScalingGroup: "nodeGroups", addon: "addons" } as const;
-const PINS = ["ami", "releaseVersion", "version"] as const;
 
-function pinOf(config: Config | undefined, { have, newest, isBehind }: Release): ReleaseStatus["pin"] {
+type Pins = { readonly [F in "name" | "ami" | "releaseVersion" | "version"]?: string } & { launchTemplate?: object };
+
+function pinOf(config: Config | undefined, { have, running, newest, isBehind }: Release): ReleaseStatus["pin"] {
   const list = LISTS[have.kind];
-  const specs: readonly ({ name: string } & { [P in (typeof PINS)[number]]?: string })[] =
-    config?.cluster?.[list] ?? [];
+  const specs: readonly Pins[] = config?.cluster?.[list] ?? [];
   const [index = -1] = namesOf(have, have.props.cluster)
     .map((name) => specs.findIndex((it) => it.name === name))
     .filter((it) => it >= 0);
-  const field = PINS.find((it) => specs[index]?.[it] && specs[index][it] !== "latest");
-  if (!field) return undefined;
-  const at = config?.locate([list, index, field]);
+  const spec = specs[index] ?? {};
+  const field = (["ami", "releaseVersion", "version"] as const).find((it) => spec[it] && spec[it] !== "latest");
+  if (!field && !(spec.launchTemplate && running.startsWith("ami-"))) return undefined;
+  const at = config?.locate([list, index, field ?? "launchTemplate"]);
   return {
-    line: isBehind ? `${field}: ${newest}` : undefined,
+    line: field && isBehind ? `${field}: ${newest}` : undefined,
     position: at && { file: at.file, line: at.line, column: at.column },
   };
 }

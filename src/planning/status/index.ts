@@ -21,7 +21,7 @@ import { draftFile } from "../plan.ts";
 import type { Session } from "../session.ts";
 import { releaseStatus } from "./behind.ts";
 import { diagnose } from "./causes.ts";
-import { gapFindings, observeParts, unlessDenied, withGaps } from "./reading.ts";
+import { failedCall, gapFindings, observeParts, withGaps } from "./reading.ts";
 
 /** Auto Scaling has no status of its own, so a self-managed group gets the nearest of EKS's. */
 const WORDS = { ready: "ACTIVE", pending: "CREATING", failed: "DEGRADED", deleting: "DELETING" };
@@ -96,7 +96,7 @@ export async function statusOf(session: Session, config?: Config): Promise<Clust
   const unread = [...gaps, ...read.gaps];
   const causes = hasError(symptoms)
     ? await investigate(session, config).catch((error) => {
-        unread.push({ what: "whether a route, a rule or missing access is the cause", error: unlessDenied(error) });
+        unread.push({ what: "whether a route, a rule or missing access is the cause", error: failedCall(error) });
         return [];
       })
     : [];

@@ -4,8 +4,8 @@ import { withoutCopies } from "../../aws/copies.ts";
 import { startSurvey } from "../../aws/survey.ts";
 import { abridged, groupBy, unique } from "../../core/data.ts";
 import { type Finding, finding } from "../../core/diagnostic.ts";
-import { asKeelsonError, KeelsonError } from "../../core/error.ts";
-import { errorClassOf } from "../../engine/failure.ts";
+import { KeelsonError } from "../../core/error.ts";
+import { CallError } from "../../engine/failure.ts";
 import type { Facts, LookupName, Query } from "../../model/facts.ts";
 import { infoOf } from "../../model/kinds.ts";
 import type { Observed } from "../../model/resource.ts";
@@ -28,10 +28,11 @@ export const gapFindings = (gaps: readonly Gap[]): Finding[] =>
     }),
   );
 
-export const unlessDenied = (error: unknown): KeelsonError => {
-  if (errorClassOf(error) !== "denied") throw error;
-  return asKeelsonError(error);
-};
+/** A call's failure, which leaves a gap. Any other error ends the command. */
+export function failedCall(error: unknown): KeelsonError {
+  if (error instanceof CallError && error.errorClass !== "credentials") return error;
+  throw error;
+}
 
 /** The cluster and what runs in it, but not its network, roles or access. */
 export async function observeParts({ aws, scope, facts }: Session) {
@@ -42,7 +43,7 @@ export async function observeParts({ aws, scope, facts }: Session) {
     survey.get(kind).catch((error) => {
       if (kind === "cluster") throw error;
       const vital = kind !== "launchTemplate";
-      gaps.push({ what: `the ${infoOf(kind).noun}s`, error: unlessDenied(error), vital });
+      gaps.push({ what: `the ${infoOf(kind).noun}s`, error: failedCall(error), vital });
       return [];
     }),
   );
@@ -90,7 +91,7 @@ export async function withGaps<T>({ facts }: Session, live: readonly Observed[],
   const failures = open.map(([name, query]) =>
     facts.ask(name, query).then(
       (): Gap[] => [],
-      (error) => [{ what: TELLS[name] ?? name, error: asKeelsonError(error) }],
+      (error) => [{ what: TELLS[name] ?? name, error: failedCall(error) }],
     ),
   );
   const message = `Not read, because each is long and shows no sign of trouble: the update history of ${abridged(long)}.`;

@@ -1,6 +1,6 @@
 // EKS says only that a managed group is being created or updated. Its Auto Scaling group tells how far that has come.
 import { SECOND } from "../../../core/clock.ts";
-import { abridged, plural } from "../../../core/data.ts";
+import { abridged, plural, without } from "../../../core/data.ts";
 import { CallError } from "../../../engine/failure.ts";
 import type { Progress } from "../../../engine/step.ts";
 import type { Aws } from "../../aws.ts";
@@ -10,9 +10,9 @@ import { launchFailures, liveInstances } from "./scaling.ts";
 const EVERY = 30 * SECOND;
 
 export interface Headway {
-  /** The wait is for nodes to be replaced. */
-  readonly rolls?: true;
-  /** The instances at the first look. */
+  /** How many nodes are being replaced. */
+  readonly rolls?: number;
+  /** The instances at the first look, which may include new ones. */
   readonly old?: readonly string[];
   readonly lookedAt?: number;
   readonly note?: string;
@@ -28,11 +28,8 @@ async function look(aws: Aws, name: string, { rolls, old }: Headway): Promise<He
   const why = failure ? `; a launch failed: ${failure.cause}` : "";
   if (rolls) {
     const before = old ?? ids;
-    const gone = before.filter((id) => !ids.includes(id)).length;
-    return {
-      old: before,
-      note: before.length ? `${gone} of ${plural(before.length, "node")} replaced${why}` : undefined,
-    };
+    const gone = Math.min(rolls, without(before, ids).length);
+    return { old: before, note: `${gone} of ${plural(rolls, "node")} replaced${why}` };
   }
   if (ids.length < wanted) return { note: `${ids.length} of ${plural(wanted, "instance")} launched${why}` };
   return { note: wanted ? `waiting for ${plural(wanted, "node")} to join and be Ready: ${abridged(ids)}` : undefined };

@@ -105,7 +105,7 @@ function roll(want: Nodegroup, have: Nodegroup, changed: Changed<"nodegroup">): 
         nodes,
         rolls: true,
         ignoringBudgets: { force: true },
-        memo: { rolls: true } satisfies Headway,
+        memo: { rolls: nodes } satisfies Headway,
       },
     ),
   ];
