@@ -1,7 +1,7 @@
 import { defaultRouteOf } from "../blueprint/network/placement.ts";
 import { groupBy, sortBy } from "../core/data.ts";
 import type { Facts } from "../model/facts.ts";
-import { tableOf } from "../model/kinds/network.ts";
+import { isLocalZone, tableOf } from "../model/kinds/network.ts";
 import type { Observed } from "../model/resource.ts";
 import { TREATMENT } from "./kinds.ts";
 
@@ -27,6 +27,10 @@ function subnets(facts: Facts, vpcId: string): (readonly [Observed<"subnet">, st
   const used = usedSubnetIds(facts);
   const inVpc = facts.all("subnet").filter((it) => it.props.vpcId === vpcId);
   const zones = new Set(inVpc.filter((it) => used.has(it.id)).map((it) => it.props.zone));
+  // A Local Zone with both may be waiting for its first node group.
+  for (const [zone, all] of groupBy(inVpc, (it) => it.props.zone)) {
+    if (isLocalZone(zone) && new Set(all.map((it) => isPublic(facts, it))).size === 2) zones.add(zone);
+  }
   const withGateway = new Set(facts.all("natGateway").map((it) => it.props.subnetId));
   const ranked = sortBy(
     inVpc,

@@ -19,6 +19,7 @@ interface Lookup<N extends LookupName> {
 export const LOOKUPS: { readonly [N in LookupName]: Lookup<N> } = {
   identity: { ask: lookups.identity, reads: ["sts:GetCallerIdentity"], lasts: true },
   zones: { ask: lookups.zones, reads: ["ec2:DescribeAvailabilityZones"], lasts: true },
+  localZones: { ask: lookups.localZones, reads: ["ec2:DescribeAvailabilityZones"], lasts: true },
   endpointServices: { ask: lookups.endpointServices, reads: ["ec2:DescribeVpcEndpointServices"], lasts: true },
   offerings: { ask: lookups.offerings, reads: ["ec2:DescribeInstanceTypeOfferings"], lasts: true },
   instanceTypes: { ask: lookups.instanceTypes, reads: ["ec2:DescribeInstanceTypes"], lasts: true },

@@ -63,6 +63,8 @@ export interface Network extends Part {
   /** Like `cidr`, but a reference where that is not known. */
   readonly block?: string;
   readonly subnets: readonly NetworkSubnet[];
+  /** Ours in Local Zones. They are not among `subnets`, so only what asks for them gets them. */
+  readonly localSubnets?: readonly NetworkSubnet[];
   readonly controlPlaneSubnetIds: readonly string[];
   /** Keys of the route tables and endpoints that nodes need before they can join. */
   readonly wayOut: readonly string[];

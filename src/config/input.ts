@@ -28,6 +28,8 @@ export interface ClusterConfigInput {
   };
   /** Zones for a new VPC. The live ones if unset, or chosen by keelson. */
   readonly availabilityZones?: ReadonlyArray<string>;
+  /** Local Zones that also get subnets in a new VPC. */
+  readonly localZones?: ReadonlyArray<string>;
   /** The network. Without `id` or `subnets`, keelson builds a VPC. */
   readonly vpc?: {
     /** An existing VPC. */
@@ -311,6 +313,8 @@ export interface ClusterConfigInput {
     };
     /** No effect. It is a setting of managed groups. */
     readonly updateConfig?: UpdateConfigInput;
+    /** Run in these of the cluster's localZones. */
+    readonly localZones?: ReadonlyArray<string>;
     /** A mix of instance types, on demand and spot. */
     readonly instancesDistribution?: {
       /** The types to mix. */

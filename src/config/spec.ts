@@ -28,6 +28,7 @@ export interface ClusterSpec {
   readonly metadata: ClusterMetadata;
   /** Empty when the live cluster, the subnets or the region decide. */
   readonly availabilityZones: readonly string[];
+  readonly localZones?: readonly string[];
   readonly vpc: VpcSpec;
   readonly privateCluster: {
     readonly enabled: boolean;

@@ -27,11 +27,6 @@ export const REFUSED: readonly Refusal[] = [
     "Remove it, and set the spread level on the placement group.",
   ),
   ...refuse(
-    ["localZones", "nodeGroups.localZones"],
-    "keelson does not build subnets in local zones",
-    "Remove it, and use availability zones.",
-  ),
-  ...refuse(
     ["capabilities"],
     "keelson does not manage EKS capabilities (ACK, kro and Argo CD)",
     "Remove it, and run `aws eks create-capability` after apply.",

@@ -77,6 +77,8 @@ export interface Lookups {
   identity: Lookup<null, Identity>;
   /** The region's ordinary zones. */
   zones: Lookup<null, readonly Zone[]>;
+  /** An account opts in to a Local Zone's `group`. */
+  localZones: Lookup<null, readonly { readonly name: string; readonly group?: string; readonly optedIn: boolean }[]>;
   /** For each of the region's VPC endpoint services, the zones that it serves. */
   endpointServices: Lookup<null, Readonly<Record<string, readonly string[]>>>;
   /** For each instance type, the zones that offer it. */

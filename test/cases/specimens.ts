@@ -3,6 +3,7 @@ const role = (name) => `arn:aws:iam::111122223333:role/${name}`;
 const POLICY_ARN = "arn:aws:iam::111122223333:policy/extra";
 const POLICY = { Version: "2012-10-17", Statement: [{ Effect: "Allow", Action: "s3:GetObject", Resource: "*" }] };
 const ZONES = ["us-west-2a", "us-west-2b"];
+export const LOCAL_ZONE = "us-west-2-lax-1a";
 const tags = { team: "web" };
 
 const flags = (names) => Object.fromEntries(names.split(" ").map((name) => [name, true]));
@@ -73,6 +74,8 @@ export const CLUSTER_PARTS = [
   { metadata: { name: "demo", region: "us-west-2", version: "1.34", tags, annotations: tags } },
   { metadata: { forceUpdateVersion: true } },
   { availabilityZones: ZONES },
+  { localZones: [LOCAL_ZONE] },
+  { localZones: [LOCAL_ZONE], nodeGroups: [{ name: "edge", localZones: [LOCAL_ZONE] }] },
   { vpc: { cidr: "10.0.0.0/16", nat: { gateway: "Disable" }, autoAllocateIPv6: true, hostnameType: "resource-name" } },
   { vpc: { clusterEndpoints: { privateAccess: true, publicAccess: false }, publicAccessCIDRs: ["1.2.3.0/24"] } },
   { vpc: { clusterEndpoints: { privateAccess: true }, publicAccessCIDRs: ["1.2.3.0/24"] } },

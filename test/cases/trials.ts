@@ -6,7 +6,7 @@ import { NO_EFFECT } from "../../src/config/support.ts";
 import { groupBy, memoised, unique } from "../../src/core/data.ts";
 import { factsOf } from "../../src/model/facts.ts";
 import { clusterFile } from "../support/world.ts";
-import { AROUND_GROUPS, CLUSTER_PARTS, GROUP_KINDS, GROUP_PARTS, SWAPS, scoped } from "./specimens.ts";
+import { AROUND_GROUPS, CLUSTER_PARTS, GROUP_KINDS, GROUP_PARTS, LOCAL_ZONE, SWAPS, scoped } from "./specimens.ts";
 
 const { apiVersion: _, kind: __, ...SECTIONS } = clusterShape.schema.properties;
 export const SCHEMA = { properties: SECTIONS };
@@ -53,7 +53,8 @@ const FACTS = {
   ...factsOf(),
   get(name, query) {
     if (name === "instanceSelection") return TYPES;
-    if (name === "offerings") return Object.fromEntries(query.map((it) => [it, AROUND_GROUPS.availabilityZones]));
+    if (name === "offerings")
+      return Object.fromEntries(query.map((it) => [it, [...AROUND_GROUPS.availabilityZones, LOCAL_ZONE]]));
   },
 };
 

@@ -1,7 +1,7 @@
 import { STANDARD_ENDPOINTS } from "../../blueprint/network/endpoint-services.ts";
 import { groupName, TO_SHARED } from "../../blueprint/security/cluster-groups.ts";
 import { same, sortBy, unique } from "../../core/data.ts";
-import { tableOf } from "../../model/kinds/network.ts";
+import { isLocalZone, tableOf } from "../../model/kinds/network.ts";
 import { keyOf, type Observed } from "../../model/resource.ts";
 import { eksctlGroupNames } from "../conventions.ts";
 import { endpointName, isPublic, usedSubnetIds } from "../network-parts.ts";
@@ -42,13 +42,17 @@ function subnetsOf(reading: Reading): Observed<"subnet">[] {
   return all.filter((it) => used.has(it.id));
 }
 
-/** Where a node group or Fargate profile is. */
-export function placement(reading: Reading, ids: readonly string[]) {
+const isLocal = ({ props }: Observed<"subnet">) => isLocalZone(props.zone);
+const zonesOf = (subnets: readonly Observed<"subnet">[]) => unique(subnets.map((it) => it.props.zone));
+
+/** Where a node group or Fargate profile is. Only a self-managed group has `localZones`. */
+export function placement(reading: Reading, ids: readonly string[], selfManaged = false) {
   const { facts, supplied } = reading;
   const all = subnetsOf(reading);
   const used = all.filter((it) => ids.includes(it.id));
   const open = used.some((it) => isPublic(facts, it));
-  const side = all.filter((it) => isPublic(facts, it) === open);
+  const local = selfManaged && !supplied.network && used.length > 0 && used.every(isLocal);
+  const side = all.filter((it) => isPublic(facts, it) === open && (supplied.network || isLocal(it) === local));
   const oneSided = used.every((it) => side.includes(it));
   const everywhere = same(
     side.map((it) => it.id),
@@ -57,7 +61,8 @@ export function placement(reading: Reading, ids: readonly string[]) {
   const byZone = !supplied.network && oneSided;
   return {
     privateNetworking: !open || undefined,
-    availabilityZones: byZone && !everywhere ? used.map((it) => it.props.zone) : undefined,
+    availabilityZones: byZone && !everywhere && !local ? zonesOf(used) : undefined,
+    localZones: byZone && local ? zonesOf(used) : undefined,
     subnets: byZone || everywhere ? undefined : ids,
   };
 }
@@ -162,7 +167,8 @@ function byShape(reading: Reading) {
   const endpoints = reading.native ? ownEndpoints(reading) : inVpc(reading, "vpcEndpoint");
   const inPublic = subnets.some((it) => cluster.props.subnetIds.includes(it.id) && isPublic(facts, it));
   return {
-    availabilityZones: unique(subnets.map((it) => it.props.zone)),
+    availabilityZones: zonesOf(subnets.filter((it) => !isLocal(it))),
+    localZones: zonesOf(subnets.filter(isLocal)),
     privateCluster: closed ? privateCluster(endpoints) : undefined,
     vpc: {
       cidr: unless(vpc?.cidr, "192.168.0.0/16"),

@@ -29,11 +29,11 @@ export function nameInFile({ cluster }: Reading, have: Observed, all: readonly O
   return ((shared ? namesOf(have, cluster.name)[0] : plainest(have)) ?? have.name).replace(/[^\w-]/g, "-");
 }
 
-function volumeFields(it: Volume) {
+function volumeFields(it: Volume, local: boolean) {
   const gp3 = (it.type ?? "gp3") === "gp3";
   return {
     volumeSize: unless(it.size ?? IMAGE_VOLUME_SIZE, 80),
-    volumeType: unless(it.type, "gp3"),
+    volumeType: local ? it.type : unless(it.type, "gp3"),
     volumeIOPS: gp3 ? unless(it.iops, 3000) : it.type?.startsWith("io") ? it.iops : undefined,
     volumeThroughput: unless(it.throughput, 125),
     volumeEncrypted: it.encrypted,
@@ -41,15 +41,15 @@ function volumeFields(it: Volume) {
   };
 }
 
-function volumes({ volumes: all }: LaunchTemplate, bottlerocket: boolean) {
+function volumes({ volumes: all }: LaunchTemplate, bottlerocket: boolean, local: boolean) {
   const usual: [string, ...string[]] = bottlerocket ? ["/dev/xvdb"] : ["/dev/xvda", "/dev/sda1"];
   const main = all.find((it) => usual.includes(it.device)) ?? all[0] ?? { device: usual[0] };
   return {
     volumeName: usual.includes(main.device) ? undefined : main.device,
-    ...volumeFields(main),
+    ...volumeFields(main, local),
     additionalVolumes: all
       .filter((it) => it !== main && it.size !== undefined)
-      .map((it) => ({ volumeName: it.device, ...volumeFields(it), snapshotID: it.snapshotId })),
+      .map((it) => ({ volumeName: it.device, ...volumeFields(it, local), snapshotID: it.snapshotId })),
   };
 }
 
@@ -117,13 +117,17 @@ function launch(reading: Reading, have: Group, name: string, template: LaunchTem
   if (others.length && !reading.native)
     reading.note(`Of node group ${name}, what keelson keeps as it is: ${others.join(", ")}.`);
   const { preference, id, groupArn } = template.capacityReservation ?? {};
-  const placement = template.placementGroup?.startsWith("keelson.") ? undefined : template.placementGroup;
+  const groupName = template.placementGroup?.startsWith("keelson.") ? undefined : template.placementGroup;
   const { Name = "" } = template.instanceTags;
   const usualNames = [groupTags(reading, have).Name ?? `${reading.cluster.name}-${name}-Node`, ""];
   return {
     amiFamily: ami ? family : unless(family, DEFAULT_FAMILY),
     ami,
-    ...volumes(template, family.startsWith("Bottlerocket")),
+    ...volumes(
+      template,
+      family.startsWith("Bottlerocket"),
+      Boolean(placement(reading, have.props.subnetIds, true).localZones),
+    ),
     ...access(reading, name, managed, template),
     instanceName: usualNames.includes(Name) ? undefined : Name,
     disableIMDSv1: template.imdsTokens === "optional" ? false : undefined,
@@ -131,7 +135,7 @@ function launch(reading: Reading, have: Group, name: string, template: LaunchTem
     ebsOptimized: template.ebsOptimized,
     enableDetailedMonitoring: template.monitoring,
     efaEnabled: template.interfaces.some((it) => it.type?.startsWith("efa")) || undefined,
-    placement: { groupName: placement },
+    placement: { groupName },
     capacityReservation: {
       capacityReservationPreference: preference,
       capacityReservationTarget: { capacityReservationID: id, capacityReservationResourceGroupARN: groupArn },
@@ -233,7 +237,7 @@ export function selfManagedGroup(reading: Reading, have: Observed<"autoScalingGr
       capacityRebalance: props.capacityRebalance || undefined,
     },
     ...sizes(have),
-    ...placement(reading, props.subnetIds),
+    ...placement(reading, props.subnetIds, true),
     labels,
     taints: taintList(taints),
     ...(template && launch(reading, have, name, template)),

@@ -13,6 +13,18 @@ export async function zones(aws: Aws): Promise<Answer<"zones">> {
   }));
 }
 
+export async function localZones(aws: Aws): Promise<Answer<"localZones">> {
+  const { AvailabilityZones = [] } = await aws.call("ec2:DescribeAvailabilityZones", {
+    AllAvailabilityZones: true,
+    Filters: [filter("zone-type", "local-zone")],
+  });
+  return AvailabilityZones.map((it) => ({
+    name: must(it.ZoneName, "a zone's name"),
+    group: it.GroupName,
+    optedIn: it.OptInStatus !== "not-opted-in",
+  }));
+}
+
 export async function endpointServices(aws: Aws): Promise<Answer<"endpointServices">> {
   const services = await aws.list("ec2:DescribeVpcEndpointServices", {}, (page) => page.ServiceDetails);
   return Object.fromEntries(services.map((it) => [it.ServiceName, it.AvailabilityZones ?? []]));

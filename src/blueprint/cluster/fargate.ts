@@ -4,7 +4,7 @@ import { isSameRole } from "../../model/kinds/iam.ts";
 import { keyOf, type Part, resource } from "../../model/resource.ts";
 import { type Context, clusterRef, type Network } from "../context.ts";
 import { arnForEks, fargateRole, nodeAccess, type RolePart, suppliedNodeRole } from "../iam/index.ts";
-import { subnetsFor } from "../network/index.ts";
+import { inRegion, subnetsFor } from "../network/index.ts";
 
 /** Other subnets would replace the profile and end its pods, so it stays in those it has while it may. */
 function whereItRuns({ facts }: Context, name: string, allowed: readonly string[]): readonly string[] {
@@ -28,7 +28,7 @@ export function fargateProfiles(ctx: Context, network: Network): Part {
   const resources = profiles.flatMap(({ name, subnets, selectors, podExecutionRoleARN, tags }, index) => {
     const path = ["fargateProfiles", index];
     const chosen = subnetsFor(ctx, network, { subnets, availabilityZones: [], privateNetworking: true }, path);
-    const ids = chosen.map((it) => it.id);
+    const ids = inRegion(ctx, "Fargate", chosen, subnets.length ? [...path, "subnets"] : undefined).map((it) => it.id);
     const props = {
       cluster: clusterRef("name"),
       name,

@@ -1,5 +1,5 @@
 import { plural } from "../../core/data.ts";
-import { tableOf } from "../../model/kinds/network.ts";
+import { isLocalZone, tableOf } from "../../model/kinds/network.ts";
 import { ref } from "../../model/ref.ts";
 import { ofKind, type Part, type Resource } from "../../model/resource.ts";
 import type { Context, Network } from "../context.ts";
@@ -37,19 +37,20 @@ function tagInUse(ctx: Context, want: Resource): string | undefined {
   return value;
 }
 
-/** Of our subnets, the private ones get Karpenter's tag. The public ones do only if nodes can work nowhere else. */
+/** Of our subnets in the region, the private ones get Karpenter's tag. The public ones do only if nodes can work nowhere else. */
 export function withDiscoveryTags(ctx: Context, network: Network): Part {
   if (!ctx.spec.karpenter && !(DISCOVERY_TAG in ctx.spec.metadata.tags)) return network;
   const publicIds = new Set(network.subnets.filter((it) => it.public).map((it) => it.id));
   const isPublic = (it: Resource) => publicIds.has(ref(it.key));
   const usePublic = !hasWayOut(
     ctx,
-    ofKind(network.resources, "subnet").filter((it) => !isPublic(it)),
+    ofKind(network.resources, "subnet").filter((it) => !isPublic(it) && !isLocalZone(it.props.zone)),
   );
   function tagged(want: Resource): Resource {
     if (want.kind !== "subnet") return want;
     const { [DISCOVERY_TAG]: _, ...others } = want.tags;
-    const value = isPublic(want) === usePublic ? discoveryOf(ctx) : tagInUse(ctx, want);
+    const isChosen = isPublic(want) === usePublic && !isLocalZone(want.props.zone);
+    const value = isChosen ? discoveryOf(ctx) : tagInUse(ctx, want);
     return { ...want, tags: value === undefined ? others : { ...want.tags, [DISCOVERY_TAG]: value } };
   }
   return { ...network, resources: network.resources.map(tagged) };

@@ -5,7 +5,7 @@ import { settled } from "../../model/facts.ts";
 import { showRefs } from "../../model/ref.ts";
 import type { Context, NetworkSubnet } from "../context.ts";
 import { type Layout, refuse } from "./layout.ts";
-import { subnetById } from "./subnets-for.ts";
+import { inRegion, subnetById } from "./subnets-for.ts";
 
 const IDS = ["vpc", "controlPlaneSubnetIDs"];
 
@@ -65,7 +65,8 @@ function checkEgress(ctx: Context, subnets: readonly NetworkSubnet[]): void {
 }
 
 export function controlPlaneSubnets(ctx: Context, layout: Layout): string[] {
-  const subnets = select(ctx, layout);
+  const namedAt = ctx.spec.vpc.controlPlaneSubnetIDs.length ? IDS : undefined;
+  const subnets = inRegion(ctx, "The control plane", select(ctx, layout), namedAt);
   if (isRouted(ctx)) checkEgress(ctx, subnets);
   const zones = unique(subnets.flatMap((it) => it.zone ?? [])).sort();
   const unplaced = subnets.filter((it) => !it.zone).length;

@@ -11,6 +11,7 @@ export interface Layout extends Part {
   /** Every IPv4 block of the VPC. */
   readonly blocks: readonly string[];
   readonly subnets: readonly NetworkSubnet[];
+  readonly localSubnets?: readonly NetworkSubnet[];
   readonly privateTableIds: readonly string[];
   readonly live?: Observed<"vpc">;
 }

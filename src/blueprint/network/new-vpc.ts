@@ -1,6 +1,6 @@
 import { parseCidr } from "../../core/cidr.ts";
 import { must } from "../../core/error.ts";
-import { GATEWAY_TAG } from "../../model/kinds/network.ts";
+import { GATEWAY_TAG, isLocalZone } from "../../model/kinds/network.ts";
 import { ref } from "../../model/ref.ts";
 import { type Observed, resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
@@ -45,6 +45,13 @@ export function newVpc(ctx: Context): Layout {
   );
   const subnets = ownSubnets(ctx, must(parseCidr(cidr), "the VPC's block"), live?.id, ipv6);
   const routes = routing(ctx, subnets, ipv6);
+  const drawn = subnets.map(({ want: { key, props }, ...it }) => ({
+    id: ref(key),
+    public: it.public,
+    zone: props.zone,
+    cidr: props.cidr,
+    alias: it.label,
+  }));
   return {
     ...routes,
     resources: [vpc, ...subnets.map((it) => it.want), ...routes.resources],
@@ -52,12 +59,7 @@ export function newVpc(ctx: Context): Layout {
     cidr,
     blocks: [cidr, ...(live?.props.secondaryCidrs ?? [])],
     live,
-    subnets: subnets.map(({ want: { key, props }, ...it }) => ({
-      id: ref(key),
-      public: it.public,
-      zone: props.zone,
-      cidr: props.cidr,
-      alias: it.label,
-    })),
+    subnets: drawn.filter((it) => !isLocalZone(it.zone)),
+    localSubnets: drawn.filter((it) => isLocalZone(it.zone)),
   };
 }

@@ -1,13 +1,15 @@
 import { type Cidr, formatCidr, overlaps, parseCidr, subnetOf } from "../../core/cidr.ts";
 import { unique } from "../../core/data.ts";
+import { isLocalZone } from "../../model/kinds/network.ts";
 import { hasRef, ref } from "../../model/ref.ts";
 import { keyOf, type Observed, resource, type Wanted } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { refuse, tagsNamed } from "./layout.ts";
-import { zonesFor } from "./zones.ts";
+import { localZonesFor, zonesFor } from "./zones.ts";
 
 export const VPC_KEY = keyOf("vpc", "main");
 const MAX_ZONES = 8;
+const LONGEST_PREFIX = 28;
 
 export interface OwnSubnet {
   readonly public: boolean;
@@ -26,15 +28,15 @@ function allotter(count: number, isTaken: (index: number) => boolean): (preferre
   };
 }
 
-/** eksctl's split: 8 equal blocks for up to four zones, else 16. */
-function ipv4Allotter(vpc: Cidr, zones: number, live: readonly Observed<"subnet">[]) {
-  const bits = zones <= 4 ? 3 : 4;
-  const block = (index: number) => subnetOf(vpc, vpc.prefix + bits, index);
+/** Hands out one of the VPC's `2 ** bits` equal blocks. */
+function ipv4Allotter(vpc: Cidr, live: readonly Observed<"subnet">[]) {
   const taken = live.flatMap((it) => parseCidr(it.props.cidr) ?? []);
-  const allot = allotter(2 ** bits, (index) => taken.some((it) => overlaps(it, block(index))));
-  return (preferred: number) => {
-    const index = allot(preferred);
-    return index === undefined ? undefined : formatCidr(block(index));
+  return (bits: number, preferred: number) => {
+    const block = (index: number) => subnetOf(vpc, vpc.prefix + bits, index);
+    const index = allotter(2 ** bits, (index) => taken.some((it) => overlaps(it, block(index))))(preferred);
+    if (index === undefined) return undefined;
+    taken.push(block(index));
+    return formatCidr(block(index));
   };
 }
 
@@ -43,32 +45,45 @@ export function ownSubnets(ctx: Context, vpc: Cidr, vpcId: string | undefined, i
   const { spec } = ctx;
   const live = ctx.facts.all("subnet").filter((it) => it.props.vpcId === vpcId);
   const ours = live.filter((it) => it.ownership === "ours");
-  const zones = zonesFor(ctx, unique(ours.map((it) => it.props.zone)));
+  const built = unique(ours.map((it) => it.props.zone));
+  const regional = zonesFor(
+    ctx,
+    built.filter((it) => !isLocalZone(it)),
+  );
+  const local = localZonesFor(ctx, built);
+  const zones = [...regional, ...local];
   if (zones.length > MAX_ZONES) {
     refuse(
       ctx,
       "no-room-for-subnet",
-      ["availabilityZones"],
+      [local.length ? "localZones" : "availabilityZones"],
       `A VPC is split among at most ${MAX_ZONES} zones.`,
       "List fewer.",
     );
     return [];
   }
-  const nextIpv4 = ipv4Allotter(vpc, zones.length, live);
+  // eksctl's split: 8 equal blocks for up to four zones, else 16.
+  const bits = zones.length <= 4 ? 3 : 4;
+  // A running cluster has little room left, so a Local Zone that is added takes less, and leaves some for the next.
+  const localBits = ctx.liveCluster ? Math.min(5, LONGEST_PREFIX - vpc.prefix) : bits;
+  const nextIpv4 = ipv4Allotter(vpc, live);
   const nextIpv6 = allotter(256, (index) => live.some((it) => it.props.ipv6?.index === index));
 
-  const subnetIn = (zone: string, position: number, isPublic: boolean): OwnSubnet[] => {
+  const subnetIn = (zone: string, isPublic: boolean): OwnSubnet[] => {
+    const [position, isLocal] = [zones.indexOf(zone), local.includes(zone)];
     const label = hasRef(zone) ? `zone-${position + 1}` : zone;
     const name = `${isPublic ? "public" : "private"}-${label}`;
     const have = ours.find((it) => it.key === keyOf("subnet", name))?.props;
     const slot = isPublic ? position : zones.length + position;
-    const cidr = have?.cidr ?? nextIpv4(slot);
+    const cidr = have?.cidr ?? nextIpv4(isLocal ? localBits : bits, slot);
     if (!cidr) {
       const message = `The VPC's other subnets leave no free block of ${formatCidr(vpc)} for subnet ${name}.`;
-      refuse(ctx, "no-room-for-subnet", ["vpc", "cidr"], message, "Delete a subnet, or change fewer zones at once.");
+      const path = isLocal ? ["localZones", local.indexOf(zone)] : ["vpc", "cidr"];
+      refuse(ctx, "no-room-for-subnet", path, message, "Delete a subnet, or change fewer zones at once.");
       return [];
     }
-    const index = ipv6 && !have?.ipv6 ? nextIpv6(slot) : undefined;
+    // The VPC's IPv6 block belongs to the region's network border group, which a Local Zone is not in.
+    const index = ipv6 && !isLocal && !have?.ipv6 ? nextIpv6(slot) : undefined;
     const props = {
       vpcId: ref(VPC_KEY),
       zone,
@@ -78,11 +93,20 @@ export function ownSubnets(ctx: Context, vpc: Cidr, vpcId: string | undefined, i
       assignIpv6: spec.kubernetesNetworkConfig.ipFamily === "IPv6",
       hostnameType: spec.vpc.hostnameType,
     };
-    const tags = tagsNamed(ctx, name, { [`kubernetes.io/role/${isPublic ? "elb" : "internal-elb"}`]: "1" });
-    const paths = { zone: ["availabilityZones"], cidr: ["vpc", "cidr"], hostnameType: ["vpc", "hostnameType"] };
+    // A load balancer cannot span both kinds of zone, so its controller must not discover a Local Zone's subnet.
+    const tags = tagsNamed(
+      ctx,
+      name,
+      isLocal ? {} : { [`kubernetes.io/role/${isPublic ? "elb" : "internal-elb"}`]: "1" },
+    );
+    const paths = {
+      zone: [isLocal ? "localZones" : "availabilityZones"],
+      cidr: ["vpc", "cidr"],
+      hostnameType: ["vpc", "hostnameType"],
+    };
     return [{ public: isPublic, label, want: resource("subnet", name, props, { tags, path: ["vpc"], paths }) }];
   };
 
   const sides = spec.privateCluster.enabled ? [false] : [true, false];
-  return sides.flatMap((isPublic) => zones.flatMap((zone, position) => subnetIn(zone, position, isPublic)));
+  return [regional, local].flatMap((some) => sides.flatMap((isPublic) => some.flatMap((it) => subnetIn(it, isPublic))));
 }

@@ -1,6 +1,6 @@
 import { WORLD_V4, WORLD_V6 } from "../../core/cidr.ts";
 import { groupBy, unique } from "../../core/data.ts";
-import { ROUTES_TAG, type Route, routeMark } from "../../model/kinds/network.ts";
+import { isLocalZone, ROUTES_TAG, type Route, routeMark } from "../../model/kinds/network.ts";
 import { ref } from "../../model/ref.ts";
 import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
@@ -14,6 +14,9 @@ const EGRESS_KEY = keyOf("egressOnlyGateway", "main");
 const NAT_PATH = ["vpc", "nat", "gateway"];
 
 const idsOf = (subnets: readonly OwnSubnet[]) => subnets.map((it) => ref(it.want.key));
+
+/** Few Local Zones can hold a NAT gateway, and none a transit gateway's attachment. They use the region's. */
+const isRegional = ({ label }: OwnSubnet) => !isLocalZone(label);
 
 function table(ctx: Context, name: string, subnets: readonly OwnSubnet[], routes: Route[], after: string[] = []) {
   const marks = routes.length ? { [ROUTES_TAG]: routes.map(routeMark).sort().join(" ") } : undefined;
@@ -73,9 +76,9 @@ export function routing(
   const privateSubnets = subnets.filter((it) => !it.public);
   const open = !ctx.spec.privateCluster.enabled;
   const egressOnly = open && ctx.spec.kubernetesNetworkConfig.ipFamily === "IPv6";
-  const hosts = natHosts(ctx, publicSubnets);
+  const hosts = natHosts(ctx, publicSubnets.filter(isRegional));
   const outward = publicTables(ctx, publicSubnets, ipv6);
-  const remote = remoteSide(ctx, privateSubnets);
+  const remote = remoteSide(ctx, privateSubnets.filter(isRegional));
   const attachments = remote.resources.map((it) => it.key);
 
   // With a gateway in each zone, each subnet needs a table of its own.

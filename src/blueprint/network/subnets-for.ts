@@ -1,14 +1,15 @@
 import { unique } from "../../core/data.ts";
 import type { Path } from "../../core/diagnostic.ts";
-import { tableOf } from "../../model/kinds/network.ts";
+import { isLocalZone, tableOf } from "../../model/kinds/network.ts";
 import type { Context, Network, NetworkSubnet } from "../context.ts";
 import { idInGraph, refuse } from "./layout.ts";
 
-type Subnets = Pick<Network, "vpcId" | "subnets">;
+type Subnets = Pick<Network, "vpcId" | "subnets" | "localSubnets">;
 
 interface Placement {
   readonly subnets: readonly string[];
   readonly availabilityZones: readonly string[];
+  readonly localZones?: readonly string[];
   readonly privateNetworking: boolean;
 }
 
@@ -22,7 +23,9 @@ export function subnetById(
 ): NetworkSubnet | undefined {
   const { facts } = ctx;
   const have = facts.byId("subnet", id);
-  const listed = network.subnets.find((it) => it.id === id || (have && it.id === idInGraph(have)));
+  const listed = [...network.subnets, ...(network.localSubnets ?? [])].find(
+    (it) => it.id === id || (have && it.id === idInGraph(have)),
+  );
   if (listed) return listed;
   if (!facts.online) return { id, public: assumePublic };
   const vpc = facts.byId("vpc", have?.props.vpcId);
@@ -66,6 +69,10 @@ export function subnetsFor(ctx: Context, network: Subnets, placement: Placement,
     );
     return [...new Map(subnets.map((it) => [it.id, it])).values()];
   }
+  const { localZones = [] } = placement;
+  if (localZones.length) {
+    return (network.localSubnets ?? []).filter((it) => it.public === isPublic && localZones.includes(it.zone ?? ""));
+  }
   if (!network.subnets.length) return [];
   const side = isPublic ? "public" : "private";
   const candidates = network.subnets.filter((it) => it.public === isPublic);
@@ -80,7 +87,7 @@ export function subnetsFor(ctx: Context, network: Subnets, placement: Placement,
     // Offline, a subnet whose zone the file does not give may be the one.
     const possible = inZone.length ? inZone : candidates.filter((it) => !it.zone);
     if (!possible.length) {
-      const fix = `Choose among ${unique(candidates.map((it) => it.zone)).join(", ")}.`;
+      const fix = `Choose among ${unique(candidates.map((it) => it.zone)).join(", ")}${isLocalZone(zone) ? ", or use localZones under nodeGroups" : ""}.`;
       refuse(
         ctx,
         "no-subnets",
@@ -92,4 +99,14 @@ export function subnetsFor(ctx: Context, network: Subnets, placement: Placement,
     return possible;
   });
   return candidates.filter((it) => inZones.includes(it));
+}
+
+/** For `what` cannot run in a Local Zone. A subnet there is left out, or refused if the file names it at `namedAt`. */
+export function inRegion(ctx: Context, what: string, subnets: readonly NetworkSubnet[], namedAt?: Path) {
+  const regional = subnets.filter((it) => !isLocalZone(it.zone));
+  const local = subnets.find((it) => isLocalZone(it.zone));
+  if (!local || (!namedAt && regional.length)) return regional;
+  const message = `${what} cannot run in ${local.zone}, which is a Local Zone.`;
+  refuse(ctx, "zone-unavailable", namedAt ?? ["vpc", "subnets"], message, "Give it subnets in Availability Zones.");
+  return subnets;
 }

@@ -1,5 +1,6 @@
 import { sortBy, unique, without } from "../../core/data.ts";
 import { ZONES_REFUSED_BY_EKS, type Zone } from "../../model/facts.ts";
+import { isLocalZone } from "../../model/kinds/network.ts";
 import { zoneRef } from "../../model/ref.ts";
 import type { Context } from "../context.ts";
 import { namedTypes } from "../nodes/instance-types.ts";
@@ -20,12 +21,12 @@ const zonesOfCluster = ({ liveCluster, facts }: Context): string[] =>
 function zonesOfGroups(ctx: Context): string[] {
   const groups = [...ctx.spec.managedNodeGroups, ...ctx.spec.nodeGroups];
   const named = groups.flatMap((it) => [...it.availabilityZones, ...it.subnets]);
-  return unique(named.filter((it) => looksLikeZone(ctx, it))).sort();
+  return unique(named.filter((it) => looksLikeZone(ctx, it) && !isLocalZone(it))).sort();
 }
 
 /** The instance types of the groups that spread over every zone. */
 function spreadTypes({ spec }: Context): string[] {
-  const groups = [...spec.managedNodeGroups, ...spec.nodeGroups];
+  const groups = [...spec.managedNodeGroups, ...spec.nodeGroups.filter((it) => !it.localZones?.length)];
   return unique(groups.filter((it) => !it.availabilityZones.length && !it.subnets.length).flatMap(namedTypes)).sort();
 }
 
@@ -85,4 +86,26 @@ export function zonesFor(ctx: Context, built: readonly string[]): readonly strin
     `Set availabilityZones to [${fixed.join(", ")}], or remove it.`,
   );
   return fixed;
+}
+
+/** The file's Local Zones. Those that are not `built` yet must be open to the account. */
+export function localZonesFor(ctx: Context, built: readonly string[]): readonly string[] {
+  const { localZones: named = [], metadata } = ctx.spec;
+  const known = without(named, built).length ? ctx.facts.get("localZones", null) : undefined;
+  for (const [index, name] of named.entries()) {
+    const zone = known?.find((it) => it.name === name);
+    if (!known || zone?.optedIn || built.includes(name)) continue;
+    const others = known.map((it) => it.name).sort();
+    const [message, fix] = zone
+      ? [
+          `This account has not opted in to the Local Zone ${name}.`,
+          `Run: aws ec2 modify-availability-zone-group --region ${metadata.region} --group-name ${zone.group ?? name.slice(0, -1)} --opt-in-status opted-in`,
+        ]
+      : [
+          `${name} is not a Local Zone of ${metadata.region} in this account.`,
+          others.length ? `Choose among ${others.join(", ")}.` : "Remove it.",
+        ];
+    refuse(ctx, "zone-unavailable", ["localZones", index], message, fix);
+  }
+  return named;
 }

@@ -3,6 +3,7 @@
 // new setting must be unset or empty unless the file uses it.
 import type { TaintSpec, VolumeSpec } from "../../config/spec.ts";
 import { canonical, compareText, digest, isRecord, sortBy } from "../../core/data.ts";
+import { isLocalZone } from "../../model/kinds/network.ts";
 import type { RenderedField, StampSource } from "../../model/template-stamps.ts";
 import { fabricCards } from "./efa.ts";
 import { systemOf } from "./families.ts";
@@ -41,24 +42,35 @@ function userData({ spec }: Group, image: Image) {
   });
 }
 
-const volume = (it: VolumeSpec) => ({
+/** Every Local Zone has gp2, and only some have gp3. A group that runs on gp3 in one keeps it. */
+function needsGp2({ ctx, spec, serving }: Group): boolean {
+  if (!spec.localZones?.length) return false;
+  const zones = serving?.have.props.subnetIds.map((id) => ctx.facts.byId("subnet", id)?.props.zone) ?? [];
+  return !(zones.some(isLocalZone) && serving?.template?.volumes.every((it) => it.type === "gp3"));
+}
+
+const volume = (it: VolumeSpec, gp2: boolean) => ({
   volumeSize: it.volumeSize || undefined,
-  volumeType: it.volumeType,
+  volumeType: it.volumeType ?? (gp2 && !it.volumeIOPS && !it.volumeThroughput ? "gp2" : undefined),
   volumeIOPS: it.volumeIOPS,
   volumeThroughput: it.volumeThroughput,
   volumeEncrypted: it.volumeEncrypted,
   volumeKmsKeyID: it.volumeKmsKeyID,
 });
 
-function volumes({ spec }: Group, image: Image) {
+function volumes(group: Group, image: Image) {
+  const { spec } = group;
+  const gp2 = needsGp2(group);
+  const main = volume(spec, gp2);
   const system = systemOf(image.family);
   return {
     system,
     volumeName: spec.volumeName ?? (system === "bottlerocket" ? undefined : image.rootDevice),
-    ...volume(spec),
+    ...main,
+    systemVolumeType: system === "bottlerocket" && gp2 && main.volumeType === "gp2" ? "gp2" : undefined,
     additionalVolumes: sortBy(spec.additionalVolumes, (it) => it.volumeName).map((it) => ({
       volumeName: it.volumeName,
-      ...volume(it),
+      ...volume(it, gp2),
       snapshotID: it.snapshotID,
     })),
   };

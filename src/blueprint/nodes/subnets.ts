@@ -14,7 +14,7 @@ function liveSubnets({ ctx, serving }: Group, candidates: readonly NetworkSubnet
 /** Of the subnets that a group may use, those that it does. Unless it names them, that is where its types are offered. */
 export function placeGroup(group: Group, types: readonly string[], candidates: readonly NetworkSubnet[]): string[] {
   const { ctx, spec } = group;
-  const named = spec.subnets.length + spec.availabilityZones.length > 0;
+  const named = (["subnets", "localZones", "availabilityZones"] as const).find((field) => spec[field]?.length);
   const ids = (subnets: readonly NetworkSubnet[]) =>
     // EFA traffic cannot leave its subnet.
     (spec.efaEnabled && !named ? subnets.slice(0, 1) : subnets).map((it) => it.id);
@@ -30,7 +30,7 @@ export function placeGroup(group: Group, types: readonly string[], candidates: r
   const elsewhere = unique(types.flatMap((type) => offerings[type] ?? [])).sort();
   // A type that is offered nowhere is reported as unknown.
   if (lacking.length && elsewhere.length) {
-    group.report(spec.subnets.length ? "subnets" : "availabilityZones", "instance-type-not-offered", {
+    group.report(named ?? "availabilityZones", "instance-type-not-offered", {
       message: `would run in ${unique(lacking.map((it) => it.zone)).join(", ")}, where AWS does not offer ${types.join(" or ")}.`,
       fix: `Choose another type, or put the group in ${elsewhere.join(" or ")}.`,
     });

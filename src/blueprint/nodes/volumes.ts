@@ -36,7 +36,8 @@ export function volumesOf({ system, ...spec }: Settings["volumes"]): Volume[] {
   const main = volume(spec.volumeName ?? MAIN_DEVICE[system], spec);
   const volumes = [main, ...spec.additionalVolumes.map((it) => volume(it.volumeName, it))];
   if (bottlerocket && main.encrypted && !volumes.some((it) => it.device === BOTTLEROCKET_SYSTEM_DEVICE)) {
-    volumes.push({ device: BOTTLEROCKET_SYSTEM_DEVICE, type: "gp3", encrypted: true, kmsKeyId: main.kmsKeyId });
+    const type = spec.systemVolumeType ?? "gp3";
+    volumes.push({ device: BOTTLEROCKET_SYSTEM_DEVICE, type, encrypted: true, kmsKeyId: main.kmsKeyId });
   }
   return volumes;
 }

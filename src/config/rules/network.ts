@@ -1,5 +1,6 @@
 import { contains, overlaps, parseCidr, relates } from "../../core/cidr.ts";
 import { chooseFrom } from "../../core/suggest.ts";
+import { isLocalZone } from "../../model/kinds/network.ts";
 import type { Field } from "../read/field.ts";
 import { quote } from "../read/report.ts";
 import type { ClusterSpec, NodeGroupSpec } from "../spec.ts";
@@ -144,6 +145,31 @@ function checkZones(cluster: ClusterSpec, groups: PlacedGroups, field: Field): v
     check(group.availabilityZones, place.at("availabilityZones"), cluster.availabilityZones);
 }
 
+function checkLocalZones(cluster: ClusterSpec, field: Field): void {
+  const { localZones = [], metadata } = cluster;
+  const place = field.at("localZones");
+  if (usesExistingVpc(cluster)) {
+    forbid(field, { localZones }, "with an existing VPC", "Remove it, and name the subnets in a node group's subnets.");
+  } else if (cluster.privateCluster.enabled) forbid(field, { localZones }, "in a fully private cluster", "Remove it.");
+  else if (cluster.kubernetesNetworkConfig.ipFamily === "IPv6") {
+    forbid(field, { localZones }, "in an IPv6 cluster", "Remove it.");
+  }
+  for (const [zone, item] of placed(localZones, place)) {
+    if (isLocalZone(zone) && zone.startsWith(`${metadata.region}-`)) continue;
+    const fix = "Write the region, the city's code and the zone, as in us-west-2-lax-1a.";
+    item.conflict(`is ${zone}, which is not a Local Zone of ${metadata.region}`, fix, place, field.at("metadata"));
+  }
+  for (const [zone, item] of placed(cluster.availabilityZones, field.at("availabilityZones"))) {
+    if (isLocalZone(zone)) item.conflict(`is ${zone}, a Local Zone`, "Move it to localZones.");
+  }
+  for (const [group, at] of placed(cluster.nodeGroups, field.at("nodeGroups"))) {
+    for (const [zone, item] of placed(group.localZones ?? [], at.at("localZones"))) {
+      if (localZones.includes(zone)) continue;
+      item.conflict(`is ${zone}, where the cluster has no subnet`, "Add it to the top-level localZones.", place);
+    }
+  }
+}
+
 function checkAliases(cluster: ClusterSpec, groups: PlacedGroups, field: Field): void {
   // The subnets of a new VPC are keyed by zone, which only the live account can confirm.
   if (!usesExistingVpc(cluster)) return;
@@ -209,6 +235,7 @@ export function checkNetwork(cluster: ClusterSpec, groups: PlacedGroups, field: 
   checkVpc(cluster, field);
   checkAllowList(cluster, field);
   checkZones(cluster, groups, field);
+  checkLocalZones(cluster, field);
   checkAliases(cluster, groups, field);
   checkPrivateCluster(cluster, groups, field);
   checkFamily(cluster, groups, field);

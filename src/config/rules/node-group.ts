@@ -235,6 +235,11 @@ export function checkSelfManagedGroup(group: SelfManagedNodeGroupSpec, field: Fi
   atMostOne(field.at("iam", "withAddonPolicies"), { awsLoadBalancerController, albIngress });
   atMostOne(field, { instancesDistribution: mix !== undefined, instanceType });
   atMostOne(field, { instanceSelector, instanceType });
+  const { localZones = [], availabilityZones, subnets } = group;
+  if (localZones.length) forbid(field, { availabilityZones, subnets }, "with localZones", "Remove one of the two.");
+  if (group.efaEnabled && localZones.length > 1) {
+    field.at("efaEnabled").conflict("needs the group in one zone", "List one Local Zone.");
+  }
   ignored(field, { updateConfig }, "in a self-managed group");
   const mixField = field.at("instancesDistribution");
   overruled(field.at("instanceSelector"), isUsed(instanceSelector), {

@@ -95,6 +95,7 @@ const written = section<ClusterSpec>(
   {
     metadata,
     availabilityZones: setOf("Zones for a new VPC. The live ones if unset, or chosen by keelson.", zone()),
+    localZones: optional(setOf("Local Zones that also get subnets in a new VPC.", zone())),
     vpc,
     privateCluster,
     kubernetesNetworkConfig,

@@ -283,6 +283,7 @@ export const selfManagedNodeGroup = checked<SelfManagedNodeGroupSpec>(
           ...roleFields,
           instanceProfileARN: profileArn("An existing instance profile."),
         }),
+        localZones: optional(setOf("Run in these of the cluster's localZones.", zone())),
         instancesDistribution,
         kubeletExtraConfig: freeForm("Fields of the kubelet's configuration.", "settings"),
         clusterDNS: word("The address that pods use for DNS."),

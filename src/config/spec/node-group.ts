@@ -170,6 +170,7 @@ export interface InstancesDistributionSpec {
 }
 
 export interface SelfManagedNodeGroupSpec extends NodeGroupSpec {
+  readonly localZones?: readonly string[];
   readonly instancesDistribution?: InstancesDistributionSpec;
   readonly kubeletExtraConfig: JsonObject;
   readonly clusterDNS?: string;

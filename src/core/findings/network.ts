@@ -1,7 +1,7 @@
 import { error, errorOrWarning, note, warning } from "./entry.ts";
 
 export const NETWORK = {
-  "zone-unavailable": error("`availabilityZones` names a zone that the account lacks or that EKS refuses"),
+  "zone-unavailable": error("The file names a zone that the account lacks or has not opted in to, or that EKS refuses"),
   "zones-changed": error("`availabilityZones` differs from the zones of the live cluster"),
   "too-few-zones": error("The control plane's subnets are in fewer than two zones"),
   "no-room-for-subnet": error("There are more than eight zones, or other subnets leave no free block"),

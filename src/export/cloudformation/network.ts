@@ -1,6 +1,7 @@
 import { some, when } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
 import type { Route } from "../../model/kinds/network.ts";
+import { isLocalZone } from "../../model/kinds/network.ts";
 import { REGION_REF, ref, refsIn, showRefs } from "../../model/ref.ts";
 import { ofKind } from "../../model/resource.ts";
 import { type Mapping, piece, type TemplateContext, type TemplatePiece } from "./piece.ts";
@@ -16,7 +17,8 @@ function placement(zone: string, { region, resources }: TemplateContext) {
   const [open] = refsIn(zone);
   if (open?.type !== "zone") return { AvailabilityZone: zone.replace(region, REGION_REF) };
   // A template cannot pick a zone that differs from the named ones, so this becomes a parameter.
-  if (ofKind(resources, "subnet").some((it) => !refsIn(it.props.zone).length)) return { AvailabilityZone: zone };
+  if (ofKind(resources, "subnet").some(({ props }) => !refsIn(props.zone).length && !isLocalZone(props.zone)))
+    return { AvailabilityZone: zone };
   const AvailabilityZoneId = ACCEPTED_ZONES[region]?.[open.index];
   return AvailabilityZoneId
     ? { AvailabilityZoneId }

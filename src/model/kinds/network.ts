@@ -247,3 +247,6 @@ export const networkAcl: KindInfo<NetworkAcl> = {
   supplied: "no",
   fields: { vpcId: "ignore", subnetIds: "ignore", entries: "ignore" },
 };
+
+/** By its name, such as `us-west-2-lax-1a`, so that it is known offline. */
+export const isLocalZone = (zone = ""): boolean => /^[a-z-]+-\d+-[a-z]+-\d+[a-z]$/.test(zone);

@@ -47,9 +47,11 @@ function reservationsOf(group: Group, { metadata, vpc, availabilityZones }: Clus
   const side = vpc.subnets[group.privateNetworking ? "private" : "public"];
   const [key = ""] = [...group.subnets, ...Object.keys(side)];
   const subnet = side[key] ?? { id: key };
-  const [zone] = [...group.availabilityZones, subnet.az ?? key, ...availabilityZones].filter((it) =>
-    isZoneOf(metadata.region, it),
-  );
+  const [zone] = [
+    ...(("localZones" in group && group.localZones) || group.availabilityZones),
+    subnet.az ?? key,
+    ...availabilityZones,
+  ].filter((it) => isZoneOf(metadata.region, it));
   const isBlock = group.instanceMarketOptions.marketType === "capacity-block";
   return [{ id, instanceType: namedTypes(group)[0] ?? "m5.large", isBlock, zone, subnetId: subnet.id }];
 }
@@ -62,7 +64,11 @@ function existingIn(config: Config): Existing {
   return {
     ...(cluster ? identitiesIn(cluster) : { principals: [], profiles: [], policies: [] }),
     network: networkIn(config),
-    zones: [...(cluster?.availabilityZones ?? []), ...groups.flatMap((it) => it.availabilityZones)],
+    zones: [
+      ...(cluster?.availabilityZones ?? []),
+      ...(cluster?.localZones ?? []),
+      ...groups.flatMap((it) => it.availabilityZones),
+    ],
     keys: [cluster?.secretsEncryption.keyARN, ...volumes.map((it) => it.volumeKmsKeyID)].flatMap((it) => it ?? []),
     keyPairs: groups.flatMap(({ ssh }) => (ssh.allow && ssh.publicKeyName) || []),
     images: groups.flatMap(imagesOf),

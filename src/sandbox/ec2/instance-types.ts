@@ -112,6 +112,6 @@ export function instanceTypes({ assumed }: Pick<Context, "assumed">): ReadonlyMa
 
 /** The oldest zone of us-east-1 has no Nitro hardware, and a local zone has only a few families. */
 export function isOffered(type: InstanceTypeInfo, zone: Pick<Zone, "ZoneId" | "ZoneType">): boolean {
-  if (zone.ZoneType === "local-zone") return /^(t3|c5d|r5d|g4dn)\./.test(type.InstanceType ?? "");
+  if (zone.ZoneType === "local-zone") return /^(t3|m5|c5d?|r5d?|g4dn)\./.test(type.InstanceType ?? "");
   return zone.ZoneId !== "use1-az3" || type.Hypervisor === "xen";
 }
