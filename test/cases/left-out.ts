@@ -45,12 +45,12 @@ export const LEFT_OUT = [
     fields: ["metadata.rollbackConfig"],
     properties: ["cluster.rollbackMinutes"],
   },
+  { of: ["cloudformation"], why: "Its security group rules take no tags.", properties: ["rule.tags"] },
   {
     of: ["cloudformation"],
     why: "Its resource types have no such property.",
     says: /asgSuspendProcesses|propagateASGTags|controlPlaneEgressMode|'s configuration/,
-    fields: words(`nodeGroups.asgSuspendProcesses managedNodeGroups.propagateASGTags vpc.controlPlaneEgressMode
-      ${CONTROL_PLANE}`),
+    fields: words(`nodeGroups.asgSuspendProcesses managedNodeGroups.propagateASGTags ${CONTROL_PLANE}`),
     properties: words(`autoScalingGroup.suspendedProcesses nodegroup.scalingGroupTags
       cluster.egressMode cluster.apiServerConfig cluster.schedulerConfig cluster.controllerManagerConfig`),
   },

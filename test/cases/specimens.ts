@@ -73,6 +73,7 @@ export const scoped = (accessScope) => ({
 export const CLUSTER_PARTS = [
   { metadata: { name: "demo", region: "us-west-2", version: "1.34", tags, annotations: tags } },
   { metadata: { forceUpdateVersion: true } },
+  { metadata: { rollbackConfig: { timeoutMinutes: 180 } } },
   { availabilityZones: ZONES },
   { localZones: [LOCAL_ZONE] },
   { localZones: [LOCAL_ZONE], nodeGroups: [{ name: "edge", localZones: [LOCAL_ZONE] }] },
