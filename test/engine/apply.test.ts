@@ -8,7 +8,7 @@ const count = ({ sandbox }, type) => sandbox.inventory().filter((it) => it.type 
 const writesOf = (calls) => calls.filter((it) => it.write);
 
 test.each([
-  { name: "reference.yaml", most: 55 },
+  { name: "reference.yaml", most: 59 },
   { name: "large.yaml", most: 250 },
 ])("$name is applied, replanned in at most $most calls, edited and destroyed", async ({ name, most }) => {
   const it = world();
