@@ -32,6 +32,7 @@ export const HARMLESS_EDITS = {
 export const EDITS = {
   ...HARMLESS_EDITS,
   "upgrade twice": (it) => ({ ...it, minor: Math.min(36, it.minor + 2) }),
+  "upgrade three times": (it) => ({ ...it, minor: Math.min(36, it.minor + 3) }),
   "replace managed nodes": (it) => ({ ...it, managedType: it.managedType === "m6i.large" ? "m5.large" : "m6i.large" }),
   "replace self-managed nodes": (it) => ({ ...it, ownType: it.ownType === "m6i.large" ? "m5.large" : "m6i.large" }),
   "change NAT": (it) => ({ ...it, nat: it.nat === "Single" ? "HighlyAvailable" : "Single" }),

@@ -5,6 +5,7 @@ import { ADMIN, NAME, REGION } from "./files.ts";
 
 const clusterIn = (sandbox) => sandbox.state.regions[REGION]?.eks?.[NAME];
 const tagOf = (it, key) => it.Tags?.find((tag) => tag.Key === key)?.Value;
+const cordonedIn = (cluster) => Object.values(cluster.kubernetes.objects.nodes).filter((it) => it.spec?.unschedulable);
 
 function managedNodes(cluster) {
   return Object.values(cluster.nodegroups)
@@ -15,7 +16,7 @@ function managedNodes(cluster) {
 
 function selfManagedNodes(sandbox, cluster) {
   const { ec2, autoscaling = {} } = sandbox.state.regions[REGION];
-  const cordoned = Object.values(cluster.kubernetes.objects.nodes).filter((it) => it.spec?.unschedulable);
+  const cordoned = cordonedIn(cluster);
   return Object.values(ec2.tables.instances).filter((it) => {
     const group = autoscaling[tagOf(it, "aws:autoscaling:groupName")];
     return (
@@ -62,6 +63,29 @@ export function guardSizes(sandbox) {
       }
     },
   };
+}
+
+/** Gives a count, for each group, of the instances started since now. Ask after each write: EC2 forgets those that end. */
+export function countLaunches(sandbox) {
+  const instances = () => Object.values(sandbox.state.regions[REGION].ec2.tables.instances);
+  const seen = new Set(instances().map((it) => it.InstanceId));
+  const counts = {};
+  return () => {
+    for (const it of instances().filter(({ InstanceId }) => !seen.has(InstanceId))) {
+      const group = tagOf(it, "Name").split("-").at(-2);
+      counts[group] = (counts[group] ?? 0) + 1;
+      seen.add(it.InstanceId);
+    }
+    return counts;
+  };
+}
+
+/** A rollout that has ended leaves no mark, and no node out of service. */
+export function assertAtRest(sandbox) {
+  const groups = Object.entries(sandbox.state.regions[REGION].autoscaling);
+  const marked = groups.filter(([, it]) => tagOf(it, "keelson:rollout")).map(([name]) => name);
+  assert.deepEqual(marked, [], "rollout: a tag is left");
+  assert.deepEqual(cordonedIn(clusterIn(sandbox)), [], "rollout: a node is left cordoned");
 }
 
 /** Gives a check that nothing is lost from now on. */

@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import { MINUTE, SECOND } from "../../src/core/clock.ts";
 import { instancesOf } from "../support/holdings.ts";
+import { refusingLag } from "../support/strict-eks.ts";
 import { diceOf } from "./dice.ts";
 import { cutFile, EDITS, fileOf, HARMLESS_EDITS, NAME, REGION, START } from "./files.ts";
 import { guardHoldings } from "./invariants.ts";
-import { explain, firstPlan, saved, stage } from "./stage.ts";
+import { A_WHILE, explain, firstPlan, saved, stage } from "./stage.ts";
 
 /** What may end a run in an account that misbehaves. Anything else is a fault in keelson. */
 const EXCUSABLE = ["incomplete", "refused", "lease-held", "lease-lost", "unreachable", "not-approved", "blocked"];
@@ -19,7 +20,10 @@ async function play(seed, story) {
   const { "move a port": _, ...neighbourly } = EDITS;
   const { sandbox } = world;
   const lagMs = chance(0.5) ? upTo(20) * SECOND : 0;
+  const eks = chance(0.25) ? refusingLag(sandbox) : {};
+  if (eks.before) story.push("EKS lets no managed group lag");
   const weather = () => ({
+    ...eks,
     throttle: chance(0.4) ? random() * 0.3 : 0,
     serverErrors: chance(0.4) ? random() * 0.1 : 0,
     lostReplies: chance(0.5) ? random() * 0.3 : 0,
@@ -76,7 +80,7 @@ async function play(seed, story) {
   /** What a fault has doomed still has to play out, and what lags has to catch up, before a run can be expected to pass. */
   async function calm() {
     const doomed = story.some((line) => line.includes('"failures":0.2'));
-    sandbox.faults = {};
+    sandbox.faults = eks;
     await sandbox.clock.sleep(doomed ? 45 * MINUTE : lagMs);
   }
 
@@ -159,7 +163,12 @@ async function play(seed, story) {
     for (let edits = world.serving ? upTo(2) : upTo(2) - 1; edits > 0; edits -= 1) {
       settings = edited(settings, sharing ? neighbourly : EDITS);
     }
-    await troubled("apply", fileOf(settings));
+    const update = world.serving && chance(0.3);
+    if (update) {
+      story.push("newer images and add-ons come out, and --update asks for them");
+      await sandbox.clock.sleep(A_WHILE);
+    }
+    await troubled("apply", fileOf(settings), { update });
   }
   if (destroys || chance(0.1)) {
     world.serving = false;
@@ -168,7 +177,8 @@ async function play(seed, story) {
     return world.finish("destroy", settings);
   }
   await calm();
-  return world.finish("apply", settings);
+  // Whoever reruns a patch may leave the flag out.
+  return world.finish("apply", settings, { update: chance(0.2) });
 }
 
 export async function simulate(seed) {

@@ -8,7 +8,7 @@ import { addNeighbour } from "../support/neighbour.ts";
 import { workloads } from "../support/workloads.ts";
 import { configOf } from "../support/world.ts";
 import { fileOf, NAME, REGION, START } from "./files.ts";
-import { assertServing, census, guardForeign, guardSizes } from "./invariants.ts";
+import { assertAtRest, assertServing, census, countLaunches, guardForeign, guardSizes } from "./invariants.ts";
 import { start } from "./process.ts";
 
 const sandboxFrom = (state, seed = 1) => createSandbox({ state, seed, insideVpc: true, quotas: { addresses: 20 } });
@@ -70,14 +70,29 @@ const shared = once(async () => {
   return { sandbox, neighbour: await addNeighbour(sandbox, { host: NAME, region: REGION, shares }) };
 });
 
-export const saved = async (sandbox, config) => savePlan(await plan(config, { backend: sandbox }), config);
+/** Long enough for a newer image of each series and version of each add-on to come out. */
+export const A_WHILE = 40 * 24 * 60 * MINUTE;
+
+/** The cluster in use, a while after it was built, and then brought to these settings. */
+const aged = once(async (settings) => {
+  const sandbox = sandboxFrom((await inUse()).sandbox.state, 5);
+  await succeed(sandbox, "apply", fileOf({ ...settings, minor: START.minor }));
+  await sandbox.clock.sleep(A_WHILE);
+  await succeed(sandbox, "apply", fileOf(settings));
+  return { sandbox };
+});
+
+export const saved = async (sandbox, config, choices = {}) =>
+  savePlan(await plan(config, { backend: sandbox, ...choices }), config);
 
 /** The plan that was saved before the cluster was built. */
 export const firstPlan = once(async () => saved(sandboxFrom((await neighbourhood()).state), fileOf(START)));
 
+/** `built` is whether the cluster exists, or the settings of one that has aged. */
 export async function stage({ built, sharing = false, seed }) {
   const around = await neighbourhood();
-  const from = built ? await (sharing ? shared() : inUse()) : { sandbox: around };
+  const running = () => (sharing ? shared() : built === true ? inUse() : aged(built));
+  const from = built ? await running() : { sandbox: around };
   const sandbox = sandboxFrom(from.sandbox.state, 100 + seed);
   let { neighbour } = from;
   // Somebody has also let a guest into our cluster, by hand.
@@ -86,9 +101,11 @@ export async function stage({ built, sharing = false, seed }) {
   const foreign = guardForeign(around, guest.principalArn);
   const pods = workloads(sandbox, { cluster: NAME });
   const sizes = guardSizes(sandbox);
+  const launches = countLaunches(sandbox);
 
   function check() {
     assert.deepEqual(neighbour?.losses(sandbox) ?? [], [], "neighbour: it has lost what it uses");
+    launches();
     if (!it.serving) return;
     assertServing(sandbox);
     sizes.check();
@@ -105,7 +122,8 @@ export async function stage({ built, sharing = false, seed }) {
     sandbox,
     pods,
     check,
-    serving: built,
+    launches,
+    serving: Boolean(built),
     /** Set while nobody has agreed to any harm. */
     unharmed: undefined,
     run(command, config, options = {}) {
@@ -130,13 +148,15 @@ export async function stage({ built, sharing = false, seed }) {
       await succeed(sandbox, command, config, { ...options, onWrite });
       if (command === "destroy")
         return assert.deepEqual(sandbox.inventory(), around.inventory(), "leak: destroy left a difference");
-      const { changes } = await plan(config, { backend: sandbox });
+      const { target, update } = options.savedPlan ?? options;
+      const { changes } = await plan(config, { backend: sandbox, target, update });
       assert.deepEqual(
         changes.map((change) => `${change.action} ${change.key}`),
         [],
         "convergence: the plan is not empty",
       );
       check();
+      assertAtRest(sandbox);
       sizes.agreeTo(2);
       for (const [nodeGroup, instances] of Object.entries(instancesOf(sandbox, NAME))) {
         if (total(instances) === 2) continue;
