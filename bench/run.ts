@@ -9,6 +9,7 @@ import { cdk } from "./suites/cdk.ts";
 import { fleet, offline, online, refusals } from "./suites/commands.ts";
 import { library, rules, serviceAccounts } from "./suites/library.ts";
 import { large, realTime, reference } from "./suites/opentofu.ts";
+import { upgrade } from "./suites/upgrade.ts";
 
 const SUITES: Record<string, readonly [title: string, Suite]> = {
   reference: ["Beside OpenTofu: reference.yaml", reference],
@@ -16,6 +17,7 @@ const SUITES: Record<string, readonly [title: string, Suite]> = {
   cdk: ["Beside CDK", cdk],
   offline: ["Commands that need no account", offline],
   online: ["Commands on an account", online],
+  upgrade: ["An upgrade by three minor versions", upgrade],
   library: ["Library entries", library],
   rules: ["Security group rules", rules],
   "service-accounts": ["100 service accounts", serviceAccounts],
