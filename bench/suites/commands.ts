@@ -58,6 +58,7 @@ export const offline: Suite = async (bench) => {
 
 const READS = [
   "plan --detailed-exitcode",
+  "status",
   "check --live",
   "can-reach --live control-plane ng0 10250",
   "export --live --format terraform --out hcl",
