@@ -180,7 +180,10 @@ export async function startKubernetes({ cluster = "demo", credentials = CREDENTI
   if (controllers) {
     const client = { kubeconfig: file("admin.json"), "leader-elect": false, "secure-port": 0 };
     servers.push(
-      run("kube-controller-manager", { ...client, controllers: "deployment,replicaset,statefulset,daemonset,disruption" }),
+      run("kube-controller-manager", {
+        ...client,
+        controllers: "deployment,replicaset,statefulset,daemonset,disruption",
+      }),
       run("kube-scheduler", client),
     );
   }
