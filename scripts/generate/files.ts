@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { clusterShape } from "../../src/config/schema/cluster.ts";
 import { firewallShape } from "../../src/config/schema/firewall.ts";
+import { softwareShape } from "../../src/config/schema/software.ts";
 import { NO_EFFECT, REFUSED } from "../../src/config/support.ts";
 import { groupBy, unique, without } from "../../src/core/data.ts";
 import { must } from "../../src/core/error.ts";
@@ -19,6 +20,8 @@ interface Schema {
   readonly anyOf?: Schema[];
   readonly allOf?: Schema[];
 }
+
+type Documents = Record<"ClusterConfig" | "ClusterFirewall" | "ClusterSoftware", Schema>;
 
 const NOTICE = "Written by `npm run generate` from src/config/schema. Do not edit.";
 
@@ -63,7 +66,12 @@ function jsonSchema(documents: Record<string, Schema>): string {
     if: { properties: { kind: { const: "ClusterFirewall" } }, required: ["kind"] },
     // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword.
     then: { $ref: "#/definitions/ClusterFirewall" },
-    else: { $ref: "#/definitions/ClusterConfig" },
+    else: {
+      if: { properties: { kind: { const: "ClusterSoftware" } }, required: ["kind"] },
+      // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword.
+      then: { $ref: "#/definitions/ClusterSoftware" },
+      else: { $ref: "#/definitions/ClusterConfig" },
+    },
     definitions: mapValues(documents, (it) => ({ ...forEditors(it), patternProperties: { "^x-": {} } })),
   };
   return `${JSON.stringify(schema, null, 2)}\n`;
@@ -132,8 +140,8 @@ function withSharedFields(root: Schema): Schema {
   return split(root);
 }
 
-function inputTypes(config: Schema, firewall: Schema): string {
-  const documents = Object.entries({ ClusterConfig: withSharedFields(config), ClusterFirewall: firewall });
+function inputTypes({ ClusterConfig, ...others }: Documents): string {
+  const documents = Object.entries({ ClusterConfig: withSharedFields(ClusterConfig), ...others });
   const seen = new Set<string>();
   const objects = documents.flatMap(([kind, it]) => objectsIn(it, kind, seen));
   const parts = [...groupBy(objects, ([, it]) => fieldsIn(it)).values()].flatMap((uses) => {
@@ -178,7 +186,11 @@ function rowsOf(schema: Schema, path: string): string[] {
   });
 }
 
-function fieldsPage(cluster: Schema, firewall: Schema): string {
+function fieldsPage({
+  ClusterConfig: cluster,
+  ClusterFirewall: firewall,
+  ClusterSoftware: software,
+}: Documents): string {
   const fields = (rows: string[]) => table(["Field", "Type", "Default", "Meaning"], rows);
   const differences = (rows: typeof IN_READING) =>
     table(
@@ -205,6 +217,8 @@ function fieldsPage(cluster: Schema, firewall: Schema): string {
     fields(selfManaged.filter((it) => !managed.includes(it))),
     "## ClusterFirewall",
     fields(rowsOf(firewall, "")),
+    "## ClusterSoftware",
+    fields(rowsOf(software, "")),
     "## Without effect",
     "These are accepted so that existing files load. `NG` is either kind of node group. Any other field that has " +
       "no effect where it stands, such as `vpc.nat` with an existing VPC, gets the warning `no-effect`.",
@@ -232,11 +246,12 @@ export function generatedFiles(): Record<string, string> {
   const documents = {
     ClusterConfig: annotate(clusterShape.schema as Schema),
     ClusterFirewall: annotate(firewallShape.schema as Schema, "firewall"),
+    ClusterSoftware: annotate(softwareShape.schema as Schema, "software"),
   };
   return {
     "schema/keelson.schema.json": jsonSchema(documents),
-    "src/config/input.ts": inputTypes(documents.ClusterConfig, documents.ClusterFirewall),
+    "src/config/input.ts": inputTypes(documents),
     "docs/findings.md": findingsPage(),
-    "docs/fields.md": fieldsPage(documents.ClusterConfig, documents.ClusterFirewall),
+    "docs/fields.md": fieldsPage(documents),
   };
 }

@@ -37,7 +37,7 @@ const SECRET_HOLDERS = /\b(user_?data|configuration_?values)\b/i;
 /** Exports get committed, and end up in the other engine's state. Objects in Kubernetes are never exported. */
 const secretsExported = ({ secrets }: Config): Finding[] =>
   secrets.places
-    .filter(({ path }) => path[0] !== "iam")
+    .filter(({ path }) => !["iam", "software"].includes(String(path[0])))
     .map(({ name, path }) =>
       finding("export-secret", {
         message: `${showPath(path)} takes ${name} from the environment, and the export would hold its value.`,

@@ -19,7 +19,7 @@ import { checkAccounts } from "./own-account.ts";
 import { firewallGraph } from "./security/index.ts";
 import { withWritten } from "./written.ts";
 
-type Documents = Pick<Config, "cluster" | "firewall"> & Partial<Pick<Config, "secrets">>;
+type Documents = Pick<Config, "cluster" | "firewall"> & Partial<Pick<Config, "secrets" | "software">>;
 
 export interface BlueprintOptions extends Omit<PlanChoices, "target"> {
   /** The text of the SSH public key files that the file names, by the path as written. */
@@ -78,7 +78,7 @@ function clusterHops(config: Documents, spec: ClusterSpec, facts: Facts, options
       resources: drawn,
       outputs,
       partial,
-    } = compose({ ...shared, ...hop, waitingGroups: waiting, newest, report });
+    } = compose({ ...shared, ...hop, waitingGroups: waiting, newest, report }, config.software);
     const graph = {
       resources: withWritten(drawn, config.secrets),
       outputs,

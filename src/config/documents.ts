@@ -6,9 +6,10 @@ import { isEmpty, type YamlNode } from "./read/tree.ts";
 import { finishFirewall } from "./rules/firewall.ts";
 import { clusterShape } from "./schema/cluster.ts";
 import { firewallShape } from "./schema/firewall.ts";
+import { finishSoftware, softwareShape } from "./schema/software.ts";
 import type { Config } from "./spec.ts";
 
-const KINDS = ["ClusterConfig", "ClusterFirewall"];
+const KINDS = ["ClusterConfig", "ClusterFirewall", "ClusterSoftware"];
 const START = "Start it with `apiVersion: eksctl.io/v1alpha5` and `kind: ClusterConfig`.";
 
 function headerText(document: YamlNode, name: string): string | undefined {
@@ -25,7 +26,7 @@ function kindOf(report: Report, document: YamlNode): string | undefined {
   if (meant) return meant;
   report.error(document.at, {
     id: "unknown-document",
-    message: `This document ${kind ? `is a ${quote(kind)}` : "has no kind"}; keelson reads ${KINDS.join(" and ")}.`,
+    message: `This document ${kind ? `is a ${quote(kind)}` : "has no kind"}; keelson reads ClusterConfig, ClusterFirewall and ClusterSoftware.`,
     fix: kind ? "Move it to another file." : START,
   });
   return undefined;
@@ -48,14 +49,18 @@ export function readDocuments(report: Report, documents: readonly YamlNode[]): C
     report.refuse(0, { id: "unknown-document", message: "There is no document to read.", fix: START });
   }
 
-  const [clusterNode, firewallNode] = KINDS.map((kind) => byKind.get(kind));
+  const [clusterNode, firewallNode, softwareNode] = KINDS.map((kind) => byKind.get(kind));
   const clusterField = new Field(report, [], clusterNode?.at ?? 0);
   const firewallField = new Field(report, ["firewall"], firewallNode?.at ?? 0);
   const cluster = clusterNode && readField(clusterShape, clusterNode, clusterField);
   const firewall =
     firewallNode && finishFirewall(readField(firewallShape, firewallNode, firewallField), firewallField, cluster);
-  if (clusterNode && firewallNode && firewallNode.at < clusterNode.at) {
-    firewallField.warn("eksctl-differs", "comes first, and eksctl reads no further", "Put the ClusterConfig first.");
+  const softwareField = new Field(report, ["software"], softwareNode?.at ?? 0);
+  const software =
+    softwareNode && finishSoftware(readField(softwareShape, softwareNode, softwareField), softwareField, cluster);
+  const others = [firewallField, softwareField];
+  for (const field of others.filter((it) => it.given && it.offset < clusterField.offset)) {
+    field.warn("eksctl-differs", "comes first, and eksctl reads no further", "Put the ClusterConfig first.");
   }
   if (report.failed) throw report.failure();
 
@@ -63,8 +68,9 @@ export function readDocuments(report: Report, documents: readonly YamlNode[]): C
     file: report.file,
     ...(cluster && { cluster }),
     ...(firewall && { firewall }),
+    ...(software && { software }),
     findings: report.findings,
     secrets: report.secrets.all,
-    locate: (path) => (path[0] === "firewall" ? firewallField.locate(path.slice(1)) : clusterField.locate(path)),
+    locate: (path) => others.find((it) => it.path[0] === path[0])?.locate(path.slice(1)) ?? clusterField.locate(path),
   };
 }

@@ -1,14 +1,15 @@
 import { createReadStream } from "node:fs";
 import { finding } from "../core/diagnostic.ts";
-import { KeelsonError, messageOf } from "../core/error.ts";
+import { KeelsonError } from "../core/error.ts";
 import { readDocuments } from "./documents.ts";
 import { LIMITS } from "./limits.ts";
+import { reasonOf } from "./read/local-files.ts";
 import { type Env, Report } from "./read/report.ts";
 import { treeOfValue } from "./read/tree.ts";
 import { treesOfText } from "./read/yaml.ts";
 import type { Config } from "./spec.ts";
 
-export type { ClusterConfigInput, ClusterFirewallInput } from "./input.ts";
+export type { ClusterConfigInput, ClusterFirewallInput, ClusterSoftwareInput } from "./input.ts";
 export type * from "./spec.ts";
 
 export interface ReadOptions {
@@ -65,7 +66,7 @@ export const STDIN = "<stdin>";
 export async function readConfig(path: string, { env }: ReadOptions = {}): Promise<Config> {
   const file = path === "-" ? STDIN : path;
   const bytes = await readBytes(path).catch((cause) => {
-    const reason = /^E[A-Z]+: ([^,]+)/.exec(messageOf(cause))?.[1] ?? messageOf(cause);
+    const reason = reasonOf(cause);
     throw unreadable(file, reason, "Give the path of a cluster file that you may read.", cause);
   });
   if (bytes.length > LIMITS.bytes) tooLarge(file);

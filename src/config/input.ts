@@ -607,6 +607,36 @@ export interface ClusterFirewallInput {
   }>;
 }
 
+/** Helm charts and Kubernetes manifests for the ClusterConfig before it. */
+export interface ClusterSoftwareInput {
+  /** Always keelson/v1. */
+  readonly apiVersion: "keelson/v1";
+  /** Always ClusterSoftware. */
+  readonly kind: "ClusterSoftware";
+  /** The cluster that they are for. */
+  readonly metadata: {
+    /** The cluster's name. */
+    readonly name: string;
+  };
+  /** Helm releases, installed in this order. */
+  readonly charts?: ReadonlyArray<{
+    /** The release's name. */
+    readonly name: string;
+    /** The release's namespace. It is made if it is missing. */
+    readonly namespace?: string;
+    /** A name in repo, an oci:// address, or the path of a folder or archive. */
+    readonly chart: string;
+    /** The URL of a Helm repository. */
+    readonly repo?: string;
+    /** The chart's exact version. Required unless the chart is local. */
+    readonly version?: string;
+    /** The chart's values. They may hold ${output:NAME}. */
+    readonly values?: Readonly<Record<string, unknown>>;
+  }>;
+  /** Files and folders of manifests, relative to this file. */
+  readonly manifests?: ReadonlyArray<string>;
+}
+
 interface PublicOrPrivateInput {
   /** The subnet's id. */
   readonly id?: string;

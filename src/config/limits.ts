@@ -11,4 +11,10 @@ export const LIMITS = {
   /** What the shortest key or value counts for in `expanded`. */
   smallestValue: 16,
   errors: 500,
+  /** For one file of manifests, and for the objects of all. */
+  manifestBytes: 4 * 1024 * 1024,
+  objects: 2000,
+  /** For a folder of manifests, or a local chart. */
+  localFiles: 5000,
+  localBytes: 64 * 1024 * 1024,
 } as const;

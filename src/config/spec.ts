@@ -7,6 +7,7 @@ import type { AuthenticationMode, LOG_TYPES } from "../model/kinds/cluster.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { FirewallSpec } from "./spec/firewall.ts";
 import type { ManagedNodeGroupSpec, SelfManagedNodeGroupSpec } from "./spec/node-group.ts";
+import type { SoftwareSpec } from "./spec/software.ts";
 
 export type * from "./spec/firewall.ts";
 export type * from "./spec/node-group.ts";
@@ -16,11 +17,12 @@ export interface Config {
   readonly file: string;
   readonly cluster?: ClusterSpec;
   readonly firewall?: FirewallSpec;
+  readonly software?: SoftwareSpec;
   /** Warnings. */
   readonly findings: readonly Finding[];
   /** What scripts and settings took from the environment. */
   readonly secrets: Secrets;
-  /** Where a field is written, or else its nearest ancestor. `["firewall", ...]` is in the `ClusterFirewall`. */
+  /** Where a field is written, or else its nearest ancestor. `["firewall", ...]` and `["software", ...]` are in those documents. */
   locate(path: Path): Position | undefined;
 }
 

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { parse } from "yaml";
 import type { HelmReply, HelmRequest } from "../core/backend.ts";
 import { SECOND } from "../core/clock.ts";
@@ -28,10 +28,11 @@ export interface HelmAccess {
 /** These would send helm to another cluster, keep its releases elsewhere, or make it print values. */
 const OVERRIDES = /^(HELM_(KUBE|DRIVER|NAMESPACE|DEBUG)|KUBECONFIG$)/;
 
-function helm(args: readonly string[], signal?: AbortSignal, input = ""): Promise<HelmReply> {
+/** It runs in an empty folder, since it would take a folder of the chart's name for the chart. */
+function helm(args: readonly string[], cwd?: string, signal?: AbortSignal, input = ""): Promise<HelmReply> {
   const env = filterKeys(process.env, (name) => !OVERRIDES.test(name));
   return new Promise((resolve) => {
-    const child = execFile("helm", args, { env, maxBuffer: 2 ** 26 }, (error, stdout, stderr) => {
+    const child = execFile("helm", args, { cwd, env, maxBuffer: 2 ** 26 }, (error, stdout, stderr) => {
       signal?.removeEventListener("abort", stop);
       const said = stderr.slice(Math.max(0, stderr.search(/^Error: /m))).trim();
       resolve(
@@ -108,7 +109,7 @@ export async function runHelm(access: HelmAccess, request: HelmRequest, signal?:
   return withKubeconfig(access, (kubeconfig) => {
     // Helm 4 is made to wait and to patch as 3 does, so that either can follow the other.
     const shared = flags({ kubeconfig, namespace, timeout: TIMEOUT, wait: wait && (!isFour || "legacy") });
-    if (action === "uninstall") return helm([action, ...shared, "--", name], signal);
+    if (action === "uninstall") return helm([action, ...shared, "--", name], dirname(kubeconfig), signal);
     const more = flags({
       install: true,
       repo,
@@ -122,7 +123,7 @@ export async function runHelm(access: HelmAccess, request: HelmRequest, signal?:
       values: "-",
       "server-side": isFour && "false",
     });
-    return helm([action, ...shared, ...more, "--", name, chart], signal, asYaml(values));
+    return helm([action, ...shared, ...more, "--", name, chart], dirname(kubeconfig), signal, asYaml(values));
   });
 }
 
@@ -148,6 +149,7 @@ export const crdsOf = ({ chart = "", repo, version }: Chart, signal?: AbortSigna
     if (root === folder) {
       const reply = await helm(
         ["pull", ...flags({ repo, version, untar: true, untardir: folder }), "--", chart],
+        folder,
         signal,
       );
       if (!reply.ok) return reply;

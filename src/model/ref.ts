@@ -59,6 +59,9 @@ export const selectionRef = (nodeGroup: string): string => ref("instanceSelector
 export const profileRoleRef = (part: "arn" | "name", profileArn: string): string =>
   ref(`profile-role-${part}`, profileArn);
 
+/** `${output:NAME}`, until the blueprint has the outputs. */
+export const outputRef = (name: string): string => ref("output", name);
+
 // What an export leaves to its engine.
 export const REGION_REF = ref("aws", "region");
 export const latestAddonRef = (name: string): string => ref("latest-addon", name);

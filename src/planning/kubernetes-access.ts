@@ -25,11 +25,7 @@ const isStranger = async ({ aws }: Session, { name, tags }: Observed<"cluster">)
  * Says so if the stages make a cluster's first Kubernetes objects, and the cluster will not let the caller do that.
  * `onlyPlans`: the caller may write nothing in AWS either, so somebody else will apply.
  */
-export async function checkKubernetesAccess(
-  session: Session,
-  stages: readonly Stage[],
-  onlyPlans: boolean,
-): Promise<Finding[]> {
+async function checkAccess(session: Session, stages: readonly Stage[], onlyPlans: boolean): Promise<Finding[]> {
   const objects = stages
     .flatMap((it) => it.changes)
     .filter((it) => it.action === "create" && infoOf(it.kind).inKubernetes);
@@ -49,3 +45,26 @@ export async function checkKubernetesAccess(
     }),
   ];
 }
+
+async function checkHelm({ aws, scope }: Session, stages: readonly Stage[], onlyPlans: boolean): Promise<Finding[]> {
+  const releases = stages.flatMap((it) => it.changes).filter((it) => it.kind === "helmRelease");
+  if (!releases.length) return [];
+  const version = await aws.call("kubernetes:GetHelmVersion", { cluster: scope.owner.name });
+  // Labels on a release came with 3.13.
+  if (version && !/^v([012]\.|3\.(\d|1[012])\b)/.test(version)) return [];
+  return [
+    finding("helm-missing", {
+      severity: onlyPlans ? "warning" : "error",
+      message: `It takes helm to change ${abridged(unique(releases.map(titleOf)))}, and ${version ? `helm ${version} is too old` : "there is none on PATH"}.`,
+      fix: "Install Helm 3.13 or later: https://helm.sh/docs/intro/install/",
+    }),
+  ];
+}
+
+/** What would keep the caller from making the stages' changes in Kubernetes. */
+export const checkKubernetesAccess = async (
+  session: Session,
+  stages: readonly Stage[],
+  onlyPlans: boolean,
+): Promise<Finding[]> =>
+  (await Promise.all([checkAccess, checkHelm].map((check) => check(session, stages, onlyPlans)))).flat();

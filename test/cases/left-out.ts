@@ -10,6 +10,11 @@ const words = (text) => text.split(/\s+/);
 export const LEFT_OUT = [
   {
     of: ["specimens"],
+    why: "A ClusterSoftware sets them, and test/software/ follows that",
+    properties: ["helmRelease", "kubeObject"],
+  },
+  {
+    of: ["specimens"],
     why: "Only observed.",
     properties:
       words(`addon.updateFailed nodegroup.rollout cluster.rollsBackFrom eventRule.foundBy queue.foundBy routeTable.main subnet.freeAddresses

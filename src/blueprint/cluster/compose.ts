@@ -1,5 +1,6 @@
+import type { SoftwareSpec } from "../../config/spec/software.ts";
 import { uniqueBy } from "../../core/data.ts";
-import { isNodeGroup } from "../../model/kinds.ts";
+import { infoOf, isNodeGroup } from "../../model/kinds.ts";
 import type { Graph } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { access, workloads } from "../iam/index.ts";
@@ -12,11 +13,12 @@ import { controlPlane } from "./control-plane.ts";
 import { fargateProfiles } from "./fargate.ts";
 import { karpenter } from "./karpenter.ts";
 import { withDiscoveryTags } from "./karpenter-discovery.ts";
+import { software } from "./software.ts";
 import { inSoftwareOrder } from "./software-parts.ts";
 import { stage } from "./staging.ts";
 
 /** One stage of a cluster, from all its parts. */
-export function compose(ctx: Context): Omit<Graph, "findings"> {
+export function compose(ctx: Context, declared?: SoftwareSpec): Omit<Graph, "findings"> {
   const vpc = network(ctx);
   const groups = security(ctx, vpc);
   const plane = controlPlane(ctx, vpc, groups);
@@ -38,7 +40,12 @@ export function compose(ctx: Context): Omit<Graph, "findings"> {
     karpenter(ctx, vpc),
   ];
   // Parts may each emit a resource that they share. The first stands.
-  const all = parts.flatMap((it) => it.resources);
+  const drawn = parts.flatMap((it) => it.resources);
+  const outputs = Object.assign({}, ...parts.map((it) => it.outputs));
+  const own = software(ctx, declared, drawn, outputs);
+  // A chart or manifest of the user's takes the place of keelson's own.
+  const replaced = new Set(own.filter((it) => infoOf(it.kind).software).map((it) => it.key));
+  const all = [...drawn.filter((it) => !replaced.has(it.key)), ...own];
   const stepped = steppingCni(
     ctx,
     uniqueBy(all, (it) => it.key),
@@ -46,7 +53,7 @@ export function compose(ctx: Context): Omit<Graph, "findings"> {
   const staged = stage(ctx, plane.cluster, inSoftwareOrder(stepped.resources));
   return {
     resources: staged.resources,
-    outputs: Object.assign({}, ...parts.map((it) => it.outputs)),
+    outputs,
     partial: plane.partial || stepped.partial || staged.partial,
   };
 }

@@ -25,17 +25,24 @@ export interface Problem {
 export class Report {
   readonly file: string;
   readonly env: Env | undefined;
-  readonly secrets = new SecretLog();
+  readonly secrets: SecretLog;
+  readonly holdsManifests: boolean;
   readonly #text: string | undefined;
   readonly #findings: Finding[] = [];
   #lineStarts: number[] | undefined;
   #errors = 0;
   #size = 0;
 
-  constructor(file: string, text?: string, env?: Env) {
+  constructor(file: string, text?: string, env?: Env, { secrets = new SecretLog(), holdsManifests = false } = {}) {
+    this.secrets = secrets;
+    this.holdsManifests = holdsManifests;
     this.file = file;
     this.env = env;
     this.#text = text;
+  }
+
+  get mostDocuments(): number {
+    return this.holdsManifests ? LIMITS.objects : LIMITS.documents;
   }
 
   get failed(): boolean {
@@ -49,7 +56,11 @@ export class Report {
 
   /** In the order of the file. */
   get findings(): Finding[] {
-    return sortBy(this.#findings, (it) => String(it.position?.line ?? 0).padStart(8, "0"));
+    return sortBy(
+      this.#findings,
+      ({ position: it }) =>
+        `${it?.file === this.file ? "" : (it?.file ?? "")}\0${String(it?.line ?? 0).padStart(8, "0")}`,
+    );
   }
 
   position(at: number): Position | undefined {
@@ -87,6 +98,13 @@ export class Report {
       });
     }
     this.#add("error", at, problem);
+  }
+
+  /** A finding in another file, which this one names. */
+  include(finding: Finding): void {
+    if (this.#errors >= LIMITS.errors) throw this.failure();
+    if (finding.severity === "error") this.#errors++;
+    this.#findings.push(finding);
   }
 
   /** For an error past which nothing can be read. */

@@ -5,7 +5,8 @@ import type { Report } from "./report.ts";
 
 // The braces of an unquoted ${NAME} would end a [list] or a {map}. While YAML is parsed, two characters that no
 // file may hold stand in for them, which keeps every offset.
-const hideVariables = (text: string) => text.replace(/\$\{(\w+(?::-[\w./-]*)?)\}/g, "$$\uFDD0$1\uFDD1");
+const hideVariables = (text: string) =>
+  text.replace(/\$\{(output:[\w./-]+|(?:keelson:)?\w+(?::-[\w./-]*)?)\}/g, "$$\uFDD0$1\uFDD1");
 export const restoreVariables = (text: string): string => text.replace(/\$\uFDD0([\w:./-]+)\uFDD1/g, "$${$1}");
 
 const UNCOUNTED = new Set(["space", "newline", "comment", null]);
@@ -31,8 +32,8 @@ function* tokensOf(report: Report, text: string): Generator<CST.Token> {
     if (/^\{[{%#]/.test(marks) && !inScalar) refuseTemplate(report, parser.offset, marks);
     inScalar = lexeme === CST.SCALAR;
     for (const token of parser.next(lexeme)) {
-      if (token.type === "document" && ++documents >= LIMITS.documents) {
-        report.pastLimit(parser.offset, `has more than ${LIMITS.documents} documents`);
+      if (token.type === "document" && ++documents >= report.mostDocuments) {
+        report.pastLimit(parser.offset, `has more than ${report.mostDocuments} documents`);
       }
       yield token;
       // The parser has lost its place, and would call every later token an error too.

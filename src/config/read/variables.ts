@@ -34,6 +34,11 @@ function rejectOnce(field: Field, id: FindingId, predicate: string, fix: string)
 
 const valueIn = ({ report: { env } }: Field, name: string) => (env && Object.hasOwn(env, name) ? env[name] : undefined);
 
+export const takesFromEnvironment = (text: string, kind: TextKind, field: Field): boolean =>
+  [...text.matchAll(kind === "script" ? SCRIPT_VARIABLE : VARIABLE)].some(([, braced, , bare]) =>
+    valueIn(field, braced ?? bare ?? ""),
+  );
+
 /** `text` with its defaults and `$$` filled in, and `standIn(name)` for each value from the environment. */
 export const withStandIns = (text: string, field: Field, standIn: (name: string) => string): string =>
   text.replace(VARIABLE, (whole, braced?: string, fallback?: string, bare?: string) => {
@@ -76,7 +81,9 @@ function expand(text: string, kind: TextKind, field: Field): string | undefined 
   if (shared) {
     field.warn(
       "unresolved-variable",
-      `is a script, so \${${shared}} is left for the node to expand`,
+      field.report.holdsManifests
+        ? `is in a manifest, so \${${shared}} stays as it is`
+        : `is a script, so \${${shared}} is left for the node to expand`,
       `To use its value from this machine, write \${keelson:${shared}}.`,
     );
   }

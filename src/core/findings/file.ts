@@ -19,6 +19,7 @@ export const FILE = {
   "unresolved-variable": errorOrWarning(
     "A variable has no value, or substitution is off. A warning in scripts and free text",
   ),
+  "unknown-output": error("`${output:NAME}` names nothing that `keelson outputs` shows"),
   "eksctl-differs": warning("keelson accepts a spelling that eksctl refuses or ignores"),
   "deprecated-field": warning("`albIngress` or `ssh.enableSsm` is on"),
   "no-effect": warning("Another field overrules this one"),
