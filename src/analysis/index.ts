@@ -2,7 +2,13 @@ import { abridged } from "../core/data.ts";
 import { collector, type Finding, finding } from "../core/diagnostic.ts";
 import type { Facts } from "../model/facts.ts";
 import type { Observed, Resource } from "../model/resource.ts";
-import { addonCredentials, addonPlacement, addonSupport, podIdentityHosts } from "./checks/addons.ts";
+import {
+  addonCredentials,
+  addonPlacement,
+  addonPrerequisites,
+  addonSupport,
+  podIdentityHosts,
+} from "./checks/addons.ts";
 import { controlPlaneRoom, roomToGrow, roomToStart } from "./checks/capacity.ts";
 import { cniSettings } from "./checks/cni.ts";
 import { credentialServices } from "./checks/credential-services.ts";
@@ -13,9 +19,11 @@ import { joining, taggedGroups } from "./checks/joining.ts";
 import { secretsKey, volumeKeys } from "./checks/keys.ts";
 import { launches } from "./checks/launches.ts";
 import { adminPolicies, neededPermissions } from "./checks/permissions.ts";
-import { clusterQuotas, iamQuotas, regionalQuotas, vCpuQuotas } from "./checks/quotas.ts";
+import { podSlots } from "./checks/pod-slots.ts";
+import { clusterQuotas, iamQuotas, regionalQuotas } from "./checks/quotas.ts";
 import { references } from "./checks/references.ts";
 import { openRoles, trust } from "./checks/trust.ts";
+import { vCpuQuotas } from "./checks/vcpus.ts";
 import { versionSupport } from "./checks/version.ts";
 import { lockouts } from "./lockout/index.ts";
 import { clusterParties, runsPods } from "./reach/parties.ts";
@@ -42,7 +50,9 @@ const ALL_CHECKS: readonly Check[] = [
   podIdentityHosts,
   credentialServices,
   addonPlacement,
+  podSlots,
   addonSupport,
+  addonPrerequisites,
   secretsKey,
   volumeKeys,
   openPorts,

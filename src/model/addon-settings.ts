@@ -54,6 +54,9 @@ export function exactValues(text: string | undefined, defaults?: JsonObject): st
   return differs ? JSON.stringify({ ...defaults, ...values }, null, 1).replace(/"\uFDD1(.*?)"/g, "$1") : undefined;
 }
 
+/** EKS fails to create these add-ons unless cert-manager runs. */
+export const NEED_CERT_MANAGER = ["adot", "amazon-sagemaker-hyperpod-training-operator"];
+
 export const COREDNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
 
 /** Whether a pod with these labels would run on Fargate. Selectors take `*` and `?` as wildcards. */

@@ -10,6 +10,7 @@ import { type Finding, hasError } from "../core/diagnostic.ts";
 import { factsOf } from "../model/facts.ts";
 import { mentionsIn, offlineDraft, offlineGraph, readPublicKeys, scopeOf, sifted } from "./file.ts";
 import type { Options } from "./options.ts";
+import { releaseFindings } from "./pinned-releases.ts";
 import { symptomsIn, withoutRepeats } from "./status/causes.ts";
 
 export interface CheckOptions extends Options {
@@ -31,7 +32,10 @@ export async function checkLive(config: Config, options: Options): Promise<Sifte
   const { session, live, stages, wanted, after, findings } = await lookAtAccount(config, options);
   const subject = { wanted, placeOf: mentionsIn(config), region: session.aws.region, now: session.aws.clock.now() };
   const [checked, symptoms] = await Promise.all([
-    session.facts.settleLeniently(live, (facts) => checkAccount({ ...subject, facts }, after)),
+    session.facts.settleLeniently(live, (facts) => [
+      ...checkAccount({ ...subject, facts }, after),
+      ...releaseFindings(wanted, facts, subject.now),
+    ]),
     symptomsIn(session, { live, stages }),
   ]);
   return sifted(config, [...symptoms, ...withoutRepeats(findings, symptoms), ...checked]);

@@ -29,6 +29,7 @@ import { withSandboxLimits } from "./given/limits.ts";
 import { checkKubernetesAccess } from "./kubernetes-access.ts";
 import type { DrainOptions } from "./options.ts";
 import { outdatedIn } from "./outdated.ts";
+import { releaseFindings } from "./pinned-releases.ts";
 import type { Session } from "./session.ts";
 import { diagnose } from "./status/causes.ts";
 import { targeted, targetFindings } from "./targets.ts";
@@ -155,7 +156,12 @@ export async function planFile(
     Promise.all(drafted.map((it) => judged(it, judgeIn(session)))),
     asking && !draft.recognition?.readOnly ? checkCaller(session, asking, drafted) : [],
     // A file with errors is not drawn, and then there is nothing to judge.
-    wanted.length ? facts.settleLeniently(draft.live, (known) => checkPlan({ ...subject, facts: known }, after)) : [],
+    wanted.length
+      ? facts.settleLeniently(draft.live, (known) => [
+          ...checkPlan({ ...subject, facts: known }, after),
+          ...releaseFindings(wanted, known, subject.now),
+        ])
+      : [],
   ]);
   // Once an upgrade is under way, a budget may be at zero for a moment.
   const stops = asking && !ignoreBudgets;

@@ -16,7 +16,7 @@ test("a GPU group in an account with no quota for it is refused, or warned of if
       path: ["managedNodeGroups", 1, "instanceType"],
     },
   ]);
-  expect((await it.plan(withGroups(gpu({ minSize: 0, maxSize: 2 })))).findings).toMatchObject([
+  expect(withId(await it.plan(withGroups(gpu({ minSize: 0, maxSize: 2 }))), "quota-exceeded")).toMatchObject([
     { severity: "warning" },
   ]);
   expect(withId(await it.plan(withGroups(gpu({ spot: true }))), "quota-exceeded")).toEqual([]);
@@ -82,4 +82,18 @@ test.each([
   };
   expect(await errors(enough)).toEqual([]);
   expect(await errors(enough - 1)).toMatchObject([{ id: "quota-exceeded", message: expect.stringContaining(said) }]);
+});
+
+test("a group that ends each node before it starts the next rolls at its quota", async () => {
+  const it = account({ quotas: { vCpus: { [STANDARD]: 4 } } });
+  await it.apply(withGroups(nodes("web")));
+  const {
+    nodegroups: [nodegroupName],
+  } = await it.aws("eks:ListNodegroups", { clusterName: "demo" });
+  const updateConfig = { maxUnavailable: 1, updateStrategy: "MINIMAL" };
+  await it.aws("eks:UpdateNodegroupConfig", { clusterName: "demo", nodegroupName, updateConfig });
+  await it.sandbox.clock.sleep(600_000);
+  const { findings, changes } = await it.plan(withGroups(nodes("web", { volumeSize: 90 })));
+  expect(findings).toEqual([]);
+  expect(changes.map((one) => one.kind)).toContain("nodegroup");
 });

@@ -1,21 +1,24 @@
 // Whether add-ons have somewhere to run, and whether they and other pods get credentials there.
 import { matchesWildcard } from "../../core/authorise.ts";
 import { groupBy, unique } from "../../core/data.ts";
+import { NEED_CERT_MANAGER } from "../../model/addon-settings.ts";
 import { type AddonNeed, grants, needOf } from "../../model/grants.ts";
 import { ROLE_ANNOTATION } from "../../model/kinds/kubernetes.ts";
 import type { Observed } from "../../model/resource.ts";
 import { type Party, showParty } from "../reach/index.ts";
 import { worldOf } from "../world.ts";
 import {
+  addonNamed,
   type Check,
   type Inspection,
   instanceTypesOf,
+  isWindows,
   listed,
   nodeSetOf,
   showParties,
   templateOf,
 } from "./inspection.ts";
-import { hostsOf, isKnownDeployment, isWindows, mayHost, namespaceOf, obstacleOf } from "./placement.ts";
+import { hostsOf, isKnownDeployment, mayHost, namespaceOf, obstacleOf } from "./placement.ts";
 import { roleUses } from "./role-uses.ts";
 
 type Addon = Observed<"addon">;
@@ -82,6 +85,23 @@ export const addonSupport: Check = (it) => {
         path: it.pathOf(addon),
       });
     }
+  }
+};
+
+export const addonPrerequisites: Check = (it) => {
+  const { world } = it;
+  if (addonNamed(world, "cert-manager")) return;
+  for (const addon of world.all("addon").filter((one) => NEED_CERT_MANAGER.includes(one.props.name) && it.isNew(one))) {
+    // A running cluster may have it from a Helm chart.
+    if (!world.facts.online || !world.cluster || !it.isNew(world.cluster)) {
+      it.unverified(`whether cert-manager runs, which ${addon.props.name} needs`);
+      continue;
+    }
+    it.report("addon-unsupported", {
+      message: `EKS cannot install ${addon.props.name} without cert-manager, and a new cluster has none.`,
+      fix: "Add cert-manager to addons. Or apply without this add-on, install cert-manager, and then add it.",
+      path: it.pathOf(addon),
+    });
   }
 };
 

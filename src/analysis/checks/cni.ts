@@ -3,7 +3,7 @@ import { isRecord, same, valueAt } from "../../core/data.ts";
 import type { InstanceType } from "../../model/facts.ts";
 import type { World } from "../world.ts";
 import { addonNamed, type Check, type Inspection, listed, vpcOf } from "./inspection.ts";
-import { describedTypes, groupsOf, isWindows, type Launch } from "./launches.ts";
+import { describedTypes, groupsOf, type Launch } from "./launches.ts";
 
 export const PREFIX_SIZE = 16;
 /** Pods on a node, at Kubernetes' usual limit. */
@@ -45,7 +45,7 @@ export const maxPodsOf = ({ template }: Launch): number | undefined =>
   Number(/max[-_]?pods["']?\s*[:=]\s*["']?(\d+)/i.exec(template?.userData ?? "")?.[1]) || undefined;
 
 /** Windows nodes get their addresses from the control plane. */
-export const runsCni = (launch: Launch): boolean => !isWindows(launch);
+export const runsCni = (launch: Launch): boolean => !launch.windows;
 
 type Shape = Pick<InstanceType, "interfaces" | "addressesPerInterface" | "supports">;
 
@@ -74,6 +74,10 @@ export function addressesFor(cni: Cni, type: Shape, maxPods: number | undefined)
   return held + Math.ceil(held / perInterface) - Number(!cni.custom);
 }
 
+/** The kubelet's limit, if that is known. With prefixes, EKS and the images each work it out in their own way. */
+export const podLimitOf = (cni: Cni, launch: Launch, type: Shape): number | undefined =>
+  maxPodsOf(launch) ?? (cni.prefixes || cni.ipv6 ? undefined : podAddresses(cni, type) + HOST_PODS);
+
 function checkMaxPods(it: Inspection, cni: Cni, launch: Launch): void {
   const maxPods = maxPodsOf(launch);
   if (!maxPods || cni.ipv6 || !(launch.changes || cni.changes)) return;
@@ -93,6 +97,7 @@ export const cniSettings: Check = (it) => {
   if (!cni.addon) return;
   const groups = groupsOf(it).filter(runsCni);
   const path = it.pathOf(cni.addon, "configurationValues");
+  // No message quotes a value, which may have come from the environment.
   const refuse = (message: string, fix: string, severity?: "warning") =>
     it.report("cni-settings", { message, fix, path, ...(severity && { severity }) });
 
@@ -111,12 +116,12 @@ export const cniSettings: Check = (it) => {
     const subnet = world.byId("subnet", id)?.props;
     if (!subnet || subnet.vpcId !== vpcOf(world, cni.addon))
       refuse(
-        `The ENIConfig ${name} names ${id}, which is not a subnet of the cluster's VPC.`,
+        `${zones.has(name) ? `The ENIConfig ${name}` : "An ENIConfig"} names a subnet that is not in the cluster's VPC.`,
         "Correct eniConfig.subnets.",
         zones.has(name) ? undefined : "warning",
       );
     else if (zones.has(name) && subnet.zone !== name)
-      refuse(`The ENIConfig ${name} names ${id}, which is in ${subnet.zone}.`, `Name a subnet in ${name}.`);
+      refuse(`The ENIConfig ${name} names a subnet in ${subnet.zone}.`, `Name a subnet in ${name}.`);
   }
   const bare = [...zones].filter((zone) => !cni.podSubnets.has(zone));
   if (bare.length && cni.env("ENI_CONFIG_LABEL_DEF")?.endsWith("/zone"))

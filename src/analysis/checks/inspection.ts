@@ -109,6 +109,10 @@ export function templateOf(world: World, party: Party) {
   return group && world.templateOf(group.props);
 }
 
+export const isWindows = (world: World, party: Party): boolean =>
+  (party.source?.kind === "nodegroup" && party.source.props.amiType?.startsWith("WINDOWS")) ||
+  Boolean(templateOf(world, party)?.userData?.includes("<powershell>"));
+
 /** Those that are known: offline, a selector's are not. */
 export const instanceTypesOf = (world: World, group: NodeSet): string[] =>
   [group.instanceTypes.length ? group.instanceTypes : (world.templateOf(group)?.instanceType ?? [])]

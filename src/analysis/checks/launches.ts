@@ -10,6 +10,7 @@ import {
   type Check,
   type Inspection,
   instanceTypesOf,
+  isWindows,
   listed,
   nodeSetOf,
   type Problem,
@@ -27,12 +28,15 @@ export interface Launch {
   /** The template is the user's own. */
   readonly supplied: boolean;
   readonly types: readonly string[];
+  readonly windows: boolean;
   /** Those that are known. */
   readonly zones: readonly string[];
   /** How many more nodes it has at once than now. */
   readonly added: number;
   /** They take the place of running nodes, which go afterwards. */
   readonly replaces: boolean;
+  /** It exists with no nodes, and gets none. */
+  readonly staysEmpty: boolean;
   /** Its nodes are new, or are launched in a new way. */
   readonly changes: boolean;
 }
@@ -52,6 +56,8 @@ export function groupsOf(it: Inspection): Launch[] {
     });
     const raised = have ? Math.max(props.minSize - have.desiredSize, 0) : props.desiredSize;
     const replaces = have ? rolls && !raised : world.facts.keyed(group.kind, group.key).length > 0;
+    // EKS starts a new node before it drains an old one, unless told otherwise. Auto Scaling replaces none by itself.
+    const surges = group.kind === "nodegroup" && have?.otherSettings?.updateStrategy !== "MINIMAL";
     return {
       group,
       name: party.name,
@@ -59,22 +65,17 @@ export function groupsOf(it: Inspection): Launch[] {
       template: world.templateOf(props),
       supplied: props.templateId !== undefined && !it.pathOf(world.byId("launchTemplate", props.templateId)),
       types: instanceTypesOf(world, props),
+      windows: isWindows(world, party),
       zones: unique(props.subnetIds.flatMap((id) => world.byId("subnet", id)?.props.zone ?? [])).filter(
         (zone) => !hasRef(zone),
       ),
-      // EKS starts at least one new node before it drains an old one.
-      added: have && replaces ? Math.min(have.desiredSize, 1) : raised,
+      added: have && replaces ? Math.min(have.desiredSize, Number(surges)) : raised,
       replaces,
+      staysEmpty: (replaces || have !== undefined) && !raised && !have?.desiredSize,
       changes: it.mayAskAbout(group) || rolls,
     };
   });
 }
-
-export const isWindows = ({ group, template }: Launch): boolean =>
-  Boolean(
-    (group.kind === "nodegroup" && group.props.amiType?.startsWith("WINDOWS")) ||
-      template?.userData?.includes("<powershell>"),
-  );
 
 /** Those that a plan has start instances. With none, nothing need be asked. */
 export const launchesOf = (it: Inspection): Launch[] => groupsOf(it).filter((one) => one.changes || one.added > 0);
@@ -177,14 +178,16 @@ function disksOf({ world }: Inspection, { group, template }: Launch): readonly D
   return EKS_ROOTS.flatMap(([start, disk]) => (amiType?.startsWith(start) ? disk : []));
 }
 
-function volumeProblem(it: Inspection, launch: Launch, disk: Disk): Problem | undefined {
-  const {
-    size = disk.size,
-    type = "",
-    snapshotId,
-  } = launch.template?.volumes.find((one) => one.device === disk.device) ?? {};
-  if (disk.root && /^s[ct]1$/.test(type))
-    return problem(`an instance cannot boot from ${type}`, "Use the volumeType gp3.");
+const volumeOn = ({ template }: Launch, { device }: Disk) => template?.volumes.find((one) => one.device === device);
+
+function unbootable(launch: Launch, disk: Disk): Problem | undefined {
+  const { type = "" } = volumeOn(launch, disk) ?? {};
+  if (!disk.root || !/^s[ct]1$/.test(type)) return undefined;
+  return problem(`an instance cannot boot from ${type}`, "Use the volumeType gp3.");
+}
+
+function tooSmall(it: Inspection, launch: Launch, disk: Disk): Problem | undefined {
+  const { size = disk.size, snapshotId } = volumeOn(launch, disk) ?? {};
   if (size >= disk.size || snapshotId) return undefined;
   // The limit is the snapshot's size. An image may ask for more, as Bottlerocket's does for its data volume.
   const snapshot = disk.snapshotId
@@ -215,10 +218,10 @@ export const launches: Check = (it) => {
     const needs = (feature: Parameters<typeof lacking>[2], isUsed: unknown, what: string) =>
       isUsed ? lacking(it, launch, feature, what) : undefined;
     const problems = [
-      ...disksOf(it, launch).map((disk) => {
-        const found = volumeProblem(it, launch, disk);
-        return [found?.fix?.includes("volumeType") ? "volumeType" : "volumeSize", found] as const;
-      }),
+      ...disksOf(it, launch).flatMap((disk) => [
+        ["volumeType", unbootable(launch, disk)] as const,
+        ["volumeSize", tooSmall(it, launch, disk)] as const,
+      ]),
       ["enclaveEnabled", needs("enclaves", template?.enclave, "run Nitro Enclaves")],
       ["ebsOptimized", needs("ebsOptimized", template?.ebsOptimized, "be EBS-optimized")],
       ["instanceType", needs("spot", spotAmong(group, group.props.maxSize), "run as Spot")],

@@ -5,21 +5,23 @@ import { COREDNS_LABELS, selectsPod } from "../../model/addon-settings.ts";
 import type { Truth } from "../reach/address.ts";
 import type { Party, World } from "../reach/index.ts";
 import { clusterParties, runsPods } from "../reach/parties.ts";
-import { addonNamed, nodeSetOf, templateOf } from "./inspection.ts";
+import { addonNamed, isWindows, nodeSetOf, templateOf } from "./inspection.ts";
 
 interface Deployment {
   readonly namespace?: string;
   /** The key of its values under which its scheduling is set. */
   readonly under?: string;
   readonly labels?: Dict;
+  /** If it has more than one by default. */
+  readonly replicas?: number;
 }
 
 /** Unless their values say otherwise, these tolerate only the taint that is meant for add-ons. */
 const DEPLOYMENTS = new Map<string, Deployment>([
-  ["coredns", { labels: COREDNS_LABELS }],
-  ["metrics-server", {}],
+  ["coredns", { labels: COREDNS_LABELS, replicas: 2 }],
+  ["metrics-server", { replicas: 2 }],
   ["snapshot-controller", {}],
-  ["aws-ebs-csi-driver", { under: "controller" }],
+  ["aws-ebs-csi-driver", { under: "controller", replicas: 2 }],
   ["aws-fsx-csi-driver", { under: "controller" }],
   ["cert-manager", { namespace: "cert-manager" }],
   ["external-dns", { namespace: "external-dns" }],
@@ -48,10 +50,6 @@ function hasLabel(world: World, party: Party, key: string, value: unknown): Trut
   return party.kind !== "nodegroup" || BUILT_IN_LABEL.test(key) || userData.includes(key) ? undefined : false;
 }
 
-export const isWindows = (world: World, party: Party): boolean =>
-  (party.source?.kind === "nodegroup" && party.source.props.amiType?.startsWith("WINDOWS")) ||
-  userDataOf(world, party).includes("<powershell>");
-
 /** As kubelet's flag has it, `key=value:Effect`, or Bottlerocket's settings, `key = ["value:Effect"]`. */
 const TAINT = /(?<![\w./-])([\w./-]+)"?(?: ?=[\s["]*([\w.-]*))?:(NoSchedule|NoExecute)/g;
 
@@ -76,6 +74,11 @@ function schedulingOf(world: World, addon: string): Record<string, unknown> {
   const under = DEPLOYMENTS.get(addon)?.under;
   const values = under ? configuration[under] : configuration;
   return isRecord(values) ? values : {};
+}
+
+export function replicasOf(world: World, addon: string): number {
+  const { replicaCount, replicas } = schedulingOf(world, addon);
+  return Number(replicaCount ?? replicas ?? DEPLOYMENTS.get(addon)?.replicas ?? 1);
 }
 
 /** Each thing that could keep the add-on's pods away: whether they get past it, and what to say if not. */

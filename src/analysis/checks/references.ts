@@ -6,7 +6,7 @@ import { hasRef } from "../../model/ref.ts";
 import { NOUNS, type Reference, type Referent, referencesOf, type Sort } from "../../model/references.ts";
 import type { Observed } from "../../model/resource.ts";
 import { type Check, type Inspection, type Problem, problem, vpcOf } from "./inspection.ts";
-import { imageFit, isWindows, type Launch, launchesOf, placementFit, reservationFit, snapshotFit } from "./launches.ts";
+import { imageFit, type Launch, launchesOf, placementFit, reservationFit, snapshotFit } from "./launches.ts";
 import { roleUses } from "./role-uses.ts";
 
 /** One use of a reference. What a launch template names is used by its group, in a `launch`. */
@@ -117,7 +117,7 @@ const ROWS: Record<Sort, Row> = {
   keyPair: {
     list: "ec2 describe-key-pairs",
     fit: ({ type }, _, { launch }) =>
-      type === "ed25519" && launch && isWindows(launch)
+      type === "ed25519" && launch?.windows
         ? problem("Windows takes no ED25519 key", "Name an RSA key pair.")
         : undefined,
   },
@@ -149,12 +149,18 @@ function checkUse(it: Inspection, use: Use): void {
   const what = `${NOUNS[sort]} ${id}`;
   // aws-auth and EKS take these unseen, and a target role often has to be made after its association.
   const isUnseen = sort === "principal" && by.kind !== "accessEntry";
+  // A group outlives its reservation, which is how every capacity block ends.
+  const isIdle = sort === "capacityReservation" && use.launch?.staysEmpty;
   const elsewhere = misplaced(it, use);
   if (!elsewhere && !facts.online) return;
   const found = elsewhere ? {} : find(it, use);
   if (found === undefined) it.unverified(`the ${NOUNS[sort]} ${nameInArn(id)}`);
   const unfit = elsewhere ?? (found && fit?.(found, it, use));
-  const about = { path, subjects: [`${by.key} ${id}`], ...(isUnseen && ({ severity: "warning" } as const)) };
+  const about = {
+    path,
+    subjects: [`${by.key} ${id}`],
+    ...((isUnseen || isIdle) && ({ severity: "warning" } as const)),
+  };
   if (unfit) {
     const { cause, ...rest } = unfit;
     it.report("reference-unusable", { ...rest, ...about, message: `The ${what} does not suit ${by.name}: ${cause}.` });

@@ -6,6 +6,7 @@ import type { Path } from "../../core/diagnostic.ts";
 import {
   COREDNS_LABELS,
   exactValues,
+  NEED_CERT_MANAGER,
   parseAddonValues,
   selectsPod,
   unroundedValues,
@@ -74,6 +75,11 @@ function precedesNodes(ctx: Context, name: string): boolean {
   const alongside = name === "coredns" && !ctx.spec.fargateProfiles.length;
   return ON_EVERY_NODE.includes(name) || alongside || (hasNodes && liveAddon(ctx, name)?.status === "ready");
 }
+
+const prerequisites = ({ spec }: Context, name: string): string[] =>
+  NEED_CERT_MANAGER.includes(name) && spec.addons.some((it) => it.name === "cert-manager")
+    ? [keyOf("addon", "cert-manager")]
+    : [];
 
 /** Keys of the add-ons that node groups follow. */
 export const beforeNodes = (ctx: Context): string[] =>
@@ -149,7 +155,7 @@ export function addons(ctx: Context, compute: readonly Resource[]): Part {
     };
     const wanted = resource("addon", name, props, {
       tags: { ...spec.metadata.tags, ...addon.tags },
-      after: precedesNodes(ctx, name) ? identity.after : compute.map((it) => it.key),
+      after: precedesNodes(ctx, name) ? identity.after : [...compute.map((it) => it.key), ...prerequisites(ctx, name)],
       afterStart: props.podIdentities.length && name !== AGENT ? [keyOf("addon", AGENT)] : [],
       // A new version is always awaited, since nodes and the next hop follow it.
       noWait: !hasCompute(spec, addon) && !isChanging(ctx, name, version),

@@ -1,4 +1,5 @@
-import { STANDARD_SYNC_SECONDS, secondsIn } from "../../config/rules/control-plane.ts";
+import { STANDARD_SYNC_SECONDS } from "../../config/rules/control-plane.ts";
+import { secondsIn } from "../../config/rules/setting-types.ts";
 import { isWorld, WORLD_V4 } from "../../core/cidr.ts";
 import { type JsonObject, valueAt } from "../../core/data.ts";
 import { type Cluster, logGroupName } from "../../model/kinds/cluster.ts";

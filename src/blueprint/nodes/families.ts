@@ -78,6 +78,18 @@ export function newestRelease(facts: Facts, series: Series, version: string): st
   return facts.get("parameter", sibling) ?? undefined;
 }
 
+/** The parameter that holds the full name of one release, if AWS has published that. Windows has none. */
+export function releaseParameter(series: Series, version: string, release: string): string | undefined {
+  const { family, architecture, variant } = series;
+  const newest = imageParameter(series, version);
+  const system = systemOf(family);
+  if (system === "bottlerocket") return newest.replace("latest/image_id", () => `${release}/image_version`);
+  if (system !== "al2023" && system !== "al2") return undefined;
+  const flavour = architecture === "arm64" ? "-arm64" : variant === "standard" ? "" : "-gpu";
+  const name = system === "al2" ? `amazon-eks${flavour}-node` : `amazon-eks-node-al2023-${architecture}-${variant}`;
+  return newest.replace("recommended/image_id", () => `${name}-${version}-v${release.split("-")[1]}/release_version`);
+}
+
 /** EKS's name for a series. It has none for Ubuntu. */
 export function amiTypeOf({ family, architecture, variant }: Series): string | undefined {
   const cpu = architecture === "arm64" ? "ARM_64" : "x86_64";

@@ -163,6 +163,12 @@ export function imageFor(group: Group, types: readonly string[]): Image {
   const why = whyNoImage(series, version);
   if (why) reportNoImage(group, image, why);
   checkDrivers(group, series, types);
+  if (systemOf(series.family) === "al2023" && types.length && types.every((it) => it.startsWith("a1."))) {
+    group.report("instanceType", "no-image", {
+      message: `has A1 instances, on which ${series.family} does not boot.`,
+      fix: "Use a later Arm type, such as m6g.large.",
+    });
+  }
   if (group.managed && amiTypeOf(series)) return image;
 
   // The newest image changes every few weeks. The one in use stays until the version moves.

@@ -2,13 +2,9 @@ import { parseArn } from "../../core/arn.ts";
 import type { Field } from "../read/field.ts";
 import type { ClusterSpec } from "../spec.ts";
 import { forbid } from "./common.ts";
+import { secondsIn } from "./setting-types.ts";
 
-const SECONDS: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1, ms: 0.001 };
 export const STANDARD_SYNC_SECONDS = 15;
-
-/** Of a duration in one unit. */
-export const secondsIn = (duration: string): number =>
-  Number.parseFloat(duration) * (SECONDS[duration.replace(/[\d.]/g, "")] ?? Number.NaN);
 
 function checkSyncPeriod({ kubeControllerManagerConfig, controlPlaneScalingConfig }: ClusterSpec, field: Field): void {
   const period =

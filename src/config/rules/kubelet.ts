@@ -15,6 +15,7 @@ import {
   matching,
   oneOf,
   quantity,
+  secondsIn,
   type Type,
   text,
   type,
@@ -27,14 +28,6 @@ const KUBELET_MAY_SET =
 
 /** The kubelet refuses to start with any other label in Kubernetes' own domains. */
 export const isRefusedByKubelet = (key: string): boolean => KUBERNETES_DOMAIN.test(key) && !KUBELET_MAY_SET.test(key);
-
-const SECONDS: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1, ms: 1e-3, ns: 1e-9 };
-
-const secondsIn = (value: unknown): number =>
-  [...String(value).matchAll(/([\d.]+)(\D+)/g)].reduce(
-    (sum, [, count, unit = ""]) => sum + Number(count) * (SECONDS[unit] ?? 1e-6),
-    0,
-  );
 
 const threshold: Type = (value, path) =>
   matching(/^[\d.]+%$/)(value) || !quantity(value, path).length

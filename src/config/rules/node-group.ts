@@ -1,3 +1,4 @@
+import { parseCidr } from "../../core/cidr.ts";
 import { isRecord } from "../../core/data.ts";
 import type { Field } from "../read/field.ts";
 import type { ManagedNodeGroupSpec, NodeGroupSpec, SelfManagedNodeGroupSpec } from "../spec.ts";
@@ -219,6 +220,9 @@ function checkKubelet(group: SelfManagedNodeGroupSpec, field: Field): void {
   ) {
     ignored(field, { kubeletExtraConfig }, "with an overrideBootstrapCommand that does not read $KUBELET_EXTRA_CONFIG");
   } else checkKubeletTypes(kubeletExtraConfig, place);
+  // The kubelet would leave it out, and pods would get no DNS.
+  if (clusterDNS?.split(",").some((it) => !parseCidr(`${it.trim()}/32`)))
+    field.at("clusterDNS").reject("invalid-value", "is not an IP address", "Write one such as 169.254.20.10.");
   const has = (key: string) => Object.hasOwn(kubeletExtraConfig, key);
   for (const key of KUBELET_NEEDS.filter(has)) {
     place.at(key).conflict("cannot be set: nodes need it as it is to join", "Remove it.");

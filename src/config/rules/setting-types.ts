@@ -30,6 +30,15 @@ export const duration = type(
   'Write one such as "30s" or "2m".',
   matching(/^[-+]?(0|((\d+(\.\d*)?|\.\d+)([nuµμm]?s|m|h))+)$/),
 );
+
+const SECONDS: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1, ms: 1e-3, ns: 1e-9 };
+
+export const secondsIn = (value: unknown): number =>
+  [...String(value).matchAll(/([\d.]+)(\D+)/g)].reduce(
+    (sum, [, count, unit = ""]) => sum + Number(count) * (SECONDS[unit] ?? 1e-6),
+    0,
+  );
+
 export const quantity = type(
   "a quantity in quotes",
   'Write one such as "1", "250m" or "512Mi".',

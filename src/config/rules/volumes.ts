@@ -23,6 +23,7 @@ const LIMITS: Record<NonNullable<VolumeSpec["volumeType"]>, Limits> = {
   st1: { volumeSize: [125, 16_384] },
 };
 const IOPS_PER_MIB = 4;
+const DEVICE = /^(\/dev\/)?(sd|xvd|hd)[a-z]+\d*$/;
 
 function checkLimits(volume: VolumeSpec, field: Field): void {
   const { volumeType = "gp3", volumeSize = DEFAULT_VOLUME_SIZE, volumeThroughput = 0 } = volume;
@@ -69,6 +70,13 @@ export function checkVolumes(group: NodeGroupSpec & { readonly launchTemplate?: 
     ...placed(group.additionalVolumes, field.at("additionalVolumes")),
   ];
   for (const [volume, place] of volumes) checkVolume(volume, place);
+  // The main volume's device is whatever its image says.
+  for (const [{ volumeName }, place] of volumes.slice(1)) {
+    if (volumeName && !DEVICE.test(volumeName)) {
+      const fix = "Write one such as /dev/sdf. It is neither a mount point nor the name that the node shows.";
+      place.at("volumeName").reject("invalid-value", "is not a device name that EC2 takes", fix);
+    }
+  }
   distinct(volumes.map(([volume, place]) => [volume.volumeName, place.at("volumeName")]));
   // Beside a template of the user's own, these fields never reach EC2.
   if (!group.launchTemplate) for (const [volume, place] of volumes) checkLimits(volume, place);

@@ -3,7 +3,7 @@ import { list } from "../read/collections.ts";
 import { boolean, choice, formatted, integer, integerAmong, invalid, requiredText } from "../read/scalars.ts";
 import { type FieldShapes, section } from "../read/section.ts";
 import { optional, refine, refineSet } from "../read/shape.ts";
-import { secondsIn } from "../rules/control-plane.ts";
+import { secondsIn } from "../rules/setting-types.ts";
 import type { ClusterSpec } from "../spec.ts";
 import { keyArn } from "./arns.ts";
 import { word } from "./common.ts";

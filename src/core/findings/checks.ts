@@ -12,9 +12,11 @@ export const WORKING = {
   "address-capacity": failedCheck(
     "A control plane subnet has under six free addresses for a new cluster, or under five for an upgrade or a subnet change, which cannot be suppressed; new nodes would find no address or, with prefix delegation, no /28 block; or, a warning, nodes at `maxSize` and full of pods would use a subnet up",
   ),
-  "addon-unscheduled": warning("Taints, Windows, a size of zero or Fargate's selectors leave an add-on no node"),
+  "addon-unscheduled": warning(
+    "Taints, Windows, a size of zero, Fargate's selectors or a low limit of pods leave an add-on no node",
+  ),
   "addon-unsupported": failedCheck(
-    "An add-on does not run on the nodes' processor; or, a warning, on their compute type",
+    "An add-on does not run on the nodes' processor, or needs cert-manager; or, a warning, it does not run on their compute type",
   ),
   "quota-exceeded": failedCheck("The plan needs more than a quota allows, as of VPCs, node groups, roles or vCPUs"),
   "cni-settings": failedCheck("aws-node cannot work with the values of vpc-cni, or an ENIConfig's subnet does not fit"),
@@ -23,6 +25,7 @@ export const WORKING = {
     "A policy, principal, key pair, snapshot or other thing that the file names does not exist",
   ),
   "reference-unusable": failedCheck("It exists, but its VPC, region, state, type or size does not suit its use"),
+  "release-not-found": failedCheck("AWS has not published the `releaseVersion` that a group moves to"),
   "launch-refused": failedCheck(
     "A volume does not suit the image, a type lacks a feature, or EKS refuses a supplied launch template",
   ),

@@ -35,12 +35,15 @@ const bottlerocketRelease = (nth: number) => `1.${62 + nth}.0-5a1c9e3d`;
 
 function amazonLinux(minor: number, nth: number): Entry[] {
   const entry = (path: string, name: string, architecture: Entry["architecture"], build: string): Entry => {
-    const base = `eks/optimized-ami/1.${minor}/${path}/recommended`;
+    const base = `eks/optimized-ami/1.${minor}/${path}`;
+    const image = `${name}-1.${minor}-v${build}`;
     return {
-      name: `${name}-1.${minor}-v${build}`,
+      name: image,
       architecture,
-      idParameter: `${base}/image_id`,
-      others: { [`${base}/release_version`]: `1.${minor}.0-${build}` },
+      idParameter: `${base}/recommended/image_id`,
+      others: Object.fromEntries(
+        ["recommended", image].map((it) => [`${base}/${it}/release_version`, `1.${minor}.0-${build}`]),
+      ),
       disks: [["/dev/xvda", 20]],
     };
   };
@@ -64,12 +67,13 @@ function amazonLinux(minor: number, nth: number): Entry[] {
 const bottlerocket = (minor: number, nth: number): Entry[] =>
   ["", "-nvidia", "-fips", "-nvidia-fips"].flatMap((variant) =>
     ARCHITECTURES.map((architecture): Entry => {
-      const base = `bottlerocket/aws-k8s-1.${minor}${variant}/${architecture}/latest`;
+      const base = `bottlerocket/aws-k8s-1.${minor}${variant}/${architecture}`;
+      const release = bottlerocketRelease(nth);
       return {
-        name: `bottlerocket-aws-k8s-1.${minor}${variant}-${architecture.replace("arm64", "aarch64")}-v${bottlerocketRelease(nth)}`,
+        name: `bottlerocket-aws-k8s-1.${minor}${variant}-${architecture.replace("arm64", "aarch64")}-v${release}`,
         architecture,
-        idParameter: `${base}/image_id`,
-        others: { [`${base}/image_version`]: bottlerocketRelease(nth) },
+        idParameter: `${base}/latest/image_id`,
+        others: Object.fromEntries(["latest", release].map((it) => [`${base}/${it}/image_version`, release])),
         disks: [
           ["/dev/xvda", 2],
           ["/dev/xvdb", 20],

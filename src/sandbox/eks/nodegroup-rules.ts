@@ -41,7 +41,11 @@ export function releaseFor(amiType: string, version: string, asked: string | und
   const fits = amiType.startsWith("BOTTLEROCKET")
     ? /^\d+\.\d+\.\d+-\w+$/.test(asked ?? "")
     : asked?.match(/^\d+\.\d+/)?.[0] === version;
-  if (asked && !fits) invalid(`Requested release version ${asked} is not valid for kubernetes version ${version}.`);
+  // Older releases than the sandbox has are taken on trust.
+  const [day = "", newest = ""] = [asked, release].map((it) => /^[\d.]+-(20\d{6})$/.exec(it ?? "")?.[1]);
+  const isUnknown = newest !== "" && day >= newest && asked !== release;
+  if (asked && (!fits || isUnknown))
+    invalid(`Requested release version ${asked} is not valid for kubernetes version ${version}.`);
   return asked ?? release;
 }
 
