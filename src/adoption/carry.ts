@@ -2,10 +2,10 @@
 // An edit that cannot take it along is refused.
 
 import { compared, type Running, runningGroups } from "../blueprint/nodes/live.ts";
-import { canonical, filterKeys, same } from "../core/data.ts";
+import { canonical, filterKeys, same, stringsIn } from "../core/data.ts";
 import { type Finding, finding } from "../core/diagnostic.ts";
 import type { Facts } from "../model/facts.ts";
-import { LAUNCH_CONFIGURATION, type Nodegroup } from "../model/kinds/nodes.ts";
+import { LAUNCH_CONFIGURATION, type Nodegroup, type Volume } from "../model/kinds/nodes.ts";
 import { type GroupKind, isNodeGroup } from "../model/kinds.ts";
 import { ADOPTED_TAG, diffTags } from "../model/ownership.ts";
 import { hasRef } from "../model/ref.ts";
@@ -44,6 +44,20 @@ export function isReplacedBy(want: Group, have: Observed, facts: Facts): boolean
   return rolls || compared(facts, want.kind, want.props, have.props).replacing.length > 0;
 }
 
+/** A file can give the main volume no snapshot, and cannot list an instance store or a volume that a snapshot sizes. */
+function volumesWithTheirs(want: readonly Volume[], have: readonly Volume[] = []): Volume[] {
+  const [main, ...more] = want;
+  if (!main) return [];
+  // The console writes the image's own snapshot on the root device, and that suits no other image.
+  const isRoot = /^\/dev\/(xvda|sda1)$/.test(main.device);
+  const snapshotId = !isRoot && have.find((it) => it.device === main.device)?.snapshotId;
+  const unlisted = have.filter(
+    (it) =>
+      it.size === undefined && (it.snapshotId || !it.encrypted) && !want.some(({ device }) => device === it.device),
+  );
+  return [snapshotId ? { ...main, snapshotId } : main, ...more, ...unlisted];
+}
+
 function templateWithTheirs({ group, running, source }: Launching, want: Template): Template {
   const written = ["Name", ...diffTags({}, source?.tags ?? {}).unset];
   const theirTags = filterKeys(source?.props.instanceTags ?? {}, (key) => !written.includes(key));
@@ -52,6 +66,7 @@ function templateWithTheirs({ group, running, source }: Launching, want: Templat
   const props = {
     ...want.props,
     instanceTags: { ...theirTags, ...want.props.instanceTags },
+    volumes: volumesWithTheirs(want.props.volumes, running.template?.volumes),
     otherSettings: running.template?.otherSettings,
     ...(isMixed && { marketType: undefined }),
   };
@@ -106,19 +121,27 @@ function lostInUserData({ group, running, template, source }: Launching): string
   return isMarked("unsaid") ? lost : readToml(was) ? [] : lost.filter((it) => !/^(a|\d+) scripts?$/.test(it));
 }
 
+/** The tags that others put on a managed group's Auto Scaling group, and that `given` lacks. */
+export const tagsBeyond = ({ details }: Observed, given: readonly string[]): string[] =>
+  stringsIn(details?.theirTags).filter((key) => !given.includes(key) && !key.includes("eksctl."));
+
 function lostWithGroup({ group, running: { have }, source }: Launching, facts: Facts): string[] {
-  if (group.kind !== "autoScalingGroup" || have.kind !== group.kind || !(ADOPTED_TAG in have.tags)) return [];
-  const unkept = (have.details?.unkept ?? []) as readonly string[];
+  if (!(ADOPTED_TAG in have.tags)) return [];
+  const unkept = stringsIn(have.details?.unkept);
   if (!isReplacedBy(group, have, facts)) {
+    if (group.kind !== "autoScalingGroup" || have.kind !== group.kind) return [];
     const policyChanges =
       canonical(group.props.distribution) !== canonical(have.props.distribution) || hasRef(group.props.templateVersion);
     return policyChanges ? unkept.filter((it) => !it.includes("warm pool")) : [];
   }
   const isUnread = have.props.templateId?.startsWith(LAUNCH_CONFIGURATION) && !source;
+  const name = have.kind === "nodegroup" ? have.attrs.scalingGroupName : have.props.name;
+  const tags = group.kind === "nodegroup" ? tagsBeyond(have, Object.keys(group.props.scalingGroupTags)) : [];
   return [
     ...unkept,
+    ...tags.map((key) => `the Auto Scaling tag ${key}`),
     ...(isUnread ? ["its launch configuration, which could not be read"] : []),
-    ...(facts.get("scalingAttachments", have.props.name) ?? []),
+    ...((name && facts.get("scalingAttachments", name)) || []),
   ];
 }
 
@@ -153,7 +176,7 @@ export function losses(resources: readonly Resource[], facts: Facts): Finding[] 
       ...refusal(
         lostWithGroup(it, facts),
         "this edit needs a new Auto Scaling group or instance policy, which keelson cannot give these",
-        `Remove them from the Auto Scaling group if they are not needed. Or take the edit back, ${ANEW}.`,
+        `Remove them from the Auto Scaling group if they are not needed. A tag can go in the group's tags, with propagateASGTags. Or take the edit back, ${ANEW}.`,
       ),
     ];
   });

@@ -37,7 +37,9 @@ function volumesAlike(want: readonly Volume[], have: readonly Volume[]): boolean
   const live = have.length || !main ? have : [{ device: main.device, size: IMAGE_VOLUME_SIZE }];
   const alike = (a: Volume, b: Volume) =>
     a.encrypted === b.encrypted &&
-    Object.entries(b).every(([field, it]) => it === undefined || it === fieldsOf({ props: a })[field]);
+    Object.entries(a === main ? { ...b, snapshotId: undefined } : b).every(
+      ([field, it]) => it === undefined || it === fieldsOf({ props: a })[field],
+    );
   // Bottlerocket's system volume is listed only to encrypt it, and may be missing on either side.
   const isListed = (it: Volume) => it.size !== undefined || it.device === main?.device;
   const [wanted, found] = [want.filter(isListed), live.filter(isListed)];

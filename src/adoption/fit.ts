@@ -3,7 +3,7 @@
 import { runningGroups } from "../blueprint/nodes/live.ts";
 import { usingTemplate } from "../blueprint/nodes/rolling.ts";
 import { isWorld } from "../core/cidr.ts";
-import { same } from "../core/data.ts";
+import { same, stringsIn } from "../core/data.ts";
 import { fieldsOf } from "../model/compare.ts";
 import { type Facts, settled } from "../model/facts.ts";
 import { principalId } from "../model/kinds/iam.ts";
@@ -25,11 +25,16 @@ const liveOf = (facts: Facts, { kind, key }: Resource): Observed | undefined =>
 const isAdopted = (have: Observed | undefined): have is Observed => have !== undefined && ADOPTED_TAG in have.tags;
 
 function isAskedFor({ origin, props }: Rule, facts: Facts): boolean {
-  if (origin !== "ssh") return origin === "file";
-  // Where nodes have a key already, the tool that gave it has chosen who may use it.
+  if (origin !== "ssh" && origin !== "file") return false;
   const label = nameAfter("securityGroup", "nodes/", refsIn(props.groupId)[0]?.key);
   if (label === undefined) return true;
-  return !facts.keyed("launchTemplate", keyOf("launchTemplate", label)).some((it) => isAdopted(it) && it.props.keyName);
+  // For a managed group with `remoteAccess`, EKS keeps the rules in a security group of its own.
+  const remote = facts.keyed("nodegroup", keyOf("nodegroup", label)).find(isAdopted)?.details;
+  if (origin === "file")
+    return !(props.fromPort === 22 && stringsIn(remote?.sshSources).includes(settled(facts, props.peer.value)));
+  // Where nodes have a key already, the tool that gave it has chosen who may use it.
+  const templates = facts.keyed("launchTemplate", keyOf("launchTemplate", label));
+  return !remote?.keyName && !templates.some((it) => isAdopted(it) && it.props.keyName);
 }
 
 /** Their groups stay on it, and ours stay off it unless the file has put a rule there. */

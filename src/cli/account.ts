@@ -73,7 +73,7 @@ export async function inAccount<T>(
   const backend = openSandbox(sandboxFile(), { assumer, insideVpc: !process.env.KEELSON_SANDBOX_OUTSIDE_VPC });
   err.print(
     err.paint(
-      `Sandbox: a model of AWS, kept in ${sandboxFile()}. No account is touched, and time runs fast.`,
+      `Sandbox: a model of AWS, kept in ${sandboxFile()}. No account is touched, time runs fast, and add-on and image versions are invented.`,
       "magenta",
     ),
   );

@@ -13,6 +13,7 @@ import { hasError } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
 import { label } from "../engine/converge.ts";
 import { factsOf, settled } from "../model/facts.ts";
+import { KUBERNETES_TAG } from "../model/kinds/kubernetes.ts";
 import { ruleIdentity } from "../model/kinds/security.ts";
 import { ADOPTED_TAG, type Owner } from "../model/ownership.ts";
 import { type Observed, ofKind } from "../model/resource.ts";
@@ -100,10 +101,14 @@ export async function clusterFile(session: Session, observation: Observation): P
     network: isNative && ofKind(theirs, "vpc").length > 0,
     roles: new Set(shared.map((it) => it.id)),
   };
-  const readKubernetes = !observation.findings.some((it) => it.id === "kubernetes-unreachable");
+  const unread = observation.findings.find((it) => it.id === "kubernetes-unreachable");
+  if (unread && cluster.ownership === "ours" && KUBERNETES_TAG in cluster.tags) {
+    const message = `keelson manages Kubernetes objects in ${owner.name} and cannot read them, so the file would lack them, and applying it would delete them.`;
+    throw new KeelsonError("unreachable", message, { fix: unread.fix, findings: [unread] });
+  }
   async function attempt(drawn?: Drawn) {
     const imported = await session.facts.settle(live, (facts) =>
-      importCluster({ facts, cluster, owner, native: isNative, readKubernetes, supplied }, drawn),
+      importCluster({ facts, cluster, owner, native: isNative, readKubernetes: !unread, supplied }, drawn),
     );
     const planning = await tried(documentsOf(imported), (config) =>
       draftAgainst(session, config, observation, { adopting: cluster.ownership === "ours" && !isNative }),

@@ -11,6 +11,9 @@ const supplied = {
   id: "vpc-1",
   subnets: { private: Object.fromEntries(subnets.map(({ id, zone }) => [zone, { id }])) },
 };
+const LISTED = ["EKSWorkerNodePolicy", "EKS_CNI_Policy", "EC2ContainerRegistryReadOnly", "SSMManagedInstanceCore"].map(
+  (it) => `arn:aws:iam::aws:policy/Amazon${it}`,
+);
 const OFFICE = "198.51.100.0/24";
 const ebs = { name: "ebs-csi-controller-sa", namespace: "kube-system" };
 const MAX_PODS = "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: { kubelet: { flags: [--max-pods=99] } }";
@@ -21,6 +24,10 @@ const autoscaled = {
 
 /** A file's fields, those that the import gives if they differ, and a firewall's. */
 const CASES = {
+  "a node role with both of ECR's policies for pulling": {
+    fields: { nodeGroups: [{ name: "a", iam: { attachPolicyARNs: LISTED } }] },
+    imported: { nodeGroups: [{ iam: { attachPolicyARNs: expect.arrayContaining(LISTED) } }] },
+  },
   "a private cluster in a supplied VPC": {
     fields: { vpc: supplied, privateCluster: { enabled: true, additionalEndpointServices: ["logs"] } },
     imported: { privateCluster: { enabled: true, additionalEndpointServices: ["logs"] } },
@@ -92,4 +99,19 @@ it.each(Object.entries(CASES))("%s", async (_, { fields, imported = fields, fire
     expect(parseAllDocuments(text).map((it) => it.toJS())).toMatchObject(firewall ? [imported, firewall] : [imported]);
     expectEmpty(await w.plan(text));
   }
+});
+
+it("gives no file that would delete the service accounts which it could not read", async () => {
+  const w = world({ insideVpc: true });
+  const vpc = { clusterEndpoints: { publicAccess: false, privateAccess: true } };
+  const imported = () => importFile({ name: "demo", region }, w.options());
+  await w.apply(clusterFile({ vpc }));
+  w.sandbox.insideVpc = false;
+  expect((await imported()).text).toContain("privateAccess: true");
+
+  w.sandbox.insideVpc = true;
+  const serviceAccounts = [{ metadata: { name: "app" }, wellKnownPolicies: { externalDNS: true } }];
+  await w.apply(clusterFile({ vpc, iam: { withOIDC: true, serviceAccounts } }));
+  w.sandbox.insideVpc = false;
+  await expect(imported()).rejects.toMatchObject({ code: "unreachable", message: expect.stringContaining("delete") });
 });

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { adopt, exportConfig, importFile } from "../../src/api/index.ts";
 import { MINUTE } from "../../src/core/clock.ts";
+import { MADE_UP_PUBLIC_KEY } from "../../src/core/given.ts";
 import { configOf, errorsOf, REGION, summary, world } from "../support/world.ts";
 import { buildLikeTerraform, nodeConfig } from "./others.ts";
 import { expectEmpty } from "./support.ts";
@@ -110,6 +111,44 @@ describe("a managed group of Terraform's", () => {
     expect((await w.launched()).UserData).toBe("");
   });
 
+  it.each([true, false])("with remoteAccess stays, and a replacement admits the same (sources: %s)", async (listed) => {
+    const w = await adopted(async (tool, { aws }) => {
+      await aws("ec2:ImportKeyPair", { KeyName: "ops", PublicKeyMaterial: Buffer.from(MADE_UP_PUBLIC_KEY) });
+      const remoteAccess = { ec2SshKey: "ops", sourceSecurityGroups: listed ? [tool.nodes] : undefined };
+      await tool.managed("web", { launchTemplate: undefined, remoteAccess });
+      return tool.nodes;
+    });
+    await w.change({ maxPodsPerNode: 50 });
+    const { KeyName, SecurityGroupIds: GroupIds } = await w.launched();
+    const rules = (await w.aws("ec2:DescribeSecurityGroups", { GroupIds })).SecurityGroups.flatMap(
+      (it) => it.IpPermissions,
+    );
+    const ssh = rules.filter((it) => it.FromPort === 22).flatMap((it) => [...it.UserIdGroupPairs, ...it.IpRanges]);
+    expect([KeyName, ...ssh.map((it) => it.GroupId ?? it.CidrIp)]).toEqual(["ops", listed ? w.built : "10.0.0.0/16"]);
+  });
+
+  it("is not replaced while its Auto Scaling group has what a new one would lack", async () => {
+    const Key = "k8s.io/cluster-autoscaler/node-template/resources/ephemeral-storage";
+    const w = await adopted(async (tool, { aws }) => {
+      await tool.managed("web", { labels: { a: "b" } });
+      const [{ AutoScalingGroupName, VPCZoneIdentifier }] = (await aws("autoscaling:DescribeAutoScalingGroups"))
+        .AutoScalingGroups;
+      const tag = { ResourceId: AutoScalingGroupName, ResourceType: "auto-scaling-group", PropagateAtLaunch: false };
+      await aws("autoscaling:CreateOrUpdateTags", { Tags: [{ ...tag, Key, Value: "50G" }] });
+      await aws("elb:CreateLoadBalancer", { LoadBalancerName: "front", Subnets: VPCZoneIdentifier.split(",") });
+      await aws("autoscaling:AttachLoadBalancers", { AutoScalingGroupName, LoadBalancerNames: ["front"] });
+      for (const LifecycleHookName of ["drain", "Terminate-LC-Hook"])
+        await aws("autoscaling:PutLifecycleHook", { AutoScalingGroupName, LifecycleHookName });
+    });
+    expect(w.notes.join()).toContain(Key);
+    await w.change({ volumeSize: 50 });
+    expect(await w.refusal({ instanceType: "c5.large" })).toContain(
+      `would lose the load balancer front, the Auto Scaling tag ${Key}, the lifecycle hook drain:`,
+    );
+    const said = { instanceType: "c5.large", tags: { [Key]: "50G" }, propagateASGTags: true };
+    expect(await w.refusal(said)).toContain("would lose the load balancer front, the lifecycle hook drain:");
+  });
+
   it("with its own image and --max-pods imports as a valid file", async () => {
     const parts = ({ cluster }) => [nodeConfig({ cluster }), nodeConfig({ kubelet: { flags: ["--max-pods=500"] } })];
     const w = await adopted((tool) => tool.managed("web", { parts: parts(tool), data: { ImageId: tool.ImageId } }));
@@ -167,6 +206,24 @@ describe("another tool's scaling group", () => {
     expect(await w.refusal({ volumeSize: 50 })).toMatch(/would lose InstanceRequirements, the lifecycle hook drain/);
     const instancesDistribution = { ...w.group.instancesDistribution, maxPrice: 1 };
     expect(await w.refusal({ instancesDistribution })).toMatch(/would lose InstanceRequirements:/);
+  });
+
+  it("keeps the snapshots and instance stores that no field can say, through a new volume size", async () => {
+    const w = await adopted(async (tool, { aws }) => {
+      const { SnapshotId } = await aws("ec2:CreateSnapshot", { VolumeSize: 1 });
+      const unlisted = [
+        { DeviceName: "/dev/sdb", VirtualName: "ephemeral0" },
+        { DeviceName: "/dev/sdf", Ebs: { SnapshotId } },
+      ];
+      const BlockDeviceMappings = [{ DeviceName: "/dev/xvdb", Ebs: { VolumeSize: 30, SnapshotId } }, ...unlisted];
+      await tool.selfManaged("batch", { data: { BlockDeviceMappings } });
+      return [{ DeviceName: "/dev/xvdb", Ebs: { VolumeSize: 50, SnapshotId } }, ...unlisted];
+    });
+    await w.change({ volumeSize: 50 });
+    const { BlockDeviceMappings } = await w.launched();
+    expect(w.built.map((it) => BlockDeviceMappings.find((one) => one.DeviceName === it.DeviceName))).toMatchObject(
+      w.built,
+    );
   });
 
   it("keeps a part of its user data that no field can hold", async () => {

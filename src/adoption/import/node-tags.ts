@@ -1,7 +1,9 @@
 import { type Dict, filterKeys } from "../../core/data.ts";
-import { NODE_TEMPLATE_TAG } from "../../model/kinds/nodes.ts";
+import { NODE_TEMPLATE_TAG, type Taint } from "../../model/kinds/nodes.ts";
 import { clusterTag } from "../../model/kinds/security.ts";
 import type { Observed } from "../../model/resource.ts";
+import { tagsBeyond } from "../carry.ts";
+import { chosen } from "../conventions.ts";
 import { templateInUse } from "../equivalents.ts";
 import { essenceOf } from "../user-data/index.ts";
 import { ownTags, type Reading } from "./reading.ts";
@@ -18,14 +20,30 @@ export function groupTags(reading: Reading, have: Observed<"nodegroup" | "autoSc
   return holder ? ownTags(reading, holder) : {};
 }
 
+const describing = (labels: Dict, taints: readonly Taint[]) =>
+  [...Object.keys(labels).map((key) => `label/${key}`), ...taints.map((it) => `taint/${it.key}`)].map(
+    (it) => NODE_TEMPLATE_TAG + it,
+  );
+
+/** A managed group's `propagateASGTags`: set only where its Auto Scaling group has all that this would write. */
+export function propagatesTags(reading: Reading, have: Observed<"nodegroup">, name: string): true | undefined {
+  const { labels, taints, scalingGroupTags } = have.props;
+  const present = Object.keys(scalingGroupTags);
+  const given = [...describing(chosen(labels), taints), ...Object.keys({ ...reading.tags, ...ownTags(reading, have) })];
+  const propagates =
+    present.some((key) => key.startsWith(NODE_TEMPLATE_TAG)) &&
+    (have.ownership === "ours" || given.every((key) => present.includes(key)));
+  const others = tagsBeyond(have, propagates ? given : []);
+  if (others.length) reading.note(`These tags of the Auto Scaling group of ${name}, which stay: ${others.join(", ")}.`);
+  return propagates || undefined;
+}
+
 /** `autoScaler`: the group has that policy, which brings the tags that the cluster autoscaler finds it by. */
 export function scalingGroupTags(reading: Reading, have: Observed<"autoScalingGroup">, autoScaler: boolean) {
   const { name } = reading.cluster;
   const { labels, taints } = essenceOf(templateInUse(reading.facts, have)?.userData);
   const isOfEksctl = (key: string) => key.startsWith(`${NODE_TEMPLATE_TAG}label/alpha.eksctl.io/`);
-  const derived = [...Object.keys(labels).map((key) => `label/${key}`), ...taints.map((it) => `taint/${it.key}`)].map(
-    (it) => NODE_TEMPLATE_TAG + it,
-  );
+  const derived = describing(labels, taints);
   const isOurs = keelsonTemplate(reading, have) !== undefined;
   const propagates =
     Object.keys(have.tags).some(isOfEksctl) ||

@@ -2,21 +2,15 @@ import { awsManaged, cniPermissions, combine } from "../../blueprint/iam/policie
 import { DEFAULT_FAMILY, seriesNamed } from "../../blueprint/nodes/families.ts";
 import { runningImage } from "../../blueprint/nodes/image.ts";
 import { nameInArn } from "../../core/arn.ts";
-import { same } from "../../core/data.ts";
-import {
-  type AutoScalingGroup,
-  type LaunchTemplate,
-  NODE_TEMPLATE_TAG,
-  type Taint,
-  type Volume,
-} from "../../model/kinds/nodes.ts";
+import { same, stringsIn } from "../../core/data.ts";
+import type { AutoScalingGroup, LaunchTemplate, Taint, Volume } from "../../model/kinds/nodes.ts";
 import type { Observed } from "../../model/resource.ts";
 import { chosen, namesOf } from "../conventions.ts";
 import { IMAGE_VOLUME_SIZE, spotPriceIn, templateInUse, typesInPlaceOfRequirements } from "../equivalents.ts";
 import { essenceOf } from "../user-data/index.ts";
 import { bootFields } from "./boot.ts";
 import { admittedBy, isUsualGroup, placement, sharedGroupId } from "./network.ts";
-import { groupTags, scalingGroupTags } from "./node-tags.ts";
+import { groupTags, propagatesTags, scalingGroupTags } from "./node-tags.ts";
 import { ownTags, type Reading, unless } from "./reading.ts";
 import { described, fixedName, grantsOf, NODE_FLAGS } from "./roles.ts";
 
@@ -86,8 +80,9 @@ function identity(reading: Reading, have: Group, name: string, template: LaunchT
   };
 }
 
-function access(reading: Reading, name: string, managed: boolean, { securityGroupIds: ids, keyName }: LaunchTemplate) {
+function access(reading: Reading, have: Group, name: string, { securityGroupIds: ids, keyName }: LaunchTemplate) {
   const { facts, cluster } = reading;
+  const managed = have.kind === "nodegroup";
   const local = ids.find((id) => isUsualGroup(reading, id, `nodes/${name}`));
   const shared = ids.find((id) => isUsualGroup(reading, id, "shared") || id === sharedGroupId(reading));
   const implied = managed ? [local, cluster.attrs.securityGroupId] : [local, shared];
@@ -98,7 +93,7 @@ function access(reading: Reading, name: string, managed: boolean, { securityGrou
     ssh: keyName && {
       allow: true,
       ...(publicKey ? { publicKey } : { publicKeyName: keyName }),
-      sourceSecurityGroupIds: sources,
+      sourceSecurityGroupIds: [...sources, ...stringsIn(have.details?.sshSources)],
     },
     securityGroups: {
       attachIDs: ids.filter((id) => !implied.includes(id)),
@@ -115,7 +110,7 @@ function launch(reading: Reading, have: Group, name: string, template: LaunchTem
   const ami = custom ? template.imageId : undefined;
   const others = Object.keys({ ...have.props.otherSettings, ...template.otherSettings });
   if (others.length && !reading.native)
-    reading.note(`Of node group ${name}, what keelson keeps as it is: ${others.join(", ")}.`);
+    reading.note(`These settings of node group ${name}, which keelson keeps as they are: ${others.join(", ")}.`);
   const { preference, id, groupArn } = template.capacityReservation ?? {};
   const groupName = template.placementGroup?.startsWith("keelson.") ? undefined : template.placementGroup;
   const { Name = "" } = template.instanceTags;
@@ -128,7 +123,7 @@ function launch(reading: Reading, have: Group, name: string, template: LaunchTem
       family.startsWith("Bottlerocket"),
       Boolean(placement(reading, have.props.subnetIds, true).localZones),
     ),
-    ...access(reading, name, managed, template),
+    ...access(reading, have, name, template),
     instanceName: usualNames.includes(Name) ? undefined : Name,
     disableIMDSv1: template.imdsTokens === "optional" ? false : undefined,
     disablePodIMDS: template.imdsHopLimit === 1 || undefined,
@@ -159,9 +154,6 @@ function familyByUserData(text = ""): string {
 
 const taintList = (taints: readonly Taint[]) =>
   taints.map(({ key, value, effect }) => ({ key, value: value || undefined, effect }));
-
-const describesNodes = (tags: object) =>
-  Object.keys(tags).some((key) => key.startsWith(NODE_TEMPLATE_TAG)) || undefined;
 
 const sizes = ({ props: { minSize, maxSize } }: Group) => ({ minSize, maxSize });
 
@@ -207,7 +199,7 @@ export function managedGroup(reading: Reading, have: Observed<"nodegroup">, name
     updateConfig: { maxUnavailable: unless(maxUnavailable, 1), maxUnavailablePercentage },
     nodeRepairConfig: enabled || !same(repair, {}) ? props.repairConfig : undefined,
     asgSuspendProcesses: props.suspendedProcesses,
-    propagateASGTags: describesNodes(props.scalingGroupTags),
+    propagateASGTags: propagatesTags(reading, have, name),
     tags: ownTags(reading, have),
   };
 }

@@ -77,7 +77,9 @@ export function grantsOf(
   const rest = less(all, combine(...flags.map((flag) => FLAGS[flag](partition))));
   const beyond = less(rest, usual);
   // On a role that keelson made, another policy of the same family is the file's choice.
-  const isExact = !isKeelsons(reading, role) || without(usual.managed ?? [], all.managed).length === 0;
+  const { managed: given = [] } = usual;
+  const differing = [...without(given, all.managed), ...without(rest.managed, given)];
+  const isExact = !isKeelsons(reading, role) || !differing.length;
   const { managed, inline } = isExact && holds(all, usual) && !beyond.managed.length ? beyond : rest;
   const statements = Object.values(inline).flatMap((it) => [it.Statement as Policy].flat());
   const [name, another] = Object.keys(inline);

@@ -1,6 +1,10 @@
+import { without } from "../../core/data.ts";
 import { errorClassOf } from "../../engine/failure.ts";
 import type { Answer } from "../../model/facts.ts";
 import type { Aws } from "../aws.ts";
+
+/** EKS puts these on the Auto Scaling group of every managed group. */
+const HOOKS_OF_EKS = ["Launch-LC-Hook", "Terminate-LC-Hook"];
 
 export async function scalingAttachments(
   aws: Aws,
@@ -10,7 +14,7 @@ export async function scalingAttachments(
   const reads = {
     "lifecycle hook": aws
       .find("autoscaling:DescribeLifecycleHooks", input)
-      .then((reply) => reply?.LifecycleHooks?.map((it) => it.LifecycleHookName) ?? []),
+      .then((reply) => without(reply?.LifecycleHooks?.map((it) => it.LifecycleHookName) ?? [], HOOKS_OF_EKS)),
     "scaling policy": aws.list("autoscaling:DescribePolicies", input, (page) =>
       page.ScalingPolicies?.map((it) => it.PolicyName),
     ),

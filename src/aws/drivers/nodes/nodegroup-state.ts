@@ -3,7 +3,7 @@ import type { Nodegroup as Described } from "@aws-sdk/client-eks";
 import { type Dict, filterKeys, type JsonObject, without } from "../../../core/data.ts";
 import { must } from "../../../core/error.ts";
 import { EFFECTS, type Nodegroup, ROLLOUT_TAG, type Taint } from "../../../model/kinds/nodes.ts";
-import { isOwnedBy, SUSPENDS_TAG, writtenTags } from "../../../model/ownership.ts";
+import { isOwnedBy, isOwnershipTag, SUSPENDS_TAG, writtenTags } from "../../../model/ownership.ts";
 import { type Found, keyOf } from "../../../model/resource.ts";
 import type { Aws } from "../../aws.ts";
 import { found, type Survey } from "../../driver.ts";
@@ -32,6 +32,18 @@ const TAGS_OF_EKS = /^(aws:|eks:|kubernetes\.io\/cluster\/|k8s\.io\/cluster-auto
 function propagatedTags(scalingGroup: AutoScalingGroup | undefined, ours: boolean): Dict {
   const tags = tagMap(scalingGroup?.Tags);
   return ours ? writtenTags(tags) : filterKeys(tags, (key) => !TAGS_OF_EKS.test(key));
+}
+
+/** What others have added to the Auto Scaling group. EKS gives a replacement a new one. */
+function addedTo(scalingGroup: AutoScalingGroup | undefined) {
+  const [all, ours] = [propagatedTags(scalingGroup, false), propagatedTags(scalingGroup, true)];
+  return {
+    theirTags: Object.keys(all).filter((key) => !isOwnershipTag(key) && !Object.hasOwn(ours, key)),
+    unkept: [
+      ...(scalingGroup?.LoadBalancerNames ?? []).map((name) => `the load balancer ${name}`),
+      ...(scalingGroup?.TargetGroupARNs ?? []).map((arn) => `the target group ${arn.split("/")[1]}`),
+    ],
+  };
 }
 
 function propsOf(it: Described, scalingGroup: AutoScalingGroup | undefined, ours: boolean): Nodegroup {
@@ -110,6 +122,8 @@ export async function observeNodegroups(survey: Survey): Promise<Found<"nodegrou
       details: {
         diskSize: it.diskSize,
         keyName: it.remoteAccess?.ec2SshKey,
+        sshSources: it.remoteAccess?.sourceSecurityGroups,
+        ...addedTo(scalingGroup),
         instances: liveInstances(scalingGroup).length,
         modifiedAt: Number(it.modifiedAt) || undefined,
         sizeInEks: it.scalingConfig?.desiredSize,
