@@ -61,12 +61,22 @@ function payloadOf({ data }: ConfigMap): Payload {
   }
 }
 
+function sourceOf({ info, chart: packed }: Payload): Source {
+  try {
+    const recorded = info?.description?.startsWith(DESCRIPTION) ? info.description.slice(DESCRIPTION.length) : "";
+    const { chart, repo, version, files, plain } = JSON.parse(recorded);
+    return { chart, repo, version, files, plain };
+  } catch {
+    // Helm or a person wrote this description.
+    return { chart: packed?.metadata?.name ?? "", version: packed?.metadata?.version };
+  }
+}
+
 const numberOf = ({ metadata }: ConfigMap) => Number(metadata.labels?.version);
 
 function revisionOf(cluster: string, secret: ConfigMap): Revision {
   const { namespace = "", labels = {} } = secret.metadata;
-  const { info, chart, config, manifest = "" } = payloadOf(secret);
-  const recorded = info?.description?.startsWith(`${DESCRIPTION}{`) && info.description.slice(DESCRIPTION.length);
+  const payload = payloadOf(secret);
   return {
     namespace,
     name: labels.name ?? "",
@@ -74,9 +84,9 @@ function revisionOf(cluster: string, secret: ConfigMap): Revision {
     status: labels.status ?? "unknown",
     ours: labels[OWNER] === ownerLabel(cluster),
     byHand: labels[REVISION] !== labels.version,
-    source: recorded ? JSON.parse(recorded) : { chart: chart?.metadata?.name ?? "", version: chart?.metadata?.version },
-    values: config ?? {},
-    manifest,
+    source: sourceOf(payload),
+    values: payload.config ?? {},
+    manifest: payload.manifest ?? "",
   };
 }
 
