@@ -5,7 +5,7 @@ import { CallError } from "../engine/failure.ts";
 import { OPERATIONS } from "../kubernetes/calls.ts";
 import { connector, type Exchange } from "../kubernetes/client.ts";
 import type { HelmAccess } from "../kubernetes/helm.ts";
-import { send } from "../kubernetes/transport.ts";
+import { limiter, send } from "../kubernetes/transport.ts";
 import type { Aws } from "./aws.ts";
 import { bearerToken } from "./bearer.ts";
 import { helmFor } from "./helm.ts";
@@ -26,7 +26,8 @@ async function open(aws: Aws, name: string, call: string): Promise<Exchange> {
   const { backend } = aws;
   if (backend) return (request) => backend.kubernetes(endpoint, request);
   const server = { endpoint, ca, agent: await agentFor(endpoint, ca) };
-  return async (request) => send(server, await token(), request);
+  const inTurn = limiter();
+  return (request) => inTurn(async () => send(server, await token(), request));
 }
 
 /** What `aws.call` hands `kubernetes:*` to. */

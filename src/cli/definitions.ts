@@ -26,7 +26,7 @@ const IGNORE_BUDGETS: Flag = [
 ];
 const SKIP_CHECK: Flag = ["--skip-permission-check", "do not ask IAM's simulator whether you may make the changes"];
 const CHOICES: Flag[] = [
-  ["--target <name>", "only this node group, Fargate profile, add-on or control-plane, and what it needs"],
+  ["--target <name>", "only this node group, Fargate profile, add-on, chart or control-plane, and what it needs"],
   ["--update [parts]", "move unpinned images and add-ons to the newest; or only images, or only addons"],
   ["--rollback", "let metadata.version be one below the cluster's, within seven days of an upgrade"],
 ];

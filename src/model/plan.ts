@@ -44,7 +44,7 @@ export interface Change {
 
 /** What a plan does beyond, or short of, making the account match the file. A saved plan holds these. */
 export interface PlanChoices {
-  /** Only these node groups, Fargate profiles, add-ons or `control-plane`, and what they need. */
+  /** Only these node groups, Fargate profiles, add-ons, charts or `control-plane`, and what they need. */
   readonly target?: readonly string[];
   /** Move these, or both, to the newest that suits the cluster, where the file does not pin them. */
   readonly update?: boolean | readonly Updatable[];

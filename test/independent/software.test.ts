@@ -8,13 +8,14 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { bearerToken } from "../../src/aws/bearer.ts";
+import { kubernetesCaller } from "../../src/aws/kubernetes.ts";
 import { SANDBOX_CREDENTIALS } from "../../src/core/backend.ts";
 import { systemClock } from "../../src/core/clock.ts";
 import { crdsOf } from "../../src/kubernetes/helm.ts";
 import { send } from "../../src/kubernetes/transport.ts";
 import { object, project } from "../software/support.ts";
 import { errorsOf, REGION, summary, world } from "../support/world.ts";
-import { startKubernetes } from "./support/kubernetes.ts";
+import { awsFor, startKubernetes } from "./support/kubernetes.ts";
 
 const SOON = { timeout: 120_000, interval: 500 };
 const cluster = { managedNodeGroups: [{ name: "apps" }] };
@@ -42,7 +43,9 @@ async function setUp() {
     kubernetes: (_endpoint, request) => send(target, bearerToken("demo", REGION, credentials, Date.now()), request),
     async aws(service, operation, input, region) {
       const reply = await it.sandbox.aws(service, operation, input, region);
-      return operation === "DescribeCluster" ? { cluster: { ...reply.cluster, endpoint, certificateAuthority: { data } } } : reply;
+      return operation === "DescribeCluster"
+        ? { cluster: { ...reply.cluster, endpoint, certificateAuthority: { data } } }
+        : reply;
     },
   };
   const plan = (file) => it.plan(file, { backend });
@@ -61,9 +64,35 @@ const crd = (kind, group) => ({
     group,
     scope: "Namespaced",
     names: { kind, plural: `${kind.toLowerCase()}s` },
-    versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } } }],
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    ],
   },
 });
+
+/** The API server respells, drops or completes most of this. */
+function deployment(name, more = {}) {
+  const labels = { app: name };
+  const resources = { limits: { cpu: 0.5, memory: "1024Mi" } };
+  const container = {
+    name: "it",
+    image: "shop:1",
+    ports: [{ containerPort: 80 }],
+    env: [{ name: "A", value: "" }],
+    resources,
+  };
+  const spec = { hostNetwork: false, tolerations: [{ operator: "Exists", key: "" }], containers: [container] };
+  const template = { metadata: { labels, creationTimestamp: null }, spec };
+  return object("Deployment", name, {
+    apiVersion: "apps/v1",
+    spec: { replicas: 0, selector: { matchLabels: labels }, template, ...more },
+  });
+}
 
 const chartFiles = (version, group) => ({
   "web/Chart.yaml": { apiVersion: "v2", name: "web", version },
@@ -78,6 +107,8 @@ data:
   greeting: {{ .Values.greeting | toJson }}
   gone: {{ .Values.gone | default "unset" | quote }}
 `,
+  // Helm does not wait for one that is paused.
+  "web/templates/deployment.yaml": deployment("web", { paused: true }),
   // Nothing here binds a claim, so helm waits for it until it is killed.
   "web/templates/claim.yaml": `{{ if .Values.hang }}
 apiVersion: v1
@@ -113,97 +144,130 @@ async function serve(folder) {
   return `http://127.0.0.1:${repo.address().port}`;
 }
 
-test.each([3, 4])("helm %i installs, changes, repairs, recovers from a kill and prunes", async (major) => {
-  const it = await setUp();
-  const { helm, runs } = useHelm(it, major);
-  const [namespace, group] = [`shop${major}`, `helm${major}.example.com`];
-  for (const version of ["1.0.0", "1.1.0"]) {
-    it.write(chartFiles(version, group));
-    await helm("package", "web", "-d", "repo");
-  }
-  await helm("repo", "index", "repo");
-  const repo = await serve(join(it.folder, "repo"));
-  expect(await crdsOf({ chart: "web", repo, version: "1.0.0" })).toEqual([crd("Gadget", group)]);
+test.each([3, 4])(
+  "helm %i installs, changes, repairs, recovers from a kill and prunes",
+  async (major) => {
+    const it = await setUp();
+    const { helm, runs } = useHelm(it, major);
+    const [namespace, group] = [`shop${major}`, `helm${major}.example.com`];
+    for (const version of ["1.0.0", "1.1.0"]) {
+      it.write(chartFiles(version, group));
+      await helm("package", "web", "-d", "repo");
+    }
+    await helm("repo", "index", "repo");
+    const repo = await serve(join(it.folder, "repo"));
+    expect(await crdsOf({ chart: "web", repo, version: "1.0.0" })).toEqual([crd("Gadget", group)]);
 
-  const gadget = object("Gadget", "g", { apiVersion: `${group}/v1`, namespace, spec: { size: 1 } });
-  const WORD = "hunter2 \"$(x)\" \u2028\u{1F600}";
-  const file = (source, values = {}, name = "web") =>
-    it.read({ charts: [{ name, namespace, ...source, values }], manifests: ["gadget.yaml"] }, { "gadget.yaml": gadget }, { WORD });
-  const [first, second] = ["1.0.0", "1.1.0"].map((version) => ({ chart: "web", repo, version }));
-  const SETTINGS = `/api/v1/namespaces/${namespace}/configmaps/web`;
-  const GADGET = `/apis/${group}/v1/namespaces/${namespace}/gadgets/g`;
-  const release = async () => JSON.parse(await helm("status", "web", "-n", namespace, "-o", "json"));
-  const UPDATE = [`update helmRelease ${namespace}/web`];
+    const gadget = object("Gadget", "g", { apiVersion: `${group}/v1`, namespace, spec: { size: 1 } });
+    const WORD = 'hunter2 "$(x)" \u2028\u{1F600}';
+    const file = (source, values = {}, name = "web") =>
+      it.read(
+        { charts: [{ name, namespace, ...source, values }], manifests: ["gadget.yaml"] },
+        { "gadget.yaml": gadget },
+        { WORD },
+      );
+    const [first, second] = ["1.0.0", "1.1.0"].map((version) => ({ chart: "web", repo, version }));
+    const SETTINGS = `/api/v1/namespaces/${namespace}/configmaps/web`;
+    const GADGET = `/apis/${group}/v1/namespaces/${namespace}/gadgets/g`;
+    const release = async () => JSON.parse(await helm("status", "web", "-n", namespace, "-o", "json"));
+    const UPDATE = [`update helmRelease ${namespace}/web`];
 
-  // An apply ends only once a plan is empty.
-  await it.apply(file(first, { greeting: "${WORD}", gone: null, empty: {}, none: [], big: 123456789012 }));
-  expect((await get(SETTINGS)).data).toEqual({ version: "1.0.0", greeting: WORD, gone: "unset" });
-  expect((await get(GADGET)).spec).toEqual({ size: 1 });
-  expect(runs().join()).not.toMatch(/hunter2|k8s-aws-v1/);
-  expect(existsSync(/--kubeconfig=(\S+)/.exec(runs().join())[1])).toBe(false);
+    // An apply ends only once a plan is empty.
+    await it.apply(file(first, { greeting: "${WORD}", gone: null, empty: {}, none: [], big: 123456789012 }));
+    expect((await get(SETTINGS)).data).toEqual({ version: "1.0.0", greeting: WORD, gone: "unset" });
+    expect((await get(GADGET)).spec).toEqual({ size: 1 });
+    expect(runs().join()).not.toMatch(/hunter2|k8s-aws-v1/);
+    expect(existsSync(/--kubeconfig=(\S+)/.exec(runs().join())[1])).toBe(false);
 
-  expect(JSON.stringify(await it.apply(file(second)))).not.toContain("hunter2");
-  const defaults = { version: "1.1.0", greeting: "default", gone: "default" };
-  expect((await get(SETTINGS)).data).toEqual(defaults);
-  const before = runs().length;
-  await server.kubectl(["annotate", "configmap", "web", "-n", namespace, "theirs=yes"]);
-  expect(await it.changes(file(second))).toEqual([]);
-  expect(runs()).toHaveLength(before);
-
-  for (const meddle of [
-    () => server.kubectl(["patch", "configmap", "web", "-n", namespace, "-p", '{"data":{"greeting":"edited"}}']),
-    () => server.send("DELETE", SETTINGS),
-    () => helm("upgrade", "web", "./web", "-n", namespace, "--set", "greeting=mine"),
-  ]) {
-    await meddle();
-    expect(summary((await it.apply(file(second))).plan)).toEqual(UPDATE);
+    expect(JSON.stringify(await it.apply(file(second)))).not.toContain("hunter2");
+    const defaults = { version: "1.1.0", greeting: "default", gone: "default" };
     expect((await get(SETTINGS)).data).toEqual(defaults);
-  }
+    const before = runs().length;
+    await server.kubectl(["annotate", "configmap,deployment", "web", "-n", namespace, "theirs=yes"]);
+    expect(await it.changes(file(second))).toEqual([]);
+    expect(runs()).toHaveLength(before);
 
-  const killed = it.apply(file(second, { hang: true })).catch((error) => error);
-  await expect.poll(async () => (await get(`/api/v1/namespaces/${namespace}/persistentvolumeclaims`)).items, SOON).toHaveLength(1);
-  process.kill(Number.parseInt(runs().at(-1), 10), "SIGKILL");
-  expect((await killed).code).toBe("incomplete");
-  expect((await release()).info.status).toBe("pending-upgrade");
-  await it.apply(file({ chart: "./web" }, { greeting: "local" }));
-  expect((await release()).info.status).toBe("deployed");
-  expect((await get(SETTINGS)).data.greeting).toBe("local");
+    for (const meddle of [
+      () => server.kubectl(["patch", "configmap", "web", "-n", namespace, "-p", '{"data":{"greeting":"edited"}}']),
+      () => server.kubectl(["set", "image", "deployment/web", "-n", namespace, "it=shop:2"]),
+      () => server.send("DELETE", SETTINGS),
+      () => helm("upgrade", "web", "./web", "-n", namespace, "--set", "greeting=mine"),
+    ]) {
+      await meddle();
+      expect(summary((await it.apply(file(second))).plan)).toEqual(UPDATE);
+      expect((await get(SETTINGS)).data).toEqual(defaults);
+    }
 
-  await helm("create", "other");
-  await helm("install", "theirs", "./other", "-n", namespace);
-  expect(errorsOf(await it.plan(file(second, {}, "theirs")))).toMatchObject([{ id: "not-ours" }]);
+    const killed = it.apply(file(second, { hang: true })).catch((error) => error);
+    await expect
+      .poll(async () => (await get(`/api/v1/namespaces/${namespace}/persistentvolumeclaims`)).items, SOON)
+      .toHaveLength(1);
+    process.kill(Number.parseInt(runs().at(-1), 10), "SIGKILL");
+    expect((await killed).code).toBe("incomplete");
+    expect((await release()).info.status).toBe("pending-upgrade");
+    const stop = new AbortController();
+    const { version } = await release();
+    const stopped = it.apply(file(second, { hang: true }), { signal: stop.signal }).catch((error) => error);
+    await expect.poll(async () => (await release()).version, SOON).toBe(version + 1);
+    stop.abort();
+    expect((await stopped).code).toBe("interrupted");
+    await expect.poll(async () => (await release()).info.status, SOON).toBe("failed");
+    await it.apply(file({ chart: "./web" }, { greeting: "local" }));
+    expect((await release()).info.status).toBe("deployed");
+    expect((await get(SETTINGS)).data.greeting).toBe("local");
 
-  const none = it.read({});
-  const refused = await it.plan(none);
-  expect(refused.changes.flatMap((change) => change.harms)).toContainEqual(
-    expect.objectContaining({ kind: "data", items: [`CustomResourceDefinition widgets.${group}`] }),
-  );
-  await expect(it.apply(none)).rejects.toMatchObject({ code: "not-approved" });
-  await it.apply(none, { allowDestructive: true });
-  expect([(await get(SETTINGS)).code, (await get(GADGET)).code]).toEqual([404, 404]);
-  expect((await helm("list", "-n", namespace, "-q")).trim()).toBe("theirs");
-}, 600_000);
+    const newer = crd("Gadget", group);
+    newer.spec.names.shortNames = ["gd"];
+    it.write({ "web/crds/gadget.yaml": newer });
+    const local = { chart: "./web", localPath: join(it.folder, "web"), values: {} };
+    await kubernetesCaller(awsFor(server))("UpgradeRelease", {
+      cluster: "demo",
+      namespace,
+      name: "web",
+      ...local,
+      upgradeCrds: true,
+    });
+    expect(
+      (await get(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/gadgets.${group}`)).spec.names.shortNames,
+    ).toEqual(["gd"]);
+
+    await helm("create", "other");
+    await helm("install", "theirs", "./other", "-n", namespace);
+    expect(errorsOf(await it.plan(file(second, {}, "theirs")))).toMatchObject([{ id: "not-ours" }]);
+
+    const none = it.read({});
+    const refused = await it.plan(none);
+    expect(refused.changes.flatMap((change) => change.harms)).toContainEqual(
+      expect.objectContaining({ kind: "data", items: [`CustomResourceDefinition widgets.${group}`] }),
+    );
+    await expect(it.apply(none)).rejects.toMatchObject({ code: "not-approved" });
+    await it.apply(none, { allowDestructive: true });
+    expect([(await get(SETTINGS)).code, (await get(GADGET)).code]).toEqual([404, 404]);
+    expect((await helm("list", "-n", namespace, "-q")).trim()).toBe("theirs");
+  },
+  600_000,
+);
 
 test("without helm, a plan that needs it says so, and nothing is written", async () => {
   const it = await setUp();
   vi.stubEnv("PATH", it.folder);
-  const file = it.read({ charts: [{ name: "web", namespace: "unmade", chart: "./web" }] }, chartFiles("1.0.0", "example.com"));
+  const file = it.read(
+    { charts: [{ name: "web", namespace: "unmade", chart: "./web" }] },
+    chartFiles("1.0.0", "example.com"),
+  );
   await expect(it.apply(file)).rejects.toMatchObject({ findings: [{ id: "helm-missing" }] });
   expect((await get("/api/v1/namespaces/unmade")).code).toBe(404);
 });
 
 test("objects drift only in the fields that their manifests set", async () => {
   const it = await setUp();
-  const labels = { app: "shop" };
-  const container = { name: "it", image: "shop:1", ports: [{ containerPort: 80 }], env: [{ name: "A", value: "" }], resources: { limits: { cpu: 0.5, memory: "1024Mi" } } };
-  const spec = { hostNetwork: false, tolerations: [{ operator: "Exists", key: "" }], containers: [container] };
   const objects = [
     object("Thing", "t", { apiVersion: "things.example.com/v1", spec: { on: false } }),
     crd("Thing", "things.example.com"),
-    object("Deployment", "shop", { apiVersion: "apps/v1", spec: { replicas: 0, selector: { matchLabels: labels }, template: { metadata: { labels, creationTimestamp: null }, spec } } }),
+    deployment("shop"),
     object("Secret", "login", { stringData: { password: "hunter2" } }),
     object("ClusterRole", "shop:view", { apiVersion: "rbac.authorization.k8s.io/v1", namespace: "ignored", rules: [] }),
-    object("Service", "shop", { spec: { selector: labels, ports: [{ port: 80 }] } }),
+    object("Service", "shop", { spec: { selector: { app: "shop" }, ports: [{ port: 80 }] } }),
   ];
   const file = it.read({ manifests: ["all.yaml"] }, { "all.yaml": objects });
   await it.apply(file);
@@ -219,7 +283,10 @@ test("objects drift only in the fields that their manifests set", async () => {
   await kubectl('patch secret login -p {"data":{"password":null}}');
   await kubectl("delete service shop");
   const { plan } = await it.apply(file);
-  const drifted = plan.changes.map(({ name, action, fields }) => [name, action === "create" || Object.keys(fields[0].to)]);
+  const drifted = plan.changes.map(({ name, action, fields }) => [
+    name,
+    action === "create" || Object.keys(fields[0].to),
+  ]);
   expect(Object.fromEntries(drifted)).toEqual({
     "Deployment shop": ["spec.replicas", "spec.template.spec.containers[0].image"],
     "Thing t": ["spec.on"],
@@ -227,7 +294,10 @@ test("objects drift only in the fields that their manifests set", async () => {
     "Service shop": true,
   });
   const { replicas, template } = (await get("/apis/apps/v1/namespaces/default/deployments/shop")).spec;
-  expect([replicas, template.spec.containers[0]]).toMatchObject([0, { image: "shop:1", env: [{ name: "A" }, { name: "B" }] }]);
+  expect([replicas, template.spec.containers[0]]).toMatchObject([
+    0,
+    { image: "shop:1", env: [{ name: "A" }, { name: "B" }] },
+  ]);
   expect(atob((await get("/api/v1/namespaces/default/secrets/login")).data.password)).toBe("hunter2");
 
   await it.apply(it.read(undefined), { allowDestructive: true });
