@@ -6,7 +6,7 @@ import type { Change, PlanChoices } from "../model/plan.ts";
 import { type Approval, notOurs, type Result, refuseHarms, seekApproval } from "../planning/approval.ts";
 import { choicesIn } from "../planning/choices.ts";
 import { readPublicKeys, scopeOf } from "../planning/file.ts";
-import { expectHealthy } from "../planning/health.ts";
+import { expectHealthy, unhealthyBefore } from "../planning/health.ts";
 import type { DrainOptions, Options } from "../planning/options.ts";
 import { judgeIn, type Planning, planFile, summarise } from "../planning/plan.ts";
 import { heldBy, type SavedPlan } from "../planning/saved-plan.ts";
@@ -59,6 +59,6 @@ async function applyIn(session: Session, config: Config, options: ApplyOptions):
   const admits = (change: Change, levelling: boolean) => held(change, levelling) && shown(change);
   const { made, final } = await convergeIn(session, { replan, admits, judge: judgeIn(session) });
   expectDeleted(plan.changes, final);
-  await expectHealthy(session, final, chosen);
+  await expectHealthy(session, final, chosen, unhealthyBefore(first, made));
   return { plan, changes: made, outputs: outputsOf(final) };
 }

@@ -8,7 +8,8 @@ import { KeelsonError } from "../core/error.ts";
 import { interrupted } from "../engine/failure.ts";
 import { pollInterval } from "../engine/patience.ts";
 import { factsOf } from "../model/facts.ts";
-import type { PlanChoices } from "../model/plan.ts";
+import { infoOf } from "../model/kinds.ts";
+import type { Change, PlanChoices } from "../model/plan.ts";
 import type { Observed } from "../model/resource.ts";
 import type { Planning } from "./plan.ts";
 import type { Session } from "./session.ts";
@@ -24,17 +25,27 @@ function shouldRun(world: World, { props: { name } }: Observed<"addon">): boolea
   );
 }
 
+/** The keys of add-ons that were unhealthy before changes that are not to them or to what they run on. */
+export function unhealthyBefore({ live }: Planning, made: readonly Change[]): string[] {
+  const movesPods = ({ kind }: Change) => infoOf(kind).holdsNodes || kind === "fargateProfile";
+  if (!made.length || made.some(movesPods)) return [];
+  return live.flatMap(({ kind, key, problem }) =>
+    kind === "addon" && problem && !made.some((it) => it.key === key) ? key : [],
+  );
+}
+
 /** `planning` has no changes left. Where all is well, this makes no call. */
 export async function expectHealthy(
   { aws, emit, signal }: Session,
   { live, stages }: Planning,
   { target }: PlanChoices,
+  excused: readonly string[] = [],
 ): Promise<void> {
   const wanted = new Set(stages.flatMap((stage) => stage.wanted.map((it) => it.key)));
   const world = worldOf(live, factsOf(live));
   let addons = world
     .all("addon")
-    .filter((it) => !target || target.includes(it.name))
+    .filter((it) => (!target || target.includes(it.name)) && !excused.includes(it.key))
     .filter((it) => wanted.has(it.key) && (it.problem || it.status === "pending") && shouldRun(world, it));
   const began = aws.clock.now();
   for (let toldAt = -Infinity; addons.length; ) {

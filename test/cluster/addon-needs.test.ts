@@ -90,7 +90,9 @@ describe("credentials", () => {
     const file = clusterFile({ addons, privateCluster: { enabled: true }, ...groups({ privateNetworking: true }) });
     const { resources } = blueprint(configOf(file), factsOf());
     const errors = (wanted) =>
-      checkFile({ wanted, facts: factsOf(), region: "us-west-2", now: 0 }).filter((it) => it.severity === "error");
+      checkFile({ wanted, facts: factsOf(), placeOf: () => undefined, region: "us-west-2", now: 0 }).filter(
+        (it) => it.severity === "error",
+      );
     expect(errors(resources)).toEqual([]);
     const without = resources.filter((it) => it.kind !== "vpcEndpoint" || !it.props.service.endsWith(`.${service}`));
     expect(errors(without)).toMatchObject([{ id: "credentials-unreachable", fix: expect.stringContaining(service) }]);
@@ -180,7 +182,12 @@ describe("somewhere to run", () => {
     }
     expect(it.events.some(({ type }) => type === "health-wait")).toBe(true);
     await it.apply(file("gone"), { target: ["kube-proxy"] });
-    await it.apply(file("g0"));
+    // An urgent change elsewhere is not held up, but one to the nodes may be the fix.
+    const vpc = { clusterEndpoints: { privateAccess: true } };
+    const { plan } = await it.apply({ ...file("gone"), vpc });
+    expect(plan.findings).toContainEqual(expect.objectContaining({ id: "unhealthy", severity: "warning" }));
+    await expect(it.apply({ ...file("gone"), vpc, ...groups({ maxSize: 3 }) })).rejects.toThrow(/coredns is DEGRADED/);
+    await it.apply({ ...file("g0"), vpc, ...groups({ maxSize: 3 }) });
   });
 
   test("where the plan has said that no node can run it, apply does not wait", async () => {
