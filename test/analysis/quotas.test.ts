@@ -97,3 +97,16 @@ test("a group that ends each node before it starts the next rolls at its quota",
   expect(findings).toEqual([]);
   expect(changes.map((one) => one.kind)).toContain("nodegroup");
 });
+
+test("a roll that is under way is not counted again, so an interrupted apply can go on", async () => {
+  const it = account({ quotas: { vCpus: { [STANDARD]: 6 } } });
+  await it.apply(withGroups(nodes("web")));
+  const edited = withGroups(nodes("web", { volumeSize: 90 }));
+  const stop = new AbortController();
+  it.sandbox.faults = { after: ({ operation }) => void (operation === "UpdateNodegroupVersion" && stop.abort()) };
+  await expect(it.apply(edited, { signal: stop.signal, allowDestructive: true })).rejects.toThrow(/Stopped/);
+  await it.sandbox.clock.sleep(30_000);
+  // The sandbox starts no extra node, so the quota shrinks by one in its place.
+  it.sandbox.quotas = { ...it.sandbox.quotas, vCpus: { [STANDARD]: 4 } };
+  expect(errorsOf(await it.plan(edited))).toEqual([]);
+});

@@ -49,7 +49,8 @@ export function groupsOf(it: Inspection): Launch[] {
     const path = it.pathOf(group);
     if (!group || !path) return [];
     const { props } = group;
-    const have = world.facts.byId(group.kind, group.id)?.props;
+    const live = world.facts.byId(group.kind, group.id);
+    const have = live?.props;
     const rolls = (["templateVersion", "version", "releaseVersion"] as const).some((field) => {
       const [next, now] = [props, have].map((one) => (one as Record<string, unknown> | undefined)?.[field]);
       return have && next !== undefined && next !== now;
@@ -58,6 +59,8 @@ export function groupsOf(it: Inspection): Launch[] {
     const replaces = have ? rolls && !raised : world.facts.keyed(group.kind, group.key).length > 0;
     // EKS starts a new node before it drains an old one, unless told otherwise. Auto Scaling replaces none by itself.
     const surges = group.kind === "nodegroup" && have?.otherSettings?.updateStrategy !== "MINIMAL";
+    // In a roll that is under way, the extra nodes count as running already.
+    const extra = Number(surges && live?.status !== "pending");
     return {
       group,
       name: party.name,
@@ -69,7 +72,7 @@ export function groupsOf(it: Inspection): Launch[] {
       zones: unique(props.subnetIds.flatMap((id) => world.byId("subnet", id)?.props.zone ?? [])).filter(
         (zone) => !hasRef(zone),
       ),
-      added: have && replaces ? Math.min(have.desiredSize, Number(surges)) : raised,
+      added: have && replaces ? Math.min(have.desiredSize, extra) : raised,
       replaces,
       staysEmpty: (replaces || have !== undefined) && !raised && !have?.desiredSize,
       changes: it.mayAskAbout(group) || rolls,
