@@ -5,7 +5,7 @@ import { compared, type Running, runningGroups } from "../blueprint/nodes/live.t
 import { canonical, filterKeys, same, stringsIn } from "../core/data.ts";
 import { type Finding, finding } from "../core/diagnostic.ts";
 import type { Facts } from "../model/facts.ts";
-import { LAUNCH_CONFIGURATION, type Nodegroup, type Volume } from "../model/kinds/nodes.ts";
+import { LAUNCH_CONFIGURATION, type LaunchTemplate, type Nodegroup, type Volume } from "../model/kinds/nodes.ts";
 import { type GroupKind, isNodeGroup } from "../model/kinds.ts";
 import { ADOPTED_TAG, diffTags } from "../model/ownership.ts";
 import { hasRef } from "../model/ref.ts";
@@ -58,13 +58,22 @@ function volumesWithTheirs(want: readonly Volume[], have: readonly Volume[] = []
   return [snapshotId ? { ...main, snapshotId } : main, ...more, ...unlisted];
 }
 
+/** A file can ask for no other interfaces than these. */
+export const hasEfa = (interfaces: LaunchTemplate["interfaces"]): boolean =>
+  interfaces.some((it) => it.type?.startsWith("efa"));
+
 function templateWithTheirs({ group, running, source }: Launching, want: Template): Template {
   const written = ["Name", ...diffTags({}, source?.tags ?? {}).unset];
   const theirTags = filterKeys(source?.props.instanceTags ?? {}, (key) => !written.includes(key));
   // Auto Scaling refuses a template that asks for Spot beside a policy that does.
   const isMixed = group.kind === "autoScalingGroup" && group.props.distribution && want.props.marketType === "spot";
+  const { cpuCredits, enclave, interfaces = [] } = running.template ?? {};
+  const types = stringsIn([want.props.instanceType, group.props.instanceTypes]);
+  const takesCredits = same(types, running.instanceTypes) || types.some((it) => /^t\d/.test(it));
   const props = {
     ...want.props,
+    ...(group.kind === "nodegroup" && { cpuCredits: takesCredits ? cpuCredits : undefined, enclave }),
+    interfaces: want.props.interfaces.length || hasEfa(interfaces) ? want.props.interfaces : interfaces,
     instanceTags: { ...theirTags, ...want.props.instanceTags },
     volumes: volumesWithTheirs(want.props.volumes, running.template?.volumes),
     otherSettings: running.template?.otherSettings,

@@ -12,7 +12,7 @@ import { hasRef } from "../model/ref.ts";
 import { keyOf, type Observed, type Resource } from "../model/resource.ts";
 import { sourcesOf, stampOf } from "../model/template-stamps.ts";
 import { allowance, fieldAllowance, missingTags, templateAllowance } from "./allowances.ts";
-import { unsaidIn, userDataMark } from "./carry.ts";
+import { hasEfa, unsaidIn, userDataMark } from "./carry.ts";
 import { chosen } from "./conventions.ts";
 import { TREATMENT } from "./kinds.ts";
 import { equivalentInRole, passing } from "./permissions.ts";
@@ -85,7 +85,10 @@ function inTemplate({ spec, facts, wanted }: Comparing, name: string, want: Laun
     profileArn: nameInArn(settled(facts, want.profileArn ?? "")) === nameInArn(have.profileArn ?? ""),
     keyName: hasRef(want.keyName) && have.keyName,
     placementGroup: hasRef(want.placementGroup) && have.placementGroup,
-    interfaces: want.interfaces.length && have.interfaces.length,
+    interfaces: want.interfaces.length ? have.interfaces.length : !hasEfa(have.interfaces),
+    // A managed group has no field for these.
+    cpuCredits: managed,
+    enclave: managed,
     // The file can ask for Spot only in a mixed instances policy.
     marketType: have.marketType === "spot" && set?.kind === "autoScalingGroup" && isAllSpot(set.props),
     imdsTokens: !have.imdsTokens,

@@ -149,6 +149,17 @@ describe("a managed group of Terraform's", () => {
     expect(await w.refusal(said)).toContain("would lose the load balancer front, the lifecycle hook drain:");
   });
 
+  it.each([
+    ["t3.large", { CreditSpecification: { CpuCredits: "standard" } }, []],
+    ["c5.xlarge", { EnclaveOptions: { Enabled: true } }, ["EnclaveOptions"]],
+  ])("of %s keeps %j, which it has no field for, where its type takes that", async (type, data, onOtherType) => {
+    const w = await adopted((tool) => tool.managed("web", { data, instanceTypes: [type] }));
+    await w.change({ volumeSize: 50 });
+    expect(await w.launched()).toMatchObject(data);
+    await w.change({ instanceType: "m5.xlarge" });
+    expect(Object.keys(await w.launched()).filter((it) => it in data)).toEqual(onOtherType);
+  });
+
   it("with its own image and --max-pods imports as a valid file", async () => {
     const parts = ({ cluster }) => [nodeConfig({ cluster }), nodeConfig({ kubelet: { flags: ["--max-pods=500"] } })];
     const w = await adopted((tool) => tool.managed("web", { parts: parts(tool), data: { ImageId: tool.ImageId } }));
@@ -224,6 +235,18 @@ describe("another tool's scaling group", () => {
     expect(w.built.map((it) => BlockDeviceMappings.find((one) => one.DeviceName === it.DeviceName))).toMatchObject(
       w.built,
     );
+  });
+
+  it("keeps its second interface and its choice of the cheapest on-demand type in a replacement", async () => {
+    const InstancesDistribution = { OnDemandAllocationStrategy: "lowest-price" };
+    const mix = { Overrides: [{ InstanceType: "m5.large" }, { InstanceType: "m5a.large" }], InstancesDistribution };
+    const w = await adopted((tool) => {
+      const NetworkInterfaces = [0, 1].map((DeviceIndex) => ({ DeviceIndex, Groups: [tool.nodes] }));
+      return tool.selfManaged("batch", { mix, data: { NetworkInterfaces }, MinSize: 0 });
+    });
+    await w.change({ volumeSize: 50 });
+    expect((await w.launched()).NetworkInterfaces).toMatchObject([{ DeviceIndex: 0 }, { DeviceIndex: 1 }]);
+    expect((await w.scalingGroup()).MixedInstancesPolicy).toMatchObject({ InstancesDistribution });
   });
 
   it("keeps a part of its user data that no field can hold", async () => {

@@ -5,6 +5,7 @@ import { nameInArn } from "../../core/arn.ts";
 import { same, stringsIn } from "../../core/data.ts";
 import type { AutoScalingGroup, LaunchTemplate, Taint, Volume } from "../../model/kinds/nodes.ts";
 import type { Observed } from "../../model/resource.ts";
+import { hasEfa } from "../carry.ts";
 import { chosen, namesOf } from "../conventions.ts";
 import { IMAGE_VOLUME_SIZE, spotPriceIn, templateInUse, typesInPlaceOfRequirements } from "../equivalents.ts";
 import { essenceOf } from "../user-data/index.ts";
@@ -129,7 +130,7 @@ function launch(reading: Reading, have: Group, name: string, template: LaunchTem
     disablePodIMDS: template.imdsHopLimit === 1 || undefined,
     ebsOptimized: template.ebsOptimized,
     enableDetailedMonitoring: template.monitoring,
-    efaEnabled: template.interfaces.some((it) => it.type?.startsWith("efa")) || undefined,
+    efaEnabled: hasEfa(template.interfaces) || undefined,
     placement: { groupName },
     capacityReservation: {
       capacityReservationPreference: preference,

@@ -1,4 +1,4 @@
-import { chunks, plural, some } from "../../../core/data.ts";
+import { chunks, filterKeys, plural, some } from "../../../core/data.ts";
 import type { Changed, Step } from "../../../engine/step.ts";
 import type { AutoScalingGroup } from "../../../model/kinds/nodes.ts";
 import type { Found } from "../../../model/resource.ts";
@@ -22,6 +22,7 @@ function launching(it: AutoScalingGroup, noPrice?: "") {
         Overrides: it.instanceTypes.map((InstanceType) => ({ InstanceType })),
       },
       InstancesDistribution: {
+        OnDemandAllocationStrategy: it.otherSettings?.OnDemandAllocationStrategy as string | undefined,
         SpotMaxPrice: it.distribution.maxPrice ?? noPrice,
         OnDemandBaseCapacity: it.distribution.onDemandBase,
         OnDemandPercentageAboveBaseCapacity: it.distribution.onDemandPercentage,
@@ -131,7 +132,7 @@ export const autoScalingGroup: Driver<"autoScalingGroup"> = {
       `start ${plural(props.desiredSize, "node")}`,
       "autoscaling:CreateAutoScalingGroup",
       {
-        ...props.otherSettings,
+        ...filterKeys(props.otherSettings ?? {}, (name) => name !== "OnDemandAllocationStrategy"),
         ...launching(props),
         AutoScalingGroupName: props.name,
         VPCZoneIdentifier: props.subnetIds.join(),

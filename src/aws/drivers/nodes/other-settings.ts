@@ -106,15 +106,16 @@ export function withOtherSettings(data: RequestLaunchTemplateData, settings: Jso
   };
 }
 
-/** The members that both describe a group and create one. */
+/** The members that both describe a group and create one. The last is one of its mixed instances policy. */
 const IN_SCALING_GROUP = words(`DefaultCooldown DefaultInstanceWarmup HealthCheckType HealthCheckGracePeriod
   TerminationPolicies NewInstancesProtectedFromScaleIn ServiceLinkedRoleARN PlacementGroup Context DeletionProtection
   InstanceMaintenancePolicy AvailabilityZoneDistribution AvailabilityZoneImpairmentPolicy TrafficSources
-  CapacityReservationSpecification InstanceLifecyclePolicy`);
+  CapacityReservationSpecification InstanceLifecyclePolicy OnDemandAllocationStrategy`);
 
 export function otherInScalingGroup(group: AutoScalingGroup): JsonObject | undefined {
   const members = {
     ...group,
+    OnDemandAllocationStrategy: group.MixedInstancesPolicy?.InstancesDistribution?.OnDemandAllocationStrategy,
     // Load balancers and their target groups are listed here too.
     TrafficSources: group.TrafficSources?.filter((it) => !it.Type?.startsWith("elb")),
     ServiceLinkedRoleARN: when(!group.ServiceLinkedRoleARN?.endsWith("ForAutoScaling"), group.ServiceLinkedRoleARN),
@@ -124,6 +125,7 @@ export function otherInScalingGroup(group: AutoScalingGroup): JsonObject | undef
     "",
     {
       DefaultCooldown: 300,
+      OnDemandAllocationStrategy: "prioritized",
       HealthCheckType: "EC2",
       HealthCheckGracePeriod: 0,
       TerminationPolicies: ["Default"],
