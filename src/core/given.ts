@@ -17,8 +17,6 @@ export interface GivenNetwork {
   readonly avoid: readonly string[];
   readonly subnets: readonly GivenSubnet[];
   readonly securityGroups: readonly string[];
-  readonly targetGroups: readonly string[];
-  readonly classicLoadBalancers: readonly string[];
 }
 
 /** One use of a role or a user. A role with several uses fits them all. */
@@ -43,6 +41,7 @@ export interface Existing {
   readonly principals: readonly GivenPrincipal[];
   readonly profiles: readonly { readonly arn: string; readonly roleArn: string }[];
   readonly policies: readonly string[];
+  readonly accessPolicies: readonly string[];
   readonly keys: readonly string[];
   readonly keyPairs: readonly string[];
   readonly images: readonly GivenImage[];
@@ -64,6 +63,8 @@ export interface Existing {
   /** Transit and virtual private gateways. */
   readonly gateways: readonly string[];
   readonly prefixLists: readonly string[];
+  readonly targetGroups: readonly string[];
+  readonly classicLoadBalancers: readonly string[];
   readonly instanceTypes: readonly string[];
   readonly addons: readonly { readonly name: string; readonly version?: string; readonly serviceAccount?: string }[];
   /** Paths that cannot be read on this machine. */

@@ -17,6 +17,7 @@ export interface Assumed {
   /** By region, in place of its usual layout. */
   readonly zones: Record<string, string>;
   readonly localZones: string[];
+  accessPolicies?: readonly string[];
 }
 
 export const nothingAssumed = (): Assumed => ({

@@ -118,6 +118,24 @@ test.each([
     "a policy of AWS's",
     { iam: { serviceRolePermissionsBoundary: "arn:aws:iam::aws:policy/job-function/ViewOnlyAccess" } },
   ],
+  [
+    "a rarer access policy",
+    {
+      accessConfig: {
+        accessEntries: [
+          {
+            principalARN: iam("role/jobs"),
+            accessPolicies: [
+              {
+                policyARN: "arn:aws:eks::aws:cluster-access-policy/AmazonEMRJobPolicy",
+                accessScope: { type: "cluster" },
+              },
+            ],
+          },
+        ],
+      },
+    },
+  ],
   ["a Marketplace add-on", { addons: [{ name: "kubecost_kubecost" }] }],
 ])("%s applies", async (_, more) => {
   const { changes } = await assuming().apply(clusterFile({ ...group(), ...more }));

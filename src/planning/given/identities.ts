@@ -1,4 +1,4 @@
-// The roles, users, profiles and policies that a file names.
+// The roles, users and profiles that a file names.
 
 import type { ClusterSpec } from "../../config/spec.ts";
 import { nameInArn, partitionOf } from "../../core/arn.ts";
@@ -10,7 +10,7 @@ const NODE = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly",
 
 const used = (arn: string | undefined, use: Omit<GivenPrincipal, "arn"> = {}) => (arn ? [{ arn, ...use }] : []);
 
-export function identitiesIn(spec: ClusterSpec): Pick<Existing, "principals" | "profiles" | "policies"> {
+export function identitiesIn(spec: ClusterSpec): Pick<Existing, "principals" | "profiles"> {
   const { iam, addons, autoModeConfig: autoMode } = spec;
   const groups = [...spec.managedNodeGroups, ...spec.nodeGroups].map((it) => it.iam);
   const pods = [iam, ...addons].flatMap((it) => it.podIdentityAssociations);
@@ -44,13 +44,5 @@ export function identitiesIn(spec: ClusterSpec): Pick<Existing, "principals" | "
     ...spec.accessConfig.accessEntries.map((it) => used(it.principalARN, it.type.startsWith("EC2") ? node : {})),
     ...spec.iamIdentityMappings.map((it) => used(it.arn)),
   ].flat();
-  const policies = [
-    iam.serviceRolePermissionsBoundary,
-    iam.fargatePodExecutionRolePermissionsBoundary,
-    autoMode.permissionsBoundaryARN,
-    ...groups.flatMap((it) => [...it.attachPolicyARNs, it.instanceRolePermissionsBoundary]),
-    ...[...iam.serviceAccounts, ...addons].flatMap((it) => [...it.attachPolicyARNs, it.permissionsBoundary]),
-    ...pods.flatMap((it) => [...it.permissionPolicyARNs, it.permissionsBoundaryARN]),
-  ].flatMap((it) => it ?? []);
-  return { principals, profiles, policies };
+  return { principals, profiles };
 }

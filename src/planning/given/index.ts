@@ -1,4 +1,4 @@
-// What a file says exists, for a sandbox that makes it up. A new field that names something in AWS needs a place here.
+// What a file says exists, for a sandbox that makes it up. Here is all that must fit its use; model/references.ts lists the rest.
 
 import type { Aws } from "../../aws/aws.ts";
 import { blueprint, ownerOf } from "../../blueprint/index.ts";
@@ -10,13 +10,14 @@ import { pinnedAccount } from "../../config/pin.ts";
 import { publicKeyFiles } from "../../config/public-keys.ts";
 import type { ClusterSpec, Config, ManagedNodeGroupSpec, SelfManagedNodeGroupSpec } from "../../config/spec.ts";
 import { parseArn } from "../../core/arn.ts";
-import { type Dict, digest } from "../../core/data.ts";
+import { type Dict, digest, unique } from "../../core/data.ts";
 import { type Existing, type Given, type GivenImage, MADE_UP_PUBLIC_KEY } from "../../core/given.ts";
 import { fieldsOf } from "../../model/compare.ts";
 import { factsOf } from "../../model/facts.ts";
+import { referencesOf, type Sort } from "../../model/references.ts";
 import { readPublicKeys } from "../file.ts";
 import { identitiesIn } from "./identities.ts";
-import { networkIn, peersIn } from "./network.ts";
+import { networkIn } from "./network.ts";
 
 type Group = ManagedNodeGroupSpec | SelfManagedNodeGroupSpec;
 
@@ -60,9 +61,14 @@ function existingIn(config: Config): Existing {
   const { cluster } = config;
   const groups: Group[] = [...(cluster?.managedNodeGroups ?? []), ...(cluster?.nodeGroups ?? [])];
   const volumes = groups.flatMap((it) => [it, ...it.additionalVolumes]);
+  const { resources } = blueprint(config, factsOf());
+  const references = resources.flatMap(referencesOf);
+  const named = (...sorts: Sort[]) => unique(references.flatMap((it) => (sorts.includes(it.sort) ? it.id : [])));
   const readable = readPublicKeys(config);
   return {
-    ...(cluster ? identitiesIn(cluster) : { principals: [], profiles: [], policies: [] }),
+    ...(cluster ? identitiesIn(cluster) : { principals: [], profiles: [] }),
+    policies: named("policy"),
+    accessPolicies: named("accessPolicy"),
     network: networkIn(config),
     zones: [
       ...(cluster?.availabilityZones ?? []),
@@ -70,16 +76,18 @@ function existingIn(config: Config): Existing {
       ...groups.flatMap((it) => it.availabilityZones),
     ],
     keys: [cluster?.secretsEncryption.keyARN, ...volumes.map((it) => it.volumeKmsKeyID)].flatMap((it) => it ?? []),
-    keyPairs: groups.flatMap(({ ssh }) => (ssh.allow && ssh.publicKeyName) || []),
+    keyPairs: named("keyPair"),
     images: groups.flatMap(imagesOf),
     launchTemplates: cluster?.managedNodeGroups.flatMap(templatesOf) ?? [],
     placementGroups: groups.flatMap(({ placement: { groupName: name }, efaEnabled }) =>
       name ? { name, strategy: efaEnabled ? "cluster" : "partition" } : [],
     ),
     reservations: cluster ? groups.flatMap((it) => reservationsOf(it, cluster)) : [],
-    snapshots: groups.flatMap((it) => it.additionalVolumes).flatMap((it) => it.snapshotID ?? []),
-    gateways: [cluster?.remoteNetworkConfig?.vpcGatewayID ?? []].flat(),
-    prefixLists: peersIn(config, "prefixList"),
+    snapshots: named("snapshot"),
+    gateways: named("transitGateway", "vpnGateway"),
+    prefixLists: named("prefixList"),
+    targetGroups: named("targetGroup"),
+    classicLoadBalancers: named("classicLoadBalancer"),
     instanceTypes: groups.flatMap(namedTypes),
     addons: (cluster?.addons ?? []).map(({ name, version, podIdentityAssociations: [pod] }) => ({
       name,
@@ -87,7 +95,7 @@ function existingIn(config: Config): Existing {
       serviceAccount: pod?.serviceAccountName,
     })),
     publicKeyFiles: [...publicKeyFiles(config).keys()].filter((path) => !Object.hasOwn(readable, path)),
-    creates: blueprint(config, factsOf()).resources.map((it) => `${it.kind} ${fieldsOf(it).name}`),
+    creates: resources.map((it) => `${it.kind} ${fieldsOf(it).name}`),
   };
 }
 
@@ -96,7 +104,7 @@ export function givenIn(config: Config): Given {
   // First those that AWS takes only from the cluster's own account.
   const arns = [
     ...(config.cluster ? foreignArns(config.cluster, "") : []).map((it) => it.arn),
-    ...existing.network.targetGroups,
+    ...existing.targetGroups,
     ...existing.keys,
     ...existing.principals.map((it) => it.arn),
   ];

@@ -29,7 +29,7 @@ const LIMITS: Partial<Record<FindingId, string>> = {
   "subnet-not-found": IN_VPC,
   "security-group-not-found": IN_VPC,
   "reference-not-found":
-    "The sandbox makes one up only in the cluster's own account and region, and in a VPC that exists. It lists only the commoner access policies.",
+    "The sandbox makes one up only in the cluster's own account and region, and in a VPC that exists.",
   "reference-unusable": MADE_UP,
   "launch-refused": TYPES,
   "vpc-mismatch": MADE_UP,

@@ -2,16 +2,16 @@
 
 import { isZoneOf } from "../../blueprint/network/zones.ts";
 import { usesExistingVpc } from "../../config/rules/network.ts";
-import type { ClusterSpec, Config, FlowEnd } from "../../config/spec.ts";
+import type { ClusterSpec, Config } from "../../config/spec.ts";
 import { isRecord } from "../../core/data.ts";
 import type { GivenNetwork, GivenSubnet } from "../../core/given.ts";
 import { parseAddonValues } from "../../model/addon-settings.ts";
 
-export function peersIn({ firewall }: Config, kind: FlowEnd["kind"]): string[] {
+function peerGroupsIn({ firewall }: Config): string[] {
   const ends = firewall
     ? [...Object.values(firewall.sources), ...firewall.allow.flatMap((it) => [it.from, it.to])]
     : [];
-  return ends.flat().flatMap((it) => (it.kind === kind ? it.value : []));
+  return ends.flat().flatMap((it) => (it.kind === "securityGroup" ? it.value : []));
 }
 
 /** Those that the values of vpc-cni give to pods, by the ENIConfig's name, which is usually a zone. */
@@ -65,9 +65,7 @@ export function networkIn(config: Config): GivenNetwork {
         it.ssh.allow ? it.ssh.sourceSecurityGroupIds : [],
       ]),
       firewall?.cluster?.securityGroupId,
-      peersIn(config, "securityGroup"),
+      peerGroupsIn(config),
     ].flatMap((it) => it ?? []),
-    targetGroups: nodeGroups.flatMap((it) => it.targetGroupARNs),
-    classicLoadBalancers: nodeGroups.flatMap((it) => it.classicLoadBalancerNames),
   };
 }

@@ -1,9 +1,11 @@
 // What AWS offers beyond the sandbox's own short lists.
 
+import { nameInArn } from "../../core/arn.ts";
 import type { Existing } from "../../core/given.ts";
 import { instanceTypes, typeByName } from "../ec2/instance-types.ts";
 import { all } from "../ec2/state.ts";
 import { layoutWith, zonesOf } from "../ec2/zones.ts";
+import { accessPolicies } from "../eks/access.ts";
 import { findOffer } from "../eks/catalogue.ts";
 import type { Maker } from "./maker.ts";
 
@@ -30,6 +32,11 @@ export async function assumeCatalogues({ ensure, context }: Maker, existing: Exi
   }
   for (const name of existing.instanceTypes.filter(typeByName))
     await ensure("instance type", name, instanceTypes(context).has(name), () => assumed.instanceTypes.push(name));
+  for (const name of existing.accessPolicies.map(nameInArn)) {
+    await ensure("access policy", name, accessPolicies(context).includes(name), () => {
+      assumed.accessPolicies = [...(assumed.accessPolicies ?? []), name];
+    });
+  }
   for (const { name, version: pin = "", serviceAccount } of existing.addons) {
     await ensure("add-on", name, findOffer(name, context) ?? !ADDON_NAME.test(name), () => {
       assumed.addons[name] = { serviceAccount };

@@ -36,7 +36,7 @@ async function makeGroup({ call, context }: Maker, GroupId: string, VpcId: strin
 
 export async function assumeNetwork(
   maker: Maker,
-  { network, zones, prefixLists, gateways }: Existing,
+  { network, zones, prefixLists, gateways, targetGroups: targetGroupArns, classicLoadBalancers }: Existing,
   cluster: Cluster | undefined,
 ) {
   const { call, ensure, context } = maker;
@@ -63,9 +63,7 @@ export async function assumeNetwork(
   for (const id of network.securityGroups)
     await ensure("security group", id, find(context, "securityGroups", id), () => makeGroup(maker, id, VpcId));
 
-  for (const TargetGroupArn of network.targetGroups.filter((it) =>
-    it.startsWith(context.arn("elasticloadbalancing", "")),
-  )) {
+  for (const TargetGroupArn of targetGroupArns.filter((it) => it.startsWith(context.arn("elasticloadbalancing", "")))) {
     const { targetGroups } = context.state(elbSlice);
     const [, TargetGroupName = ""] = TargetGroupArn.split("/");
     await ensure("target group", TargetGroupName, lookUp(targetGroups, TargetGroupArn), () => {
@@ -79,7 +77,7 @@ export async function assumeNetwork(
       targetGroups[TargetGroupArn] = { description, tags: [], createdAt: context.now };
     });
   }
-  for (const name of network.classicLoadBalancers) {
+  for (const name of classicLoadBalancers) {
     const Subnets = inVpc(context, "subnets", VpcId)
       .slice(0, 1)
       .map((it) => it.SubnetId);

@@ -27,6 +27,8 @@ const POLICIES =
 
 const policyArnOf = (name: string, { partition }: Context) => `arn:${partition}:eks::aws:cluster-access-policy/${name}`;
 
+export const accessPolicies = ({ assumed }: Context): string[] => [...POLICIES, ...(assumed.accessPolicies ?? [])];
+
 export const usesEntries = ({ view }: Cluster): boolean => view.accessConfig?.authenticationMode !== "CONFIG_MAP";
 export const usesConfigMap = ({ view }: Cluster): boolean => view.accessConfig?.authenticationMode !== "API";
 
@@ -202,7 +204,7 @@ export const accessOperations = {
   },
 
   ListAccessPolicies(input: Eks.ListAccessPoliciesRequest, context: Context) {
-    const policies = POLICIES.map((name) => ({ name, arn: policyArnOf(name, context) }));
+    const policies = accessPolicies(context).map((name) => ({ name, arn: policyArnOf(name, context) }));
     return listed("accessPolicies", policies, input, context);
   },
 
@@ -212,7 +214,7 @@ export const accessOperations = {
     const scope = need(input.accessScope, "accessScope");
     if (!["STANDARD", "EC2"].includes(entry.view.type))
       invalid("This operation can only be performed on Access Entries with a type of STANDARD or EC2.");
-    if (!POLICIES.some((name) => policyArnOf(name, context) === policyArn))
+    if (!accessPolicies(context).some((name) => policyArnOf(name, context) === policyArn))
       notFound("The specified policyArn could not be found.");
     checkChoice(scope.type ?? "", "The type of accessScope", ["cluster", "namespace"]);
     if ((scope.type === "namespace") !== Boolean(scope.namespaces?.length))
