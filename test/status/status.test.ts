@@ -68,9 +68,13 @@ test("nodes that a deleted NAT route cut off are named, and the fix is apply", a
     if (Routes.some((route) => route.NatGatewayId))
       await it.aws("ec2:DeleteRoute", { RouteTableId, DestinationCidrBlock: "0.0.0.0/0" });
   }
+  const early = await it.status();
+  expect(early).toMatchObject({ healthy: false, nodeGroups: [{ ready: 2 }] });
+  expect(found(early, "no-way-out").fix).toMatch(/^Run `keelson apply`/);
+  expect(found(await it.status(named), "no-way-out").severity).toBe("warning");
+
   const lost = editingNodes(it, () => []);
-  const young = await it.status(file, lost);
-  expect([young.healthy, found(young, "nodes-not-ready").severity]).toEqual([true, "warning"]);
+  expect(found(await it.status(file, lost), "nodes-not-ready").severity).toBe("warning");
 
   await it.sandbox.clock.sleep(20 * MINUTE);
   const status = await it.status(file, lost);

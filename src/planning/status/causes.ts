@@ -49,7 +49,10 @@ export function symptomsIn({ aws, facts }: Session, { live, stages }: Scene): Pr
 /** The symptoms, if there are any, and then what the checks find to keep the cluster from working. */
 export async function diagnose(session: Session, scene: Scene, config?: Config): Promise<Finding[]> {
   const symptoms = await symptomsIn(session, scene);
-  if (!symptoms.length) return [];
+  return symptoms.length ? [...symptoms, ...(await causesIn(session, scene, config))] : [];
+}
+
+export async function causesIn(session: Session, scene: Scene, config?: Config): Promise<Finding[]> {
   const { aws, facts } = session;
   const { wanted = [], after } = scene.stages?.at(-1) ?? {};
   const placeOf = config ? mentionsIn(config) : () => undefined;
@@ -64,7 +67,7 @@ export async function diagnose(session: Session, scene: Scene, config?: Config):
   const mayBeDrift = !config && scene.live.some((it) => it.kind === "cluster" && it.ownership === "ours");
   const drift = "If it was changed by hand, `keelson apply` with the cluster's file puts it back.";
   const hedged = (it: Finding) => ({ ...it, fix: it.fix ? `${drift} If not: ${it.fix}` : drift });
-  return [...symptoms, ...(mayBeDrift ? causes.map(hedged) : causes)];
+  return mayBeDrift ? causes.map(hedged) : causes;
 }
 
 /** A plan's findings, less the problems of AWS's that `told` has in full. */

@@ -2,6 +2,7 @@ import { makerOf } from "../../adoption/conventions.ts";
 import { endOfSupport } from "../../analysis/checks/version.ts";
 import { type Health, healthOf } from "../../analysis/health/index.ts";
 import { membersOf, otherNodes } from "../../analysis/health/nodes.ts";
+import { repairedBy } from "../../analysis/index.ts";
 import { observe } from "../../aws/survey.ts";
 import { blueprint } from "../../blueprint/index.ts";
 import { releases } from "../../blueprint/newest.ts";
@@ -20,7 +21,8 @@ import { presented, readPublicKeys } from "../file.ts";
 import { draftFile } from "../plan.ts";
 import type { Session } from "../session.ts";
 import { releaseStatus } from "./behind.ts";
-import { diagnose } from "./causes.ts";
+import { causesIn, diagnose } from "./causes.ts";
+import { isBlockedPath } from "./paths.ts";
 import { failedCall, gapFindings, observeParts, withGaps } from "./reading.ts";
 
 /** Auto Scaling has no status of its own, so a self-managed group gets the nearest of EKS's. */
@@ -80,26 +82,33 @@ function describe(facts: Facts, cluster: Observed<"cluster">, now: number, confi
 }
 
 /** Reads all of the account, as a plan does. */
-async function investigate(session: Session, config: Config | undefined) {
+async function investigate(session: Session, config: Config | undefined, judge = diagnose) {
   const scene = await (config
     ? draftFile(session, config, readPublicKeys(config))
     : observe(session.aws, session.scope));
-  return diagnose(session, scene, config);
+  return judge(session, scene, config);
 }
 
+/** Nodes that look well may have a way that cannot be seen, such as a proxy in their image. Drift is beyond doubt. */
+const blockedPaths: typeof diagnose = async (...about) =>
+  (await causesIn(...about))
+    .filter(isBlockedPath)
+    .map((it) => (it.fix === repairedBy ? it : { ...it, severity: "warning" }));
+
 export async function statusOf(session: Session, config?: Config): Promise<ClusterStatus> {
-  const { cluster, live, gaps } = await observeParts(session);
+  const { cluster, live, gaps, suspicion } = await observeParts(session);
   const now = session.aws.clock.now();
   const read = await withGaps(session, live, (facts) => describe(facts, cluster, now, config));
   const symptoms = read.value.findings;
   const missing = config && cluster.ownership === "ours" && !gaps.length ? notCreated(factsOf(live), config) : [];
   const unread = [...gaps, ...read.gaps];
-  const causes = hasError(symptoms)
-    ? await investigate(session, config).catch((error) => {
-        unread.push({ what: "whether a route, a rule or missing access is the cause", error: failedCall(error) });
-        return [];
-      })
-    : [];
+  const looking = hasError(symptoms)
+    ? investigate(session, config)
+    : suspicion.then((it) => (it ? investigate(session, config, blockedPaths) : []));
+  const causes = await looking.catch((error) => {
+    unread.push({ what: "whether a route, a rule or missing access is at fault", error: failedCall(error) });
+    return [];
+  });
   // The second look sees the same symptoms a moment later.
   const news = causes.filter((it) => !symptoms.some(({ id }) => id === it.id));
   const findings = presented(config, [...symptoms, ...news, ...missing, ...gapFindings(unread), ...read.notes]);

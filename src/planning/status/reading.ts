@@ -10,6 +10,7 @@ import type { Facts, LookupName, Query } from "../../model/facts.ts";
 import { infoOf } from "../../model/kinds.ts";
 import type { Observed } from "../../model/resource.ts";
 import type { Session } from "../session.ts";
+import { suspectsBlockedPath } from "./paths.ts";
 
 interface Gap {
   readonly what: string;
@@ -34,7 +35,7 @@ export function failedCall(error: unknown): KeelsonError {
   throw error;
 }
 
-/** The cluster and what runs in it, but not its network, roles or access. */
+/** The cluster and what runs in it, but not its roles or access. Its network is judged meanwhile. */
 export async function observeParts({ aws, scope, facts }: Session) {
   const { name, region } = scope.owner;
   const survey = startSurvey(aws, scope);
@@ -49,10 +50,11 @@ export async function observeParts({ aws, scope, facts }: Session) {
   );
   // These need only the name. Whoever asks for one later gets its failure.
   const early = (["nodes", "instances", "insights"] as const).map((it) => facts.ask(it, name));
-  const settled = Promise.allSettled([...early, facts.ask("identity", null)]);
+  const suspicion = suspectsBlockedPath(survey);
+  const settled = Promise.allSettled([...early, suspicion, facts.ask("identity", null)]);
   const live = withoutCopies(scope, (await Promise.all(reads)).flat() as Observed[], () => undefined);
   const cluster = live.find((it) => it.kind === "cluster");
-  if (cluster) return { cluster, live, gaps };
+  if (cluster) return { cluster, live, gaps, suspicion };
   await settled;
   throw new KeelsonError("not-found", `There is no cluster ${name} in ${region}.`, {
     fix: `\`keelson list --region ${region}\` shows those that there are.`,
