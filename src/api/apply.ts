@@ -38,7 +38,8 @@ export const apply = (config: Config, options: ApplyOptions = {}): Promise<Apply
 
 async function applyIn(session: Session, config: Config, options: ApplyOptions): Promise<ApplyResult> {
   const publicKeys = readPublicKeys(config);
-  const chosen = { ...choicesIn(options.savedPlan ?? {}), ...choicesIn(options) };
+  // A saved plan can be as stale as a file, so it does not stand for the flag.
+  const chosen = { ...choicesIn({ ...options.savedPlan, rollback: false }), ...choicesIn(options) };
   const replan = async (levelNodes: boolean, asking?: "apply") => {
     const planning = await planFile(session, config, publicKeys, asking, { ...options, ...chosen, levelNodes });
     if (planning.recognition?.readOnly) throw notOurs(session.scope.owner);

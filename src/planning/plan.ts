@@ -21,7 +21,7 @@ import { factsOf } from "../model/facts.ts";
 import type { Judge } from "../model/harm.ts";
 import { isNodeGroup } from "../model/kinds.ts";
 import type { Change, Outdated, Plan, PlanChoices } from "../model/plan.ts";
-import type { Graph, Observed } from "../model/resource.ts";
+import { type Graph, keyOf, type Observed } from "../model/resource.ts";
 import { choicesIn } from "./choices.ts";
 import { mentionsIn, presented, reviewed, sifted } from "./file.ts";
 import { withMadeUpKeys } from "./given/index.ts";
@@ -30,6 +30,7 @@ import { checkKubernetesAccess } from "./kubernetes-access.ts";
 import type { DrainOptions } from "./options.ts";
 import { outdatedIn } from "./outdated.ts";
 import { releaseFindings } from "./pinned-releases.ts";
+import { groupsMadeInRollback, isBehindCluster } from "./rolling-back.ts";
 import type { Session } from "./session.ts";
 import { diagnose } from "./status/causes.ts";
 import { targeted, targetFindings } from "./targets.ts";
@@ -70,8 +71,11 @@ export async function draftAgainst(
   }
   const context = { owner: scope.owner, planners: DRIVERS, mentions: mentionsIn(config) };
   const { target = [] } = options;
-  const drawTargets = async (world: readonly Observed[]) => targeted(await draw(world), factsOf(world), target);
+  const goesBack = Boolean(options.rollback) && isBehindCluster(config, live);
+  const drawTargets = async (world: readonly Observed[]) =>
+    targeted(await draw(world), factsOf(world), target, goesBack);
   const stages = await planStages(target.length ? drawTargets : draw, live, context);
+  if (goesBack) findings.push(...groupsMadeInRollback(stages));
   if (target.length)
     findings.push(...targetFindings(target, live, await planStages(draw, stages.at(-1)?.after ?? live, context)));
   return {
@@ -108,8 +112,12 @@ export const judgeIn =
     return session.facts.afresh().settleLeniently(before, (facts) => judge(shared, facts, after));
   };
 
-const movesVersion = ({ action, fields }: Change) =>
-  action !== "update" || fields.some(({ field }) => field === "version" || field === "releaseVersion");
+/** The key of what a change moves to another version or image. A managed group may have its image in its template. */
+function movedBy({ action, key, name, fields }: Change): string[] {
+  const changes = (...names: string[]) => fields.some(({ field }) => names.includes(field));
+  if (changes("imageId")) return [keyOf("nodegroup", name)];
+  return action !== "update" || changes("version", "releaseVersion") ? [key] : [];
+}
 
 /** Whether the caller may make the changes, in Kubernetes too, and can drain the nodes that they end. */
 export async function checkCaller(session: Session, asking: Command, stages: readonly Stage[]): Promise<Finding[]> {
@@ -146,7 +154,7 @@ export async function planFile(
   const { wanted = [], after = [] } = draft.stages.at(-1) ?? {};
   const subject = { wanted, placeOf: mentionsIn(config), region: aws.region, now: aws.clock.now() };
   const drafted = draft.stages.map((it) => ({ ...it, ignoreBudgets }));
-  const touched = new Set(drafted.flatMap((it) => it.changes).flatMap((it) => (movesVersion(it) ? it.key : [])));
+  const touched = new Set(drafted.flatMap((it) => it.changes).flatMap(movedBy));
   // Deleting a group that has failed takes the evidence with it.
   const deleted = new Set(drafted.flatMap((it) => it.changes).flatMap((it) => (it.action === "update" ? [] : it.id)));
   const losesEvidence = draft.live.some((it) => it.status === "failed" && isNodeGroup(it) && deleted.has(it.id));

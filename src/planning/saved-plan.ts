@@ -94,6 +94,12 @@ function extend(from: Json | undefined, to: Json | undefined): boolean {
 /** An interrupted run leaves these behind, and any rerun must put them right. */
 const LEFT_BY_A_RUN = ["suspendedProcesses", "updateFailed", "rollout", "unfinished"];
 
+/** An upgrade to a version is no consent to a rollback to it. */
+function leavesSameVersion(saved: Change, now: Change): boolean {
+  const [was, is] = [saved, now].map((it) => it.fields.find(({ field }) => field === "version")?.from);
+  return is === undefined || was === is;
+}
+
 function covers(saved: Change, now: Change): boolean {
   const fields = now.fields.filter((it) => !LEFT_BY_A_RUN.includes(it.field));
   // The file is the same, so finishing what the plan creates is that same creation. Undoing later edits is not.
@@ -104,6 +110,7 @@ function covers(saved: Change, now: Change): boolean {
   return (
     saved.action === now.action &&
     fits(saved.id, now.id) &&
+    (now.kind !== "cluster" || leavesSameVersion(saved, now)) &&
     fields.every(({ field, to }) =>
       saved.fields.some((it) => it.field === field && (isFreeText(now, field) || fits(it.to, to))),
     )
@@ -136,9 +143,11 @@ function rerendering({ changes }: SavedPlan) {
   const recycles = (it: Change) =>
     it.action === "replace" || it.steps.some(({ call }) => call === "eks:UpdateNodegroupVersion");
   const groups = new Set(changes.filter((it) => isNodeGroup(it) && recycles(it)).map((it) => it.name));
+  const created = new Set(changes.filter((it) => isNodeGroup(it) && it.action === "create").map((it) => it.name));
   return {
     /** When EKS will not have them lag, they take the same way in more steps. */
-    isOnTheWay: (it: Change) => (isNodeGroup(it) || it.kind === "launchTemplate") && groups.has(it.name),
+    isOnTheWay: (it: Change) =>
+      (isNodeGroup(it) || it.kind === "launchTemplate") && (groups.has(it.name) || created.has(it.name)),
     isPartOf: ({ kind, action, name, destructive }: Change) =>
       kind === "launchTemplate" && action === "update" && !destructive && groups.has(name),
     without: (it: Change): Change =>

@@ -35,13 +35,15 @@ function needsControlPlane({ resources }: Graph, facts: Facts): boolean {
   return version !== have.props.version || authenticationMode !== have.props.authenticationMode || untagged;
 }
 
-export function targeted(graph: Graph, facts: Facts, names: readonly string[]): Graph {
+/** `goesBack`: nodes and add-ons go back before the control plane, so they do not need it to. */
+export function targeted(graph: Graph, facts: Facts, names: readonly string[], goesBack: boolean): Graph {
   const all = candidates(graph, facts.live);
   const wanted = new Map(graph.resources.map((it) => [it.key, it]));
   const running = new Set(candidates({ resources: [] }, facts.live.filter(isAlive)).map((it) => it.key));
-  if (needsControlPlane(graph, facts)) running.delete(CLUSTER_KEY);
+  const alone = goesBack && !names.includes("control-plane");
+  if (!alone && needsControlPlane(graph, facts)) running.delete(CLUSTER_KEY);
   // On the way of an upgrade, the control plane cannot go on without the add-ons and groups that move with it.
-  const onTheWay = (it: Resource | Observed) => graph.holds && running.has(it.key) && !graph.holds(it.key);
+  const onTheWay = (it: Resource | Observed) => !alone && graph.holds && running.has(it.key) && !graph.holds(it.key);
   const keys = new Set(all.filter((it) => names.includes(targetName(it) ?? "") || onTheWay(it)).map((it) => it.key));
   for (const key of keys) {
     const want = wanted.get(key);

@@ -87,6 +87,15 @@ test.each([false, true])(
   },
 );
 
+test("a saved plan that adds a group holds when EKS refuses a step", async () => {
+  const it = await running(fileAt("1.33"));
+  const target = configOf(fileAt("1.35", { managedNodeGroups: [{ ...workers, name: "renamed" }] }));
+  const savedPlan = savePlan(await it.plan(target), target);
+  it.sandbox.faults = refusingLag(it.sandbox);
+  await it.apply(target, { savedPlan, allowDestructive: true });
+  expect((await liveGroup(it, "renamed")).version).toBe("1.35");
+});
+
 test("a refusal for a group that keelson cannot move ends the run with EKS's words", async () => {
   const it = await running(fileAt("1.33"));
   const { nodeRole, subnets } = await liveGroup(it);

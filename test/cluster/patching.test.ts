@@ -137,3 +137,46 @@ test("a rollback that EKS would refuse is refused before any node moves", async 
   await it.sandbox.clock.sleep(6 * DAY);
   expect(await errors(fileAt("1.35"))).toEqual(["rollback-impossible"]);
 });
+
+const saved = async (it, config, more) => parseSavedPlan(JSON.stringify(savePlan(await it.plan(config, more), config)));
+
+test("no saved plan rolls back without the flag, and the plan of an upgrade not even with it", async () => {
+  const bare = (version) =>
+    configOf(fileAt(version, { managedNodeGroups: [], addonsConfig: { disableDefaultAddons: true } }));
+  const it = await running(bare("1.34"));
+  const up = await saved(it, bare("1.35"), { rollback: true });
+  await it.apply(bare("1.36"));
+  const back = await saved(it, bare("1.35"), { rollback: true });
+  for (const savedPlan of [up, back])
+    await expect(it.apply(bare("1.35"), { savedPlan })).rejects.toThrow(/but the cluster runs 1.36/);
+  await expect(it.apply(bare("1.35"), { savedPlan: up, rollback: true })).rejects.toThrow(/did not hold/);
+  await it.apply(bare("1.35"), { savedPlan: back, rollback: true });
+  expect((await liveCluster(it)).version).toBe("1.35");
+});
+
+test("a rollback takes back no more than its target, and makes no managed group", async () => {
+  const it = await upgraded(fileAt);
+  for (const group of [{ name: "renamed" }, { ...workers, amiFamily: "Bottlerocket" }]) {
+    const plan = await it.plan(fileAt("1.35", { managedNodeGroups: [group] }), { rollback: true });
+    expect(errorsOf(plan)).toMatchObject([{ id: "rollback-impossible", message: expect.stringContaining(group.name) }]);
+  }
+  await it.apply(fileAt("1.35"), { rollback: true, target: ["workers"] });
+  await it.apply(fileAt("1.35"), { rollback: true, target: ["kube-proxy"] });
+  expect([(await liveCluster(it)).version, (await liveGroup(it)).version]).toEqual(["1.36", "1.35"]);
+  await it.apply(fileAt("1.35"), { rollback: true, target: ["control-plane"] });
+  expect((await liveCluster(it)).version).toBe("1.35");
+});
+
+test("a patch names what a self-managed group loses, and does not call what it moves out of date", async () => {
+  const file = mixed("1.36", { managedNodeGroups: [{ ...workers, amiFamily: "Ubuntu2404" }] });
+  const it = await running(file, 40);
+  await it.aws("autoscaling:PutLifecycleHook", {
+    AutoScalingGroupName: "keelson.demo.own",
+    LifecycleHookName: "drain",
+  });
+  const { changes, outdated } = await it.plan(file, { update: true });
+  expect(changes.flatMap((change) => change.harms).map((harm) => harm.message)).toContain(
+    "The node group own loses the lifecycle hook drain.",
+  );
+  expect(outdated).toBeUndefined();
+});

@@ -3,6 +3,7 @@ import { type Harm, NODES, type Transition } from "../../model/harm.ts";
 import { instanceCount, type LaunchTemplate, withinBounds } from "../../model/kinds/nodes.ts";
 import type { GroupKind } from "../../model/kinds.ts";
 import { ADOPTED_TAG } from "../../model/ownership.ts";
+import { hasRef } from "../../model/ref.ts";
 import { nameInKey } from "../../model/resource.ts";
 import { stampsIn } from "../../model/template-stamps.ts";
 import type { World } from "../world.ts";
@@ -73,11 +74,21 @@ const scalingSettings = onUpdate<"autoScalingGroup">((before, after) => {
   ];
 });
 
+/** What others have hung on a group goes with it, and its replacement starts without. */
+const attachments: HarmRule<"autoScalingGroup"> = (it, accounts) => {
+  const { before, after } = it;
+  if (!before || after || hasRef(before.id) || before.status === "deleting" || !heirOf(it, accounts)) return [];
+  const unkept = (before.details?.unkept ?? []) as readonly string[];
+  const lost = [...unkept, ...(accounts.before.facts.get("scalingAttachments", before.props.name) ?? [])];
+  return [lossOf("deletion", "attachments", lost, (list) => `The node group ${nameInKey(before)} loses ${list}.`)];
+};
+
 export const nodegroup: HarmRule<"nodegroup"> = (it, accounts) => [...common(it, accounts), ...evictions(it, accounts)];
 
 export const autoScalingGroup: HarmRule<"autoScalingGroup"> = (it, accounts) => [
   ...common(it, accounts),
   ...scalingSettings(it, accounts),
+  ...attachments(it, accounts),
 ];
 
 const smallerDisks = (before: LaunchTemplate, after: LaunchTemplate) =>
