@@ -1,5 +1,5 @@
 import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { readConfig, STDIN } from "../config/index.ts";
 import { publicKeyFiles } from "../config/public-keys.ts";
 import type { Config } from "../config/spec.ts";
@@ -30,6 +30,7 @@ export const sandboxFiles = ({ sandbox }: Flags): string[] =>
 const inputsOf = (config: Config, { plan }: Flags & { readonly plan?: string }): string[] => [
   config.file === STDIN ? "-" : config.file,
   ...publicKeyFiles(config).values(),
+  ...(config.otherFiles ?? []),
   ...(plan ? [plan] : []),
 ];
 
@@ -78,5 +79,7 @@ export async function readAll(flags: Flags): Promise<Inputs> {
       unreadable.push({ file, error: asKeelsonError(error) });
     }
   }
-  return { configs, unreadable, isFleet };
+  // A folder may hold a cluster's manifests beside its file.
+  const parts = new Set(configs.flatMap((it) => it.otherFiles ?? []).map((it) => resolve(it)));
+  return { configs, unreadable: unreadable.filter((it) => !parts.has(resolve(it.file))), isFleet };
 }

@@ -68,7 +68,7 @@ export function readDocuments(report: Report, documents: readonly YamlNode[]): C
     file: report.file,
     ...(cluster && { cluster }),
     ...(firewall && { firewall }),
-    ...(software && { software }),
+    ...(software && { software, otherFiles: report.otherFiles }),
     findings: report.findings,
     secrets: report.secrets.all,
     locate: (path) => others.find((it) => it.path[0] === path[0])?.locate(path.slice(1)) ?? clusterField.locate(path),

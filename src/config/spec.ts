@@ -18,6 +18,8 @@ export interface Config {
   readonly cluster?: ClusterSpec;
   readonly firewall?: FirewallSpec;
   readonly software?: SoftwareSpec;
+  /** The manifests and the files of local charts that were read with it. */
+  readonly otherFiles?: readonly string[];
   /** Warnings. */
   readonly findings: readonly Finding[];
   /** What scripts and settings took from the environment. */

@@ -15,6 +15,7 @@ import { label } from "../engine/converge.ts";
 import { factsOf, settled } from "../model/facts.ts";
 import { KUBERNETES_TAG } from "../model/kinds/kubernetes.ts";
 import { ruleIdentity } from "../model/kinds/security.ts";
+import { infoOf } from "../model/kinds.ts";
 import { ADOPTED_TAG, type Owner } from "../model/ownership.ts";
 import { type Observed, ofKind } from "../model/resource.ts";
 import { scopeOf } from "./file.ts";
@@ -48,6 +49,9 @@ function shortfalls(planning: Planning): string[] {
   );
   return [
     ...planning.findings.filter((it) => it.severity === "error" || SAID.includes(it.id)).map((it) => it.message),
+    ...(changesOf(planning).some((it) => infoOf(it.kind).software && it.action === "delete")
+      ? ["Charts and manifests are not imported. Put your ClusterSoftware document after this one."]
+      : []),
     ...changesOf(planning).map(
       (it) =>
         `A plan would ${label(it)}${it.action === "create" || !it.fields.length ? "" : ` (${it.fields.map(({ field }) => field).join(", ")})`}.`,

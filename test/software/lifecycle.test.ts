@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { exportConfig } from "../../src/api/index.ts";
+import { exportConfig, importFile } from "../../src/api/index.ts";
 import { savePlan } from "../../src/planning/saved-plan.ts";
-import { errorsOf, summary, world } from "../support/world.ts";
+import { errorsOf, REGION, summary, world } from "../support/world.ts";
 import { object, project } from "./support.ts";
 
 const chart = (values = {}, more = {}) => ({
@@ -163,6 +163,13 @@ test.each(["k8s/a.yaml", "web/templates/a.yaml"])("a saved plan notices an edit 
     "has changed",
   );
   await it.apply(it.read(software, files), { savedPlan: saved });
+});
+
+test("import says that it leaves software out", async () => {
+  const it = setUp();
+  await it.apply(it.read({ charts: [chart()] }));
+  const { notes } = await importFile({ name: "demo", region: REGION }, it.options({}));
+  expect(notes.join()).toMatch(/Charts and manifests are not imported.*delete Helm release shop\/web/);
 });
 
 test("--target takes a chart's name", async () => {

@@ -1,5 +1,6 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
+import { protectInputs, readAll } from "../../src/cli/inputs.ts";
 import { object, project } from "./support.ts";
 
 function faults(software, files = {}) {
@@ -41,6 +42,15 @@ test.each([
   expect(faults({ charts: [{ name: "web", ...chart }] })).toMatchObject([
     { message: expect.stringContaining(message) },
   ]);
+});
+
+test("a manifest beside its cluster file is no cluster of the fleet, and is never overwritten", async () => {
+  const { folder, read } = project();
+  read({ manifests: ["a.yaml"] }, { "a.yaml": HEAD });
+  const { configs, unreadable } = await readAll({ file: [folder] });
+  expect([configs.length, unreadable]).toEqual([1, []]);
+  expect(() => protectInputs([join(folder, "a.yaml")], configs[0], {})).toThrow("would overwrite");
+  expect(() => read({ manifests: ["."] })).toThrow("errors");
 });
 
 test("a manifest past the limit is refused", () => {

@@ -12,14 +12,14 @@ export const besideFile = (path: string, { report, offset }: Field): string =>
 
 export const reasonOf = (cause: unknown): string => /^E[A-Z]+: ([^,]+)/.exec(messageOf(cause))?.[1] ?? messageOf(cause);
 
-/** The file at `root`, or those below it that `matches` takes, in order. Hidden ones are skipped. It throws past the limits. */
-export function filesAt(root: string, matches: RegExp): string[] {
+/** The file at `root`, or those below it that `matches` takes, in order. It throws past the limits. */
+export function filesAt(root: string, matches: RegExp, skips: RegExp): string[] {
   let [entries, bytes] = [0, 0];
   function walk(path: string): string[] {
     if (++entries > LIMITS.localFiles) throw new Error(`it holds more than ${LIMITS.localFiles} files`);
     const stats = statSync(path);
     if (stats.isDirectory()) {
-      const names = readdirSync(path).filter((it) => !it.startsWith("."));
+      const names = readdirSync(path).filter((it) => !skips.test(it));
       return names.sort().flatMap((name) => walk(join(path, name)));
     }
     if (path !== root && !matches.test(path)) return [];
@@ -38,7 +38,8 @@ export function readLocalChart(written: string, field: Field): { localPath: stri
     if (statSync(localPath).isDirectory() && !existsSync(join(localPath, "Chart.yaml")))
       throw new Error("it has no Chart.yaml");
     const hash = createHash("sha256");
-    for (const file of filesAt(localPath, /./)) {
+    for (const file of filesAt(localPath, /./, /^\.(git|DS_Store)$/)) {
+      field.report.otherFiles.push(file);
       const bytes = readFileSync(file);
       hash.update(`${relative(localPath, file).replaceAll(sep, "/")}\0${bytes.length}\0`).update(bytes);
     }

@@ -69,6 +69,14 @@ function readObject(node: YamlNode, report: Report): Read[] {
         "Name the output of `kubectl kustomize` instead.",
       ) ?? []
     );
+  if (/^(eksctl\.io|keelson)\//.test(apiVersion ?? ""))
+    return (
+      field.reject(
+        "invalid-value",
+        "belongs in a cluster file",
+        "Keep cluster files out of the folders of manifests.",
+      ) ?? []
+    );
   const kind = headerText("kind", givenKind, field.child("kind"));
   const name = headerText("name", givenName, field.at("metadata", "name"));
   const namespace = givenNamespace
@@ -115,7 +123,8 @@ function readFile(file: string, outer: Report): Read[] {
 export function readManifests(written: string, field: Field): ManifestSpec[] {
   const path = besideFile(written, field);
   try {
-    const files = filesAt(path, /\.(ya?ml|json)$/i);
+    const files = filesAt(path, /\.(ya?ml|json)$/i, /^\./);
+    field.report.otherFiles.push(...files);
     if (!files.length) throw new Error("it holds no .yaml, .yml or .json file");
     const objects = files.flatMap((file) => readFile(file, field.report));
     field.locateInside = ([index]) => objects[Number(index)]?.position ?? field.report.position(field.offset);

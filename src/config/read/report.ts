@@ -27,6 +27,8 @@ export class Report {
   readonly env: Env | undefined;
   readonly secrets: SecretLog;
   readonly holdsManifests: boolean;
+  /** The manifests and the files of local charts that were read with it. */
+  readonly otherFiles: string[] = [];
   readonly #text: string | undefined;
   readonly #findings: Finding[] = [];
   #lineStarts: number[] | undefined;
