@@ -92,7 +92,7 @@ function extend(from: Json | undefined, to: Json | undefined): boolean {
 }
 
 /** An interrupted run leaves these behind, and any rerun must put them right. */
-const LEFT_BY_A_RUN = ["suspendedProcesses", "updateFailed", "rollout", "unfinished"];
+const LEFT_BY_A_RUN = ["suspendedProcesses", "updateFailed", "rollout"];
 
 /** An upgrade to a version is no consent to a rollback to it. */
 function leavesSameVersion(saved: Change, now: Change): boolean {
@@ -101,6 +101,8 @@ function leavesSameVersion(saved: Change, now: Change): boolean {
 }
 
 function covers(saved: Change, now: Change): boolean {
+  // A revision that Helm did not finish does not say where its chart came from. The file is the same.
+  if (saved.action !== "delete" && now.fields.some((it) => it.field === "unfinished")) return true;
   const fields = now.fields.filter((it) => !LEFT_BY_A_RUN.includes(it.field));
   // The file is the same, so finishing what the plan creates is that same creation. Undoing later edits is not.
   if (saved.action === "create" || saved.action === "replace") {

@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { exportConfig, importFile } from "../../src/api/index.ts";
 import { savePlan } from "../../src/planning/saved-plan.ts";
@@ -163,6 +164,21 @@ test.each(["k8s/a.yaml", "web/templates/a.yaml"])("a saved plan notices an edit 
     "has changed",
   );
   await it.apply(it.read(software, files), { savedPlan: saved });
+});
+
+test("a saved plan finishes the release that its killed run left pending", async () => {
+  const it = setUp();
+  const config = it.read({ charts: [chart({}, { chart: "oci://example.com/web", repo: undefined })] });
+  const savedPlan = savePlan(await it.plan(config), config);
+  await it.apply(config, { savedPlan });
+  const pending = { info: { description: "Initial install underway" }, chart: { metadata: { name: "web" } } };
+  await it.kube("PATCH", "/api/v1/namespaces/shop/secrets/sh.helm.release.v1.web.v1", {
+    metadata: { labels: { status: "pending-install" } },
+    data: { release: btoa(gzipSync(JSON.stringify(pending)).toString("base64")) },
+  });
+  await it.apply(config, { savedPlan });
+  const { items } = await it.kube("GET", "/api/v1/secrets");
+  expect(items).toMatchObject([{ metadata: { labels: { status: "deployed", version: "2" } } }]);
 });
 
 test("import says that it leaves software out", async () => {

@@ -38,7 +38,7 @@ export interface Program {
 }
 
 function inKubernetes({ kind, name }: Pick<Resource, "kind" | "name">, { have, warn }: MapperContext<Kind>): Piece[] {
-  const message = `The ${infoOf(kind).noun} ${showRefs(name)} is left out: it is ${kind === "helmRelease" ? "in Kubernetes, and one that" : "a Kubernetes object, which"} the AWS provider cannot make.`;
+  const message = `The ${infoOf(kind).noun} ${showRefs(name)} is left out: ${infoOf(kind).software ? "the AWS provider installs no software" : "it is a Kubernetes object, which the AWS provider cannot make"}.`;
   const make =
     kind === "authMapping"
       ? "Use an access entry instead, or add the row once the cluster is up."
