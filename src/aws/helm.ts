@@ -30,6 +30,7 @@ export function helmFor(aws: Aws, call: string, access: () => Promise<HelmAccess
       const server = await access();
       const reply = await (standIn?.(server.endpoint, request) ?? (await program()).runHelm(server, request, signal));
       if (!reply.ok) throw failure(call, reply);
+      return reply.output;
     },
     async crds(chart) {
       const crds = standIn ? [] : await (await program()).crdsOf(chart, signal);

@@ -23,6 +23,8 @@ export interface HelmRequest {
   readonly values?: JsonObject;
   readonly labels?: Dict;
   readonly description?: string;
+  /** Change nothing, and give the revision that it would make, as JSON. */
+  readonly dryRun?: boolean;
 }
 
 export interface HelmReply {

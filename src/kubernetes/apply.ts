@@ -65,6 +65,23 @@ export function ownAddress(cluster: string, type: ObjectType, { metadata }: Kube
   return metadata.labels?.[OWNER] === ownerLabel(cluster) && id === objectId(address) ? address : undefined;
 }
 
+/** `namespace` is for one that names none. */
+export const addressOf = ({ apiVersion, kind, metadata }: LiveObject, namespace?: string): ObjectAddress => ({
+  apiVersion: String(apiVersion),
+  kind: String(kind),
+  namespace: metadata.namespace || namespace,
+  name: String(metadata.name),
+});
+
+/** Helm never deletes it. */
+export const isKept = ({ metadata }: KubeObject): boolean =>
+  metadata.annotations?.["helm.sh/resource-policy"] === "keep";
+
+export async function findObject(kube: Kube, address: ObjectAddress): Promise<LiveObject | undefined> {
+  const served = await discoverAnyVersion(kube, address);
+  return served && orMissing(kube<LiveObject>({ method: "GET", path: objectPath(served, address) }));
+}
+
 /** Whether a Helm release or a manifest has it. */
 export const isManaged = ({ metadata }: KubeObject): boolean =>
   [ID, "meta.helm.sh/release-name"].some((it) => metadata.annotations?.[it]);

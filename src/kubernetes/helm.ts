@@ -121,6 +121,8 @@ export async function runHelm(access: HelmAccess, request: HelmRequest, signal?:
       // With no values, Helm would otherwise keep the old ones.
       "reset-values": true,
       values: "-",
+      "dry-run": request.dryRun && "server",
+      output: request.dryRun && "json",
       "server-side": isFour && "false",
     });
     return helm([action, ...shared, ...more, "--", name, chart], dirname(kubeconfig), signal, asYaml(values));

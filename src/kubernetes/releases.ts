@@ -2,10 +2,19 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { HelmRequest } from "../core/backend.ts";
 import { MINUTE } from "../core/clock.ts";
-import { groupBy, type JsonObject } from "../core/data.ts";
+import { abridged, groupBy, type JsonObject } from "../core/data.ts";
 import { CallError } from "../engine/failure.ts";
-import { type HelmRelease, releaseId } from "../model/kinds/software.ts";
-import { isManaged, type LiveObject, orMissing, ownerLabel, serverSideApply } from "./apply.ts";
+import { type HelmRelease, objectId, objectTitle, releaseId, TAKES_ALONG, typeOf } from "../model/kinds/software.ts";
+import {
+  addressOf,
+  findObject,
+  isKept,
+  isManaged,
+  type LiveObject,
+  orMissing,
+  ownerLabel,
+  serverSideApply,
+} from "./apply.ts";
 import { type ConfigMap, type InCluster, type Kube, listAll, type ObjectName, pathOf } from "./objects.ts";
 
 // These are part of keelson's stored format. Helm hands labels on to the next revision, and a description to none.
@@ -19,8 +28,8 @@ const ABANDONED = 15 * MINUTE;
 
 /** The helm program for one cluster, or what stands in for it. */
 export interface Helm {
-  /** Throws a `CallError`. */
-  run(request: HelmRequest): Promise<void>;
+  /** Gives what helm printed, or throws a `CallError`. */
+  run(request: HelmRequest): Promise<string>;
   /** The objects in a chart's `crds/`. */
   crds(chart: Pick<HelmRequest, "chart" | "repo" | "version">): Promise<LiveObject[]>;
   /** Such as `v3.19.0`. Nothing if there is no helm. */
@@ -117,6 +126,37 @@ async function takeTurn(kube: Kube, it: ObjectName, helm: Helm, call: string): P
   return last;
 }
 
+/** A plan renders no chart, so nobody has agreed to lose a CRD, a namespace or a volume that an upgrade leaves out. */
+async function refuseLosses(kube: Kube, helm: Helm, request: HelmRequest, last: Revision): Promise<void> {
+  const { namespace, name } = request;
+  // Helm compares with the last revision that worked.
+  const [deployed] = last.status === "deployed" ? [] : await newest(kube, `name=${name},status=deployed`, namespace);
+  const manifest = deployed ? payloadOf(deployed).manifest : last.manifest;
+  if (!manifest) return;
+  const { objectsIn } = await import("./helm.ts");
+  const valuableIn = (text: string) =>
+    objectsIn(text)
+      .map((it) => addressOf(it, it.kind === "PersistentVolumeClaim" ? namespace : undefined))
+      .filter((it) => Object.hasOwn(TAKES_ALONG, typeOf(it)));
+  const held = valuableIn(manifest);
+  if (!held.length) return;
+  // Helm 4 first says what it has pulled from a registry.
+  const json = /^\{.*/ms.exec(await helm.run({ ...request, dryRun: true }))?.[0] ?? "{}";
+  const staying = new Set(valuableIn(JSON.parse(json).manifest ?? "").map(objectId));
+  const dropped = held.filter((it) => !staying.has(objectId(it)));
+  const live = await Promise.all(dropped.map((it) => findObject(kube, it)));
+  const lost = dropped.filter((_, index) => live[index] && !isKept(live[index]));
+  if (!lost.length) return;
+  throw new CallError(
+    "kubernetes:UpgradeRelease",
+    "refused",
+    `The upgrade would delete ${abridged(lost.map(objectTitle))}, so it was not begun.`,
+    {
+      fix: "To keep them, annotate them with helm.sh/resource-policy=keep. To lose them, delete them with kubectl. Then apply again.",
+    },
+  );
+}
+
 async function upgradeCrds(kube: Kube, crds: readonly LiveObject[]): Promise<void> {
   for (const crd of crds) {
     const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${encodeURIComponent(crd.metadata.name)}`;
@@ -138,10 +178,12 @@ export const RELEASE_OPERATIONS = {
     const { cluster, namespace, name, chart, repo, version, files, plain, values, wait } = input;
     const last = await takeTurn(kube, input, helm, "kubernetes:UpgradeRelease");
     const source = { chart: input.localPath ?? chart, repo, version };
-    if (last && input.upgradeCrds) await upgradeCrds(kube, await helm.crds(source));
     const labels = { [OWNER]: ownerLabel(cluster), [REVISION]: String((last?.number ?? 0) + 1) };
     const description = DESCRIPTION + JSON.stringify({ chart, repo, version, files, plain } satisfies Source);
-    await helm.run({ action: "upgrade", namespace, name, ...source, values, labels, description, wait });
+    const request = { action: "upgrade", namespace, name, ...source, values, labels, description, wait } as const;
+    if (last) await refuseLosses(kube, helm, request, last);
+    if (last && input.upgradeCrds) await upgradeCrds(kube, await helm.crds(source));
+    await helm.run(request);
   },
 
   async UninstallRelease(kube: Kube, input: ObjectName, helm: Helm): Promise<void> {

@@ -98,7 +98,7 @@ const chartFiles = (version, group) => ({
   "web/Chart.yaml": { apiVersion: "v2", name: "web", version },
   "web/values.yaml": { greeting: "default", gone: "default" },
   "web/crds/gadget.yaml": crd("Gadget", group),
-  "web/templates/widget.yaml": crd("Widget", group),
+  "web/templates/widget.yaml": `{{ if not .Values.bare }}\n${JSON.stringify(crd("Widget", group))}\n{{ end }}`,
   "web/templates/settings.yaml": `apiVersion: v1
 kind: ConfigMap
 metadata: { name: web }
@@ -197,6 +197,11 @@ test.each([3, 4])(
       expect(summary((await it.apply(file(second))).plan)).toEqual(UPDATE);
       expect((await get(SETTINGS)).data).toEqual(defaults);
     }
+
+    await expect(it.apply(file(second, { bare: true }))).rejects.toThrow(
+      `would delete CustomResourceDefinition widgets.${group}`,
+    );
+    expect((await get(`/apis/${group}/v1/widgets`)).items).toEqual([]);
 
     const killed = it.apply(file(second, { hang: true })).catch((error) => error);
     await expect

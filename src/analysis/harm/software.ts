@@ -1,13 +1,5 @@
-import { CRD, objectTitle, typeOf } from "../../model/kinds/software.ts";
+import { objectTitle, TAKES_ALONG, typeOf } from "../../model/kinds/software.ts";
 import { type HarmRule, lossOf } from "./rule.ts";
-
-/** By type: what goes with an object. */
-const TAKES_ALONG = {
-  [CRD]: "every object of that kind, whoever made it",
-  Namespace: "everything in it, whoever made it",
-  PersistentVolumeClaim: "its volume and the data on it, unless the reclaim policy is Retain",
-  PersistentVolume: "the data on it, unless the reclaim policy is Retain",
-};
 
 type Doomed = { readonly type: string; readonly title: string };
 

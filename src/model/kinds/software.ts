@@ -60,6 +60,14 @@ export const releaseId = (it: Pick<HelmRelease, "namespace" | "name">): string =
 
 export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
 
+/** By type: what is lost with an object. */
+export const TAKES_ALONG = {
+  [CRD]: "every object of that kind, whoever made it",
+  Namespace: "everything in it, whoever made it",
+  PersistentVolumeClaim: "its volume and the data on it, unless the reclaim policy is Retain",
+  PersistentVolume: "the data on it, unless the reclaim policy is Retain",
+};
+
 export const helmRelease: KindInfo<HelmRelease> = {
   ...inKubernetes,
   software: true,

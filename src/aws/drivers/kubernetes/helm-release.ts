@@ -1,21 +1,14 @@
 import { abridged, type JsonObject, unique } from "../../../core/data.ts";
-import type { LiveObject } from "../../../kubernetes/apply.ts";
+import { addressOf, isKept, type LiveObject } from "../../../kubernetes/apply.ts";
 import type { Revision } from "../../../kubernetes/releases.ts";
 import { asStored, driftOf } from "../../../model/content.ts";
-import { type ObjectAddress, objectTitle, releaseId, typeOf } from "../../../model/kinds/software.ts";
+import { objectTitle, releaseId, typeOf } from "../../../model/kinds/software.ts";
 import { type Found, keyOf, ofKind, type Wanted } from "../../../model/resource.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { IN_KUBERNETES, softwareIn } from "./reach.ts";
 import { ifSoftware, readObject } from "./software.ts";
 
 const idOf = (it: Pick<Revision, "namespace" | "name">) => `releases/${releaseId(it)}`;
-
-const addressOf = ({ apiVersion, kind, metadata }: LiveObject, namespace?: string): ObjectAddress => ({
-  apiVersion: String(apiVersion),
-  kind: String(kind),
-  namespace: metadata.namespace || namespace,
-  name: String(metadata.name),
-});
 
 /** Controllers fill in a chart's objects, as with certificates and replicas. Only what kubectl did is drift. */
 async function driftIn(survey: Survey, object: LiveObject, namespace: string): Promise<string[]> {
@@ -39,7 +32,7 @@ async function toFound(survey: Survey, revision: Revision): Promise<Found<"helmR
   const isDeployed = status === "deployed";
   const drift = isDeployed ? (await Promise.all(objects.map((it) => driftIn(survey, it, namespace)))).flat() : [];
   if (ours && revision.byHand) drift.unshift(`revision ${revision.number} was made with helm`);
-  const doomed = objects.filter((it) => it.metadata.annotations?.["helm.sh/resource-policy"] !== "keep");
+  const doomed = objects.filter((it) => !isKept(it));
   return found(survey, "helmRelease", {
     id: idOf(revision),
     key: keyOf("helmRelease", releaseId(revision)),
