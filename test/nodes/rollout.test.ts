@@ -76,6 +76,13 @@ describe.each(["managedNodeGroups", "nodeGroups"])("%s", (kind) => {
     expect(wavesIn(it.events).flat()).toContain("large");
   });
 
+  test("the advice for a failed canary accepts that group alone", async () => {
+    const it = await withBadImage();
+    await expect(it.apply(file("echo 2"), consent)).rejects.toThrow(/default\/web/);
+    await it.apply(file("echo 2"), { ...consent, ignoreBudgets: true, target: ["small"] });
+    expect(new Set((await it.plan(file("echo 2"))).changes.map((change) => change.name))).toEqual(new Set(["large"]));
+  });
+
   test("a run that is stopped before the canary is judged still judges it", async () => {
     const it = await withBadImage();
     expect(await applyUntil(it, file("echo 2"), /UpdateNodegroupVersion|Evict/)).toBe("stopped");
@@ -84,11 +91,16 @@ describe.each(["managedNodeGroups", "nodeGroups"])("%s", (kind) => {
     expect(wavesIn(it.events).flat()).not.toContain("large");
   });
 
-  test("a workload that was down before holds nothing up", async () => {
+  test("workloads that were down before, however many, or are created meanwhile, hold nothing up", async () => {
     const it = await running(file("echo 1"));
-    await it.cluster.deployment("stuck", { nodeSelector: { no: "such-node" } });
+    const stuck = (name) => it.cluster.deployment(name, { nodeSelector: { no: "such-node" } });
+    for (let count = 0; count < 40; count++) await stuck(`stuck-${count}`);
+    const onEvent = ({ call }) => /UpdateNodegroupVersion|Evict/.test(call) && void stuck("newcomer");
     await it.cluster.deployment("web", { replicas: 3, budget: { maxUnavailable: 1 } });
-    await it.apply(file("echo 2"), consent);
+    await it.apply(file("echo 2"), { ...consent, onEvent });
+    expect((await it.cluster.pods()).filter((pod) => pod.name.startsWith("newcomer"))).toMatchObject([
+      { running: false },
+    ]);
     expect(it.cluster.casualties()).toEqual([]);
     expect(summary(await it.plan(file("echo 2")))).toEqual([]);
   });

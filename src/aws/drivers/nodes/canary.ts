@@ -8,7 +8,15 @@ import { ROLLOUT_TAG } from "../../../model/kinds/nodes.ts";
 import { clusterTag } from "../../../model/kinds/security.ts";
 import type { GroupKind } from "../../../model/kinds.ts";
 import { own } from "../../../model/ref.ts";
-import { AFTER_FAILED_CANARY, baselineOf, symptom, UNREAD, worseThan } from "../../../model/rollout.ts";
+import {
+  AFTER_FAILED_CANARY,
+  baselineOf,
+  brokenOf,
+  soundIn,
+  symptom,
+  UNREAD,
+  worseThan,
+} from "../../../model/rollout.ts";
 import type { Aws } from "../../aws.ts";
 import { tagMap } from "../../tags.ts";
 import { describeNodegroup, stateOf } from "./nodegroup-state.ts";
@@ -60,7 +68,8 @@ export async function noteProgress(aws: Aws, { props, memo, ignoreBudgets }: Ste
   if (noted && !ignoreBudgets) return { state: "done", attrs: { baseline: noted } };
   // The flag accepts what an earlier run's nodes have broken, but not what newer ones will.
   if (noted && !anew) return { state: "done", attrs: { baseline: ACCEPTED } };
-  return { state: "done", attrs: { baseline: baselineOf(await workloadsIn(aws, props.cluster)) } };
+  const workloads = await workloadsIn(aws, props.cluster);
+  return { state: "done", attrs: { baseline: baselineOf(workloads), sound: workloads && soundIn(workloads) } };
 }
 
 async function nodeSymptoms(aws: Aws, { props, attrs }: StepTarget<GroupKind>, instances: readonly string[]) {
@@ -78,7 +87,7 @@ async function nodeSymptoms(aws: Aws, { props, attrs }: StepTarget<GroupKind>, i
 
 export async function proofProgress(aws: Aws, subject: StepTarget<GroupKind>): Promise<Progress> {
   const { cluster } = subject.props;
-  const { baseline = UNREAD } = subject.attrs;
+  const { baseline = UNREAD, sound } = subject.attrs;
   const memo = subject.memo as Trial;
   if (baseline === ACCEPTED) return { state: "done" };
   const groups = await describeScalingGroups(aws, { Filters: [{ Name: "tag-key", Values: [clusterTag(cluster)] }] });
@@ -88,7 +97,9 @@ export async function proofProgress(aws: Aws, subject: StepTarget<GroupKind>): P
     memo.inPlace ? nodeSymptoms(aws, subject, serving) : [],
     baseline === UNREAD ? [] : workloadsIn(aws, cluster),
   ]);
-  const seen = [...ofNodes, ...worseThan(baseline, ofWorkloads ?? [])];
+  // A later run excuses less: whoever saw the canary fail may have restarted or recreated what it broke.
+  const worse = sound === undefined ? worseThan(baseline, ofWorkloads ?? []) : brokenOf(sound, ofWorkloads ?? []);
+  const seen = [...ofNodes, ...worse];
   const wrong = seen.filter(({ mark }) => memo.suspects?.includes(mark) ?? true);
   if (ofWorkloads && !wrong.length) return { state: "done" };
 
