@@ -62,4 +62,5 @@ export const TREATMENT: Readonly<Record<Kind, Treatment>> = {
   loadBalancer: { tier: "network" },
   targetGroup: { tier: "network" },
   networkInterface: { tier: "network" },
+  instance: { tier: "core" },
 };

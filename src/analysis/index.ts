@@ -18,6 +18,7 @@ import type { Check, Fault, FaultDetails, Inspection } from "./checks/inspection
 import { joining, taggedGroups } from "./checks/joining.ts";
 import { secretsKey, volumeKeys } from "./checks/keys.ts";
 import { launches } from "./checks/launches.ts";
+import { nodeClasses } from "./checks/node-classes.ts";
 import { adminPolicies, neededPermissions } from "./checks/permissions.ts";
 import { podSlots } from "./checks/pod-slots.ts";
 import { clusterQuotas, iamQuotas, regionalQuotas } from "./checks/quotas.ts";
@@ -34,6 +35,7 @@ const ALL_CHECKS: readonly Check[] = [
   controlPlaneFlows,
   computeFlows,
   taggedGroups,
+  nodeClasses,
   controlPlaneRoom,
   roomToStart,
   roomToGrow,

@@ -37,7 +37,9 @@ async function tearDown(target: Config | Named, options: DestroyOptions): Promis
   if (!plan.changes.length && !(await leaseRemains(session))) return { plan, changes: [] };
   const sighted = new Set(first.live.filter(isRemovable).map((it) => it.id));
   const writing = { ...session, scope: { ...withLiveTags(session.scope, first.live), sighted } };
-  const replan = () => planTeardown(writing, file, first.kept);
+  const later = { ...writing, scope: { ...writing.scope, controllersHadTheirTurn: true } };
+  let looks = 0;
+  const replan = () => planTeardown(looks++ ? later : writing, file, first.kept);
   // Interfaces come loose only as nodes end, so later rounds hold changes that no first plan could list.
   const { made, final } = await convergeIn(writing, { replan, admits: () => plan.changes.length > 0 });
   expectDeleted(plan.changes, final);

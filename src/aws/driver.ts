@@ -21,6 +21,8 @@ export interface Scope {
   readonly sighted?: ReadonlySet<string>;
   /** Also look for what Kubernetes left behind. */
   readonly destroying?: boolean;
+  /** A destroy asks controllers once. One that is stuck, or that makes its objects again, must not hold it up. */
+  readonly controllersHadTheirTurn?: boolean;
   /** The control plane's log group goes even if it holds events. */
   readonly deletingLogs?: boolean;
   /** Look at all that the cluster has, whatever the file says, as an import must. */

@@ -42,6 +42,7 @@ export const LOOKUPS: { readonly [N in LookupName]: Lookup<N> } = {
   nodes: { ask: lookups.nodes, reads: ["eks:DescribeCluster"] },
   pods: { ask: lookups.pods, reads: ["eks:DescribeCluster"] },
   workloads: { ask: lookups.workloads, reads: ["eks:DescribeCluster"] },
+  programs: { ask: lookups.programs, reads: ["eks:DescribeCluster"] },
   budgets: { ask: lookups.budgets, reads: ["eks:DescribeCluster"] },
   claimedVolumes: { ask: lookups.claimedVolumes, reads: ["eks:DescribeCluster"] },
   clusterVersions: { ask: lookups.clusterVersions, reads: ["eks:DescribeClusterVersions"], lasts: true },

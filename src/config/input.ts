@@ -385,7 +385,7 @@ export interface ClusterConfigInput {
     /** A permissions boundary for the role. */
     readonly permissionsBoundaryARN?: string;
   };
-  /** The AWS side of Karpenter. Helm installs it. */
+  /** Karpenter's AWS resources, and its chart. */
   readonly karpenter?: {
     /** The chart's version. */
     readonly version: string;

@@ -174,16 +174,21 @@ export function teardown(observed: readonly Observed[], { planners }: Pick<DiffC
   const doomed = observed.filter(isRemovable);
   const clusterGoes = doomed.some((it) => infoOf(it.kind).controlPlane);
   const kubernetesRuns = clusterGoes || doomed.some(isNodeGroup);
+  // Software that holds something in AWS goes in a stage before all else, while its controller still runs.
+  const holdsMore = (it: Observed) => infoOf(it.kind).software && it.ownership === "stray";
+  const main = doomed.some(holdsMore) ? 1 : 0;
   const removals = doomed.map((have) => {
+    if (holdsMore(have))
+      return removal(have, removalSteps(planners, have, true), 0, "its controller removes what it made in AWS");
     const { insideCluster, deletedLast, opensTraffic } = infoOf(have.kind);
-    if (insideCluster && clusterGoes) return removal(have, [], 0, "it goes with the cluster");
+    if (insideCluster && clusterGoes) return removal(have, [], main, "it goes with the cluster");
     const maker = have.details?.madeBy ?? "Kubernetes";
     const reason = have.ownership === "stray" && !opensTraffic ? `${maker} made it for this cluster` : undefined;
-    return removal(have, removalSteps(planners, have, true), deletedLast && kubernetesRuns ? 1 : 0, reason);
+    return removal(have, removalSteps(planners, have, true), deletedLast && kubernetesRuns ? main + 1 : main, reason);
   });
   const live = indexLive(observed);
   const after = observed.filter((it) => !isRemovable(it));
-  return [0, 1].map((stage) => {
+  return Array.from({ length: main + 2 }, (_, stage) => {
     const work = removals.filter((it) => it.change.stage === stage).map(asLoss);
     return { teardown: true, wanted: [], live, after, work, changes: work.map((it) => it.change), attrs: new Map() };
   });

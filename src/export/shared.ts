@@ -30,4 +30,10 @@ function never({ key }: { readonly key: string }): never {
   throw new KeelsonError("internal", `No file can ask for ${key}.`);
 }
 
-export const OBSERVED_ONLY = { networkAcl: never, loadBalancer: never, targetGroup: never, networkInterface: never };
+export const OBSERVED_ONLY = {
+  networkAcl: never,
+  loadBalancer: never,
+  targetGroup: never,
+  networkInterface: never,
+  instance: never,
+};

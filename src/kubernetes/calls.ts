@@ -1,5 +1,6 @@
 import { OBJECT_OPERATIONS } from "./apply.ts";
 import { mergeAuthRows } from "./aws-auth.ts";
+import { HOLDER_OPERATIONS } from "./holders.ts";
 import { NODE_OPERATIONS } from "./nodes.ts";
 import {
   type ConfigMap,
@@ -23,6 +24,7 @@ export const OPERATIONS = {
   ...WORKLOAD_OPERATIONS,
   ...OBJECT_OPERATIONS,
   ...RELEASE_OPERATIONS,
+  ...HOLDER_OPERATIONS,
 
   GetConfigMap: (kube: Kube, { namespace, name }: ObjectName) =>
     kube<ConfigMap>({ method: "GET", path: pathOf("configmaps", namespace, name) }),

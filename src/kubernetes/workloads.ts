@@ -1,5 +1,13 @@
 import type { Dict } from "../core/data.ts";
-import { type Budget, type ClaimedVolume, exactly, type Requirement, type Workload } from "../model/workloads.ts";
+import {
+  BUILT_IN_LABEL,
+  type Budget,
+  type ClaimedVolume,
+  exactly,
+  type Program,
+  type Requirement,
+  type Workload,
+} from "../model/workloads.ts";
 import { type InCluster, type Kube, type KubeObject, listAll, type NodeSelector, requirementsOf } from "./objects.ts";
 
 interface BudgetObject {
@@ -37,7 +45,10 @@ function volumeOf({ spec, status }: VolumeObject): ClaimedVolume[] {
 }
 
 interface WorkloadObject extends KubeObject {
-  readonly spec?: { readonly replicas?: number };
+  readonly spec?: {
+    readonly replicas?: number;
+    readonly template?: { readonly spec?: { readonly containers?: readonly { readonly image?: string }[] } };
+  };
   readonly status?: {
     readonly availableReplicas?: number;
     readonly desiredNumberScheduled?: number;
@@ -56,7 +67,23 @@ async function listWorkloads(kube: Kube, kind: string): Promise<Workload[]> {
   }));
 }
 
+async function listPrograms(kube: Kube, kind: string): Promise<Program[]> {
+  const labelSelector = `${BUILT_IN_LABEL}!=true`;
+  const objects = await listAll<WorkloadObject>(kube, `/apis/apps/v1/${kind.toLowerCase()}s`, { labelSelector });
+  return objects.map(({ metadata: { name, namespace, labels = {} }, spec }) => ({
+    title: `${kind} ${namespace}/${name}`,
+    sources: [
+      labels["app.kubernetes.io/name"],
+      ...(spec?.template?.spec?.containers ?? []).map((it) => it.image),
+    ].flatMap((it) => it ?? []),
+    version: labels["app.kubernetes.io/version"],
+  }));
+}
+
 export const WORKLOAD_OPERATIONS = {
+  ListPrograms: async (kube: Kube, _: InCluster) =>
+    (await Promise.all(["Deployment", "DaemonSet"].map((kind) => listPrograms(kube, kind)))).flat(),
+
   ListWorkloads: async (kube: Kube, _: InCluster) =>
     (await Promise.all(["Deployment", "StatefulSet", "DaemonSet"].map((kind) => listWorkloads(kube, kind)))).flat(),
 

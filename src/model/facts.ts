@@ -8,7 +8,7 @@ import { resolveRefs } from "./ref.ts";
 import type { Reference, Referent, Sort } from "./references.ts";
 import { attrOf, type Observed } from "./resource.ts";
 import type { Insight, Update } from "./status.ts";
-import type { Budget, ClaimedVolume, Node, Pod, Workload } from "./workloads.ts";
+import type { Budget, ClaimedVolume, Node, Pod, Program, Workload } from "./workloads.ts";
 
 export interface Identity {
   readonly account: string;
@@ -114,6 +114,8 @@ export interface Lookups {
   pods: Lookup<{ readonly cluster: string; readonly nodes: readonly Node[] }, readonly Pod[]>;
   budgets: Lookup<string, readonly Budget[]>;
   workloads: Lookup<string, readonly Workload[]>;
+  /** What a cluster runs, with the Helm releases of one name first. `null`: it could not be read. */
+  programs: Lookup<{ readonly cluster: string; readonly release?: string }, readonly Program[] | null>;
   claimedVolumes: Lookup<string, readonly ClaimedVolume[]>;
   clusterVersions: Lookup<null, readonly ClusterVersion[]>;
   /** Newest first. */

@@ -49,6 +49,7 @@ const KINDS = {
   loadBalancer: leftovers.loadBalancer,
   targetGroup: leftovers.targetGroup,
   networkInterface: leftovers.networkInterface,
+  instance: leftovers.instance,
 };
 
 export type Kind = keyof typeof KINDS;

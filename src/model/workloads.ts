@@ -72,3 +72,23 @@ export function meets(labels: Dict, { key, operator, values = [] }: Requirement)
 
 export const protects = ({ namespace, selector }: Budget, pod: Pod): boolean =>
   pod.namespace === namespace && selector.every((it) => meets(pod.labels, it));
+
+/** A DaemonSet, a Deployment or a Helm release. */
+export interface Program {
+  readonly title: string;
+  /** Its images, its chart, and the name that its labels give it. */
+  readonly sources: readonly string[];
+  readonly version?: string;
+}
+
+/** On the device plugins that keelson installs. It is part of the stored format. */
+export const BUILT_IN_LABEL = "keelson/built-in";
+
+/** Karpenter's chart or image. */
+export const KARPENTER_SOURCE = /(^|\/)karpenter(\/controller[:@]|$)/;
+
+/** What `import` gives as `karpenter.version` where it finds none. It is never installed. */
+export const UNKNOWN_VERSION = "0.0.0-unknown";
+
+export const karpenterAmong = (programs: readonly Program[] | null | undefined): Program | undefined =>
+  programs?.find((it) => it.version && it.sources.some((name) => KARPENTER_SOURCE.test(name)));

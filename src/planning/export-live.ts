@@ -66,6 +66,7 @@ const AS_LIVE: { readonly [K in Kind]: readonly (keyof Props[K])[] } = {
   loadBalancer: [],
   targetGroup: [],
   networkInterface: [],
+  instance: [],
 };
 
 /** By key. A plan's own matching decides, so that both mean the same resource. */

@@ -34,7 +34,7 @@ const CASES = {
   },
   Karpenter: {
     fields: { iam: { withOIDC: true }, karpenter: { version: "1.5.0", withSpotInterruptionQueue: true } },
-    imported: { karpenter: { version: "0.0.0-unknown", withSpotInterruptionQueue: true } },
+    imported: { karpenter: { version: "1.5.0", withSpotInterruptionQueue: true } },
   },
   "a firewall after the cluster": {
     fields: { managedNodeGroups: [{ name: "web" }], nodeGroups: [{ name: "batch" }] },

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { tagSpecs } from "../../src/aws/tags.ts";
 import { REGION, summary, world } from "../support/world.ts";
-import { applyUntil, fileAt, idsOf } from "./support.ts";
+import { applyUntil, fileAt } from "./support.ts";
 
 const without = fileAt("1.34", { iam: { withOIDC: true } });
 const file = (more?, metadata?) =>
@@ -13,10 +12,10 @@ const file = (more?, metadata?) =>
 const isMessaging = ({ service }) => service === "sqs" || service === "events";
 const messagingIn = (it) => it.sandbox.inventory().filter(({ type }) => /^(sqs|events):/.test(type));
 
-test("Karpenter gets its roles, access, queue, rules and tags, and the plan says that Helm installs it", async () => {
+test("Karpenter gets its roles, access, queue, rules, tags and chart", async () => {
   const it = world();
   const { plan } = await it.apply(file());
-  expect(idsOf(plan, "info")).toContain("karpenter-chart");
+  expect(summary(plan)).toContain("create helmRelease karpenter/karpenter");
   expect(messagingIn(it)).toHaveLength(6);
 
   const { HelmValues, NodeRole } = (await it.outputs(file())).Karpenter;
@@ -57,27 +56,4 @@ test("the queue and rules go with Karpenter, even if that run is stopped, and ar
   await it.apply(without, { allowDestructive: true });
   expect(messagingIn(it)).toEqual([]);
   expect((await it.callsDuring(() => it.plan(without))).filter(isMessaging)).toEqual([]);
-});
-
-test("destroy deletes nothing while Karpenter's instances run, names them, and finishes once they have gone", async () => {
-  const it = world();
-  await it.apply(file());
-  const [{ ImageId, SubnetId }] = (await it.aws("ec2:DescribeInstances")).Reservations[0].Instances;
-  async function launch(tags) {
-    const input = { ImageId, SubnetId, InstanceType: "m5.large", MinCount: 1, MaxCount: 1 };
-    const TagSpecifications = tagSpecs("instance", { "karpenter.sh/nodepool": "default", ...tags });
-    return (await it.aws("ec2:RunInstances", { ...input, TagSpecifications })).Instances[0].InstanceId;
-  }
-  const ours = await launch({ "kubernetes.io/cluster/demo": "owned" });
-  const theirs = await launch({ "kubernetes.io/cluster/demo-2": "owned" });
-  const calls = await it.callsDuring(async () => {
-    const { findings } = await it.destroy(file()).catch((error) => error);
-    expect(findings).toMatchObject([{ id: "karpenter-nodes", message: expect.stringContaining(ours) }]);
-    expect(findings[0].message).not.toContain(theirs);
-    expect(findings[0].fix).toContain("kubectl delete nodepools --all");
-  });
-  expect(calls.filter((call) => call.write)).toEqual([]);
-  await it.aws("ec2:TerminateInstances", { InstanceIds: [ours, theirs] });
-  await it.destroy(file());
-  expect(it.sandbox.inventory()).toEqual([]);
 });

@@ -1,6 +1,6 @@
 // The flows inside a cluster: control plane to compute, and compute to compute.
 
-import { groupBy, isRecord } from "../../core/data.ts";
+import { groupBy, isRecord, valueAt } from "../../core/data.ts";
 import { type Rule, showRule, showTraffic, type Traffic, tcp, trafficOf } from "../../model/kinds/security.ts";
 import { type Hop, type Party, type Reach, reach, type World } from "../reach/index.ts";
 import {
@@ -11,6 +11,7 @@ import {
   classesOf,
   type Fault,
   type Inspection,
+  nodeSetOf,
   partyPath,
   sharedAmong,
   showParties,
@@ -55,8 +56,7 @@ export function fixFor(world: World, from: Party, to: Party, traffic: Traffic, h
   const isEksGroup = hop?.groupId !== undefined && hop.groupId === cluster?.attrs.securityGroupId;
   const owner = isEksGroup ? cluster : world.byId("securityGroup", hop?.groupId);
   if (owner?.ownership !== "ours") return hop?.fix;
-  const end = ({ kind, name }: Party) =>
-    kind === "control-plane" ? "controlplane" : kind === "nodegroup" ? name : "node";
+  const end = (it: Party) => (it.kind === "control-plane" ? "controlplane" : nodeSetOf(it) ? it.name : "node");
   const ports = showTraffic(traffic).split(" ")[1];
   return `In a ClusterFirewall document after the cluster, add allow: [{ from: ${end(from)}, to: ${end(to)}, protocol: ${traffic.protocol}, ports: ${ports} }]. Or let the nodes carry the shared group, with securityGroups.withShared and vpc.manageSharedNodeSecurityGroupRules on.`;
 }
@@ -82,6 +82,33 @@ const ADDON_PORTS = [
   { name: "adot", port: 9443, setting: ["manager", "ports", "webhookPort"], loss: "ADOT's webhook times out" },
 ];
 
+/** The same for charts: the default port, and the value that moves it. */
+const CHART_PORTS = new Map<string, readonly [port: number, setting: string]>([
+  [BALANCER_CONTROLLER, [9443, "webhookBindPort"]],
+  ["cert-manager", [10250, "webhook.securePort"]],
+  ["external-secrets", [10250, "webhook.port"]],
+  ["gatekeeper", [8443, "controllerManager.port"]],
+  ["ingress-nginx", [8443, "controller.admissionWebhooks.port"]],
+  ["istiod", [15017, ""]],
+  ["keda", [9443, "webhooks.port"]],
+  ["kyverno", [9443, "admissionController.webhookServer.port"]],
+  ["metrics-server", [10250, "containerPort"]],
+]);
+
+/** A chart is not rendered for a plan, so where its pods run is not certain. */
+const chartNeeds = (world: World): RequiredFlow[] =>
+  world.all("helmRelease").flatMap(({ props: { chart, name, values } }) => {
+    const known = chart.slice(chart.lastIndexOf("/") + 1);
+    const [port, setting = ""] = CHART_PORTS.get(known) ?? [];
+    if (!port) return [];
+    const need = needed(
+      tcp(Number(valueAt(values, setting)) || port),
+      `the API server cannot call the pods of ${name}`,
+      known,
+    );
+    return { ...need, id: "webhooks-blocked", severity: "warning" };
+  });
+
 /** Equal for parties that may run the same add-ons. */
 const hostedBy = (world: World, party: Party) =>
   ["coredns", BALANCER_CONTROLLER, ...ADDON_PORTS.map((it) => it.name)].map((it) => mayHost(world, party, it)).join();
@@ -103,7 +130,11 @@ function controlPlaneNeeds(world: World): RequiredFlow[] {
     severity: "warning",
     loss: "admission webhooks such as the load balancer controller's would time out",
   };
-  return [needed(KUBELET, "logs and exec fail"), ...addons, runsBalancerController(world) ? webhook : usual];
+  const charts = chartNeeds(world);
+  // Its chart says which port the controller has.
+  const moved = charts.find((it) => it.toPod === BALANCER_CONTROLLER);
+  const balancer = moved ? { ...webhook, traffic: moved.traffic } : runsBalancerController(world) ? webhook : usual;
+  return [needed(KUBELET, "logs and exec fail"), ...addons, ...charts.filter((it) => it !== moved), balancer];
 }
 
 interface Failure {

@@ -52,6 +52,7 @@ const RULES: { readonly [K in Kind]: HarmRule<K> } = {
   loadBalancer: ONLY_DELETION,
   targetGroup: ONLY_DELETION,
   networkInterface: ONLY_DELETION,
+  instance: ONLY_DELETION,
 };
 
 function harmsOf(it: Transition, accounts: Accounts, remaining: ReadonlySet<string>): Harm[] {

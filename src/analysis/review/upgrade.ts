@@ -6,6 +6,7 @@ import { settled } from "../../model/facts.ts";
 import { CUSTOM_AMI_TYPE, type Nodegroup } from "../../model/kinds/nodes.ts";
 import { hasRef, ref } from "../../model/ref.ts";
 import { isAlive, ofKind } from "../../model/resource.ts";
+import { KARPENTER_SOURCE, karpenterAmong } from "../../model/workloads.ts";
 import type { Review } from "./index.ts";
 
 const VERSION_PATH = ["metadata", "version"];
@@ -99,15 +100,28 @@ const OLDEST_KARPENTER = new Map([
   [37, "1.15"],
 ]);
 
-function oldKarpenter({ karpenterVersion, finalVersion }: Review, want: string, have: string | undefined): Finding[] {
-  const version = finalVersion && minorOf(finalVersion) > minorOf(want) ? finalVersion : want;
+/** That of a chart which keelson installs, or else the one that runs, or else the file's word for it. */
+function karpenterOf({ karpenterVersion, wanted, facts }: Review, upgrading: string | undefined) {
+  const own = ofKind(wanted, "helmRelease").find((it) => KARPENTER_SOURCE.test(it.props.chart));
+  if (own) return { version: own.props.version, isOurs: true };
+  const programs =
+    karpenterVersion && upgrading ? facts.get("programs", { cluster: upgrading, release: "karpenter" }) : [];
+  return { version: karpenterAmong(programs)?.version ?? karpenterVersion, isOurs: false };
+}
+
+function oldKarpenter(it: Review, want: string, have: { name: string; version?: string } | undefined): Finding[] {
+  const version = it.finalVersion && minorOf(it.finalVersion) > minorOf(want) ? it.finalVersion : want;
+  const upgrading = have?.version && minorOf(have.version) < minorOf(version) ? have.name : undefined;
   const oldest = [...OLDEST_KARPENTER].findLast(([minor]) => minor <= minorOf(version))?.[1];
-  if (!karpenterVersion || !oldest || compareAddonVersions(karpenterVersion, oldest) >= 0) return [];
+  const karpenter = karpenterOf(it, upgrading);
+  if (!karpenter.version || !oldest || compareAddonVersions(karpenter.version, oldest) >= 0) return [];
   return [
     finding("karpenter-too-old", {
-      severity: have && minorOf(have) < minorOf(version) ? "error" : "warning",
-      message: `Karpenter ${karpenterVersion} does not support Kubernetes ${version}.`,
-      fix: `Upgrade Karpenter to ${oldest} or later first, and set karpenter.version to that.`,
+      severity: upgrading ? "error" : "warning",
+      message: `Karpenter ${karpenter.version} does not support Kubernetes ${version}.`,
+      fix: karpenter.isOurs
+        ? `Raise its version in the file to ${oldest} or later. keelson upgrades the chart before the control plane.`
+        : `Upgrade Karpenter to ${oldest} or later first, and set karpenter.version to that.`,
       path: ["karpenter", "version"],
     }),
   ];
@@ -117,7 +131,7 @@ function oldKarpenter({ karpenterVersion, finalVersion }: Review, want: string, 
 export function upgradeFindings(it: Review): Finding[] {
   const have = it.facts.all("cluster").find(isAlive)?.props;
   const want = ofKind(it.wanted, "cluster")[0]?.props;
-  const karpenter = want?.version ? oldKarpenter(it, want.version, have?.version) : [];
+  const karpenter = want?.version ? oldKarpenter(it, want.version, have) : [];
   if (!have?.version || !want?.version) return karpenter;
   const always = [...karpenter, ...placeChanges(it, settled(it.facts, want.subnetIds), have.subnetIds)];
   if (minorOf(want.version) <= minorOf(have.version)) return always;

@@ -13,6 +13,7 @@ export { helmRelease } from "./kubernetes/helm-release.ts";
 export { kubeObject } from "./kubernetes/kube-object.ts";
 export { namespace } from "./kubernetes/namespace.ts";
 export { serviceAccount } from "./kubernetes/service-account.ts";
+export { instance } from "./leftovers/instance.ts";
 export { loadBalancer } from "./leftovers/load-balancer.ts";
 export { networkInterface } from "./leftovers/network-interface.ts";
 export { targetGroup } from "./leftovers/target-group.ts";

@@ -4,6 +4,7 @@
 import { partitionOf } from "../../core/arn.ts";
 import { isRead } from "../../core/backend.ts";
 import { logGroupName } from "../../model/kinds/cluster.ts";
+import { clusterTag } from "../../model/kinds/security.ts";
 import { ALL_KINDS, type Kind } from "../../model/kinds.ts";
 import { iamPath, OWNER_TAG, ownerId } from "../../model/ownership.ts";
 import { hasRef, resolveRefs } from "../../model/ref.ts";
@@ -73,7 +74,9 @@ function ec2({ call, input, subject }: Intent, setting: PolicyScope): Target {
   if (group) return ec2Target(setting, `security-group/${known(group) ?? `sg-${ZEROS}`}`);
   const end = arnEndOf(subject);
   const id = end ? (known(subject?.id) ?? end) : textOf(subject?.props, "name");
-  return ec2Target(setting, `${typeIn("ec2", subject?.kind) ?? "*"}/${id}`);
+  const target = ec2Target(setting, `${typeIn("ec2", subject?.kind) ?? "*"}/${id}`);
+  if (call !== "ec2:TerminateInstances") return target;
+  return { ...target, context: { [`aws:ResourceTag/${clusterTag(setting.owner.name)}`]: "owned" } };
 }
 
 const ON_NOTHING = /:(Describe(ClusterVersions|AddonVersions|AddonConfiguration)|ListClusters|ListAccessPolicies)$/;

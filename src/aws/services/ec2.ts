@@ -84,4 +84,5 @@ export {
   ReplaceRouteTableAssociationCommand as ReplaceRouteTableAssociation,
   RevokeSecurityGroupEgressCommand as RevokeSecurityGroupEgress,
   RevokeSecurityGroupIngressCommand as RevokeSecurityGroupIngress,
+  TerminateInstancesCommand as TerminateInstances,
 } from "@aws-sdk/client-ec2";

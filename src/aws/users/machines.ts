@@ -101,13 +101,18 @@ function fromInstance({ owner, destroying }: Survey, it: Instance, groups: Reado
 }
 
 async function readMachines(survey: Survey) {
-  const [groups, instances] = await Promise.all([othersGroups(survey), describeInstances(survey.aws)]);
+  const [groups, instances, leftovers] = await Promise.all([
+    othersGroups(survey),
+    describeInstances(survey.aws),
+    survey.get("instance"),
+  ]);
+  const doomed = new Set<string | undefined>(leftovers.map((it) => it.id));
   const labels = new Map(
     groups.map(({ AutoScalingGroupName: name = "", Tags }) => [name, groupLabel(name, tagMap(Tags))]),
   );
   const all = [
     ...(await Promise.all(groups.map((it) => fromGroup(survey, it)))),
-    ...instances.flatMap((it) => fromInstance(survey, it, labels)),
+    ...instances.flatMap((it) => (doomed.has(it.InstanceId) ? [] : fromInstance(survey, it, labels))),
   ];
   const uses = all.flatMap((machine) => present([machine.id, ...machine.uses]).map((used) => ({ used, machine })));
   return groupBy(uses, (it) => it.used);

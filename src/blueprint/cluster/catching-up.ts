@@ -4,6 +4,7 @@ import type { Facts } from "../../model/facts.ts";
 import { CUSTOM_AMI_TYPE, rolloutOf } from "../../model/kinds/nodes.ts";
 import type { GroupKind } from "../../model/kinds.ts";
 import { type Graph, keyOf, nameInKey, type Observed } from "../../model/resource.ts";
+import { KARPENTER_SOURCE } from "../../model/workloads.ts";
 import type { Context } from "../context.ts";
 import { runningImage } from "../nodes/image.ts";
 import { runningGroups } from "../nodes/live.ts";
@@ -50,7 +51,7 @@ export function holding({ resources }: Pick<Graph, "resources">, waiting: Readon
   return (key) => waiting.size > 0 && !free.has(key);
 }
 
-/** Whether applying a graph that was drawn for `version` would move any node or add-on to it. */
+/** Whether applying a graph that was drawn for `version` would move any node or add-on to it, or move Karpenter. */
 export function lagsBehind({ resources, holds }: Graph, facts: Facts, version: string): boolean {
   const wanted = new Map(resources.map((it) => [it.key, it]));
   const differ = (have?: string, want?: string) => Boolean(have && want && have !== want);
@@ -59,6 +60,9 @@ export function lagsBehind({ resources, holds }: Graph, facts: Facts, version: s
     const want = wanted.get(have.key);
     if (have.kind === "addon") {
       return want?.kind === "addon" && (want.props.version ?? have.props.version) !== have.props.version;
+    }
+    if (have.kind === "helmRelease" && want?.kind === "helmRelease" && KARPENTER_SOURCE.test(want.props.chart)) {
+      return Boolean(have.props.unfinished) || differ(have.props.version, want.props.version);
     }
     if (have.kind === "nodegroup") {
       return differ(have.props.version, want?.kind === "nodegroup" ? want.props.version : version);

@@ -10,6 +10,7 @@ import { security } from "../security/index.ts";
 import { addons, beforeNodes } from "./addons.ts";
 import { steppingCni } from "./cni-steps.ts";
 import { controlPlane } from "./control-plane.ts";
+import { devicePlugins } from "./device-plugins.ts";
 import { fargateProfiles } from "./fargate.ts";
 import { karpenter } from "./karpenter.ts";
 import { withDiscoveryTags } from "./karpenter-discovery.ts";
@@ -27,6 +28,7 @@ export function compose(ctx: Context, declared?: SoftwareSpec): Omit<Graph, "fin
   const compute = [...nodes.resources, ...fargate.resources].filter(
     (it) => isNodeGroup(it) || it.kind === "fargateProfile",
   );
+  const plugins = devicePlugins(ctx, nodes.devices, declared);
   const parts = [
     plane,
     withDiscoveryTags(ctx, vpc),
@@ -37,7 +39,8 @@ export function compose(ctx: Context, declared?: SoftwareSpec): Omit<Graph, "fin
     nodes,
     fargate,
     addons(ctx, compute),
-    karpenter(ctx, vpc),
+    karpenter(ctx, vpc, declared),
+    plugins,
   ];
   // Parts may each emit a resource that they share. The first stands.
   const drawn = parts.flatMap((it) => it.resources);
@@ -54,6 +57,6 @@ export function compose(ctx: Context, declared?: SoftwareSpec): Omit<Graph, "fin
   return {
     resources: staged.resources,
     outputs,
-    partial: plane.partial || stepped.partial || staged.partial,
+    partial: plane.partial || plugins.partial || stepped.partial || staged.partial,
   };
 }

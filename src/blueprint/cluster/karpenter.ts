@@ -1,8 +1,13 @@
+import type { SoftwareSpec } from "../../config/spec/software.ts";
+import type { JsonObject } from "../../core/data.ts";
 import { policyOf } from "../../core/policy.ts";
+import { compareAddonVersions } from "../../model/addon-settings.ts";
 import { ROLE_ANNOTATION } from "../../model/kinds/kubernetes.ts";
 import { KARPENTER_NODE_ROLE, queueName, rulePrefix } from "../../model/kinds/messaging.ts";
+import { releaseId } from "../../model/kinds/software.ts";
 import { ref } from "../../model/ref.ts";
 import { keyOf, type Part, type Resource, resource } from "../../model/resource.ts";
+import { UNKNOWN_VERSION } from "../../model/workloads.ts";
 import { type Context, clusterRef, type Network } from "../context.ts";
 import {
   instanceProfileFor,
@@ -14,10 +19,14 @@ import {
   serviceRole,
 } from "../iam/index.ts";
 import { DISCOVERY_TAG } from "../security/cluster-groups.ts";
+import { installs } from "./built-in.ts";
 import { discoveryOf } from "./karpenter-discovery.ts";
 import { controllerPolicy } from "./karpenter-policy.ts";
+import { hasNodes } from "./software.ts";
+import { helmRelease } from "./software-parts.ts";
 
 const path = ["karpenter"];
+const CHART = "oci://public.ecr.aws/karpenter/karpenter";
 const ACCOUNT = { namespace: "karpenter", name: "karpenter" };
 
 const EVENTS = [
@@ -63,8 +72,36 @@ function nodeProfile(ctx: Context, role: RolePart, name: string | undefined): Pa
   return { name: name ?? profile.name, resources: profile.resources.map(renamed) };
 }
 
-/** Karpenter's side in AWS. Helm installs the controller itself. */
-export function karpenter(ctx: Context, network: Network): Part {
+/** The chart's tags lost their `v` with 0.35. */
+const chartVersion = (version: string) => version.replace(/^v?/, compareAddonVersions(version, "0.35") < 0 ? "v" : "");
+
+function chart(
+  ctx: Context,
+  declared: SoftwareSpec | undefined,
+  stated: string,
+  values: JsonObject,
+  needs: readonly Resource[],
+): Resource[] {
+  const key = keyOf("helmRelease", releaseId(ACCOUNT));
+  if (!installs(ctx, declared, "karpenter", key, path)) return [];
+  const version =
+    stated === UNKNOWN_VERSION ? ctx.facts.keyed("helmRelease", key)[0]?.props.version : chartVersion(stated);
+  if (!version) {
+    ctx.report("install-skipped", {
+      message: "keelson does not install karpenter, because the file does not say which version.",
+      fix: "Set karpenter.version.",
+      path: [...path, "version"],
+    });
+    return [];
+  }
+  // A private cluster's nodes have no route to the public registry, unless the user has made one.
+  const noWait = !hasNodes(ctx.spec) || ctx.spec.privateCluster.enabled;
+  const release = { ...ACCOUNT, chart: CHART, version, values, upgradeCrds: true };
+  return helmRelease(release, { path, noWait, after: needs.map((it) => it.key) });
+}
+
+/** Karpenter's side in AWS, and its chart. */
+export function karpenter(ctx: Context, network: Network, declared: SoftwareSpec | undefined): Part {
   const { karpenter: spec, metadata, iam, privateCluster } = ctx.spec;
   if (!spec) return { resources: [] };
   const shared = { boundary: iam.serviceRolePermissionsBoundary, path };
@@ -84,15 +121,24 @@ export function karpenter(ctx: Context, network: Network): Part {
   // As in eksctl, `createServiceAccount` asks the chart to make it.
   const account = spec.createServiceAccount ? [] : serviceAccount({ ...ACCOUNT, roleArn: controller.arn }, path);
 
-  ctx.report("karpenter-chart", {
-    message: `keelson makes Karpenter's AWS resources, and does not install Karpenter ${spec.version}: Helm installs the chart.`,
-    fix: `Install oci://public.ecr.aws/karpenter/karpenter in the namespace ${ACCOUNT.namespace}, with Karpenter.HelmValues from \`keelson outputs\`.`,
-    path,
-  });
   const parts = [nodeRole, profile, nodeAccess(ctx, nodeRole, { type: "EC2_LINUX", path }), controller, queue];
   const ownsSubnets = network.resources.some((it) => it.kind === "subnet");
+  const values = {
+    serviceAccount: {
+      create: spec.createServiceAccount,
+      name: ACCOUNT.name,
+      annotations: { [ROLE_ANNOTATION]: controller.arn },
+    },
+    settings: {
+      clusterName: metadata.name,
+      clusterEndpoint: clusterRef("endpoint"),
+      ...(queue && { interruptionQueue: queue.name }),
+      ...(privateCluster.enabled && { isolatedVPC: true }),
+    },
+  };
+  const resources = [...parts.flatMap((it) => it?.resources ?? []), ...account];
   return {
-    resources: [...parts.flatMap((it) => it?.resources ?? []), ...account],
+    resources: [...resources, ...chart(ctx, declared, spec.version, values, resources)],
     outputs: {
       Karpenter: {
         Version: spec.version,
@@ -105,19 +151,7 @@ export function karpenter(ctx: Context, network: Network): Part {
               .filter((it) => !it.public || network.subnets.every((it) => it.public))
               .map(({ id }) => ({ id })),
         SecurityGroupSelectorTerms: [{ tags: { [DISCOVERY_TAG]: discoveryOf(ctx) } }],
-        HelmValues: {
-          serviceAccount: {
-            create: spec.createServiceAccount,
-            name: ACCOUNT.name,
-            annotations: { [ROLE_ANNOTATION]: controller.arn },
-          },
-          settings: {
-            clusterName: metadata.name,
-            clusterEndpoint: clusterRef("endpoint"),
-            ...(queue && { interruptionQueue: queue.name }),
-            ...(privateCluster.enabled && { isolatedVPC: true }),
-          },
-        },
+        HelmValues: values,
       },
     },
   };

@@ -53,7 +53,7 @@ const FOR_CHARTS =
   /^(Secret|ConfigMap|ServiceAccount|StorageClass\.storage\.k8s\.io|PriorityClass\.scheduling\.k8s\.io)$/;
 const MAKES_NODES = /^(NodePool\.karpenter\.sh|EC2NodeClass\.karpenter\.k8s\.aws|NodeClass\.eks\.amazonaws\.com)$/;
 
-function hasNodes({ managedNodeGroups, nodeGroups, fargateProfiles, autoModeConfig }: ClusterSpec): boolean {
+export function hasNodes({ managedNodeGroups, nodeGroups, fargateProfiles, autoModeConfig }: ClusterSpec): boolean {
   const groups = [...managedNodeGroups, ...nodeGroups];
   return (
     autoModeConfig.enabled || fargateProfiles.length > 0 || groups.some((it) => (it.desiredCapacity ?? it.minSize) > 0)

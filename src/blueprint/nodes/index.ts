@@ -1,7 +1,7 @@
 import { isNodeGroup } from "../../model/kinds.ts";
 import { ref } from "../../model/ref.ts";
-import type { Part } from "../../model/resource.ts";
 import type { Context, Network, Security } from "../context.ts";
+import type { NodesPart } from "./devices.ts";
 import { groupOf } from "./group.ts";
 import { isWindows } from "./image.ts";
 import { managedGroup } from "./managed.ts";
@@ -17,7 +17,12 @@ const groupsOf = (ctx: Context) => ({
 });
 
 /** Every node group of the file, with its launch template and its identity. */
-export function nodeGroups(ctx: Context, network: Network, security: Security, beforeNodes: readonly string[]): Part {
+export function nodeGroups(
+  ctx: Context,
+  network: Network,
+  security: Security,
+  beforeNodes: readonly string[],
+): NodesPart {
   const around = { network, security, beforeNodes };
   const { managed, selfManaged } = groupsOf(ctx);
   const parts = [
@@ -29,7 +34,7 @@ export function nodeGroups(ctx: Context, network: Network, security: Security, b
   const names = resources.filter(isNodeGroup).map(({ name, key }) => [name, ref(key, "name")]);
   const identities = [...managed, ...selfManaged].map(({ spec }, at) => [spec.name, parts[at]?.outputs]);
   const outputs = { nodeGroups: Object.fromEntries(names), nodeIdentities: Object.fromEntries(identities) };
-  return { resources, outputs: parts.length ? outputs : {} };
+  return { resources, outputs: parts.length ? outputs : {}, devices: parts.flatMap((it) => it.devices) };
 }
 
 /** By the file or, where that is silent, by what is live. */

@@ -2,9 +2,10 @@ import type { ManagedNodeGroupSpec } from "../../config/spec.ts";
 import { canonical, type Dict } from "../../core/data.ts";
 import { CUSTOM_AMI_TYPE, type Nodegroup } from "../../model/kinds/nodes.ts";
 import { SUSPENDS_TAG } from "../../model/ownership.ts";
-import { type Part, resource } from "../../model/resource.ts";
+import { resource } from "../../model/resource.ts";
 import { nodeIdentity } from "../iam/index.ts";
 import { subnetsFor } from "../network/index.ts";
+import { deviceNeeds, type NodesPart } from "./devices.ts";
 import { amiTypeOf } from "./families.ts";
 import type { Group } from "./group.ts";
 import { type Image, imageFor, isWindows } from "./image.ts";
@@ -35,7 +36,7 @@ function suspensionTag({ ctx, spec }: Group): Dict {
   return shifts && spec.asgSuspendProcesses.includes("AZRebalance") ? { [SUSPENDS_TAG]: "AZRebalance" } : {};
 }
 
-export function managedGroup(group: Group<ManagedNodeGroupSpec>, around: NodePrerequisites): Part {
+export function managedGroup(group: Group<ManagedNodeGroupSpec>, around: NodePrerequisites): NodesPart {
   const { ctx, spec, path } = group;
   const candidates = subnetsFor(ctx, around.network, spec, path);
   const chosen = instanceTypesOf(group, candidates);
@@ -81,5 +82,9 @@ export function managedGroup(group: Group<ManagedNodeGroupSpec>, around: NodePre
     ...groupLinks(group, around, identity),
     tags: { ...groupTags(group), ...suspensionTag(group) },
   });
-  return { resources: [...identity.resources, ...launch, want], outputs: identity.outputs };
+  return {
+    resources: [...identity.resources, ...launch, want],
+    outputs: identity.outputs,
+    devices: deviceNeeds(group, types, image),
+  };
 }

@@ -2,9 +2,10 @@ import type { InstancesDistributionSpec, SelfManagedNodeGroupSpec } from "../../
 import { type Dict, unique } from "../../core/data.ts";
 import type { AutoScalingGroup } from "../../model/kinds/nodes.ts";
 import { clusterTag } from "../../model/kinds/security.ts";
-import { type Part, resource } from "../../model/resource.ts";
+import { resource } from "../../model/resource.ts";
 import { nodeIdentity } from "../iam/index.ts";
 import { subnetsFor } from "../network/index.ts";
+import { deviceNeeds, type NodesPart } from "./devices.ts";
 import { type Group, regionalName } from "./group.ts";
 import { imageFor, isWindows } from "./image.ts";
 import { instanceTypesOf } from "./instance-types.ts";
@@ -66,7 +67,7 @@ function tagsOf(group: Group): Dict {
   return tags;
 }
 
-export function selfManagedGroup(group: Group<SelfManagedNodeGroupSpec>, around: NodePrerequisites): Part {
+export function selfManagedGroup(group: Group<SelfManagedNodeGroupSpec>, around: NodePrerequisites): NodesPart {
   const { ctx, spec, path } = group;
   const candidates = subnetsFor(ctx, around.network, spec, path);
   const types = instanceTypesOf(group, candidates);
@@ -94,5 +95,9 @@ export function selfManagedGroup(group: Group<SelfManagedNodeGroupSpec>, around:
     ...groupLinks(group, around, identity),
     tags: tagsOf(group),
   });
-  return { resources: [...identity.resources, ...template.resources, using.template, want], outputs: identity.outputs };
+  return {
+    resources: [...identity.resources, ...template.resources, using.template, want],
+    outputs: identity.outputs,
+    devices: deviceNeeds(group, types, image),
+  };
 }

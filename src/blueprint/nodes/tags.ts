@@ -5,13 +5,15 @@ import type { Group } from "./group.ts";
 export const groupTags = ({ ctx, spec }: Group): Dict => ({ ...ctx.spec.metadata.tags, ...spec.tags });
 
 /** A name may end in - or _, and be 100 characters long. A label's value may do neither. */
-const asLabel = (name: string) => fitName(name, 63).replace(/[-_]+$/, "");
+export const asLabel = (name: string) => fitName(name, 63).replace(/[-_]+$/, "");
+
+export const GROUP_LABEL = "alpha.eksctl.io/nodegroup-name";
 
 /** Workloads written for eksctl's clusters select on its two labels. */
 export const withGroupLabels = (labels: Dict, cluster: string, group: string): Dict => ({
   ...labels,
   "alpha.eksctl.io/cluster-name": asLabel(cluster),
-  "alpha.eksctl.io/nodegroup-name": asLabel(group),
+  [GROUP_LABEL]: asLabel(group),
 });
 
 export const nodeLabels = ({ ctx, spec }: Group): Dict => withGroupLabels(spec.labels, ctx.owner.name, spec.name);

@@ -1,22 +1,27 @@
-import type { Dict } from "../../core/data.ts";
-import { closest } from "../../core/suggest.ts";
+import { type Dict, without } from "../../core/data.ts";
+import { chooseFrom, closest } from "../../core/suggest.ts";
 import { ACCOUNT_ANNOTATION } from "../pin.ts";
 import type { Field } from "../read/field.ts";
 import { invalid } from "../read/scalars.ts";
 import { refine, type Shape } from "../read/shape.ts";
+import { BUILT_IN, SKIP_ANNOTATION, skippedBy } from "../skip.ts";
 import { dict } from "./common.ts";
 
 const RESERVED = ["keelson/role", "keelson/wave"];
 
-function checkKey(key: string, _value: string, field: Field): void {
+function checkKey(key: string, value: string, field: Field): void {
   if (key === ACCOUNT_ANNOTATION) return;
-  if (RESERVED.includes(key)) {
+  const meant = closest(key, [ACCOUNT_ANNOTATION, SKIP_ANNOTATION]);
+  if (key === SKIP_ANNOTATION) {
+    for (const name of without(skippedBy({ [key]: value }), BUILT_IN))
+      invalid(field, name, "something that keelson installs", chooseFrom(name, BUILT_IN));
+  } else if (RESERVED.includes(key)) {
     field.reject("unsupported-field", "is not supported by this version of keelson", "Remove it.");
-  } else if (closest(key, [ACCOUNT_ANNOTATION])) {
+  } else if (meant) {
     // A slip in the prefix would otherwise pass for another tool's note, and pin nothing.
-    field.reject("unknown-field", "is not a known annotation", `Did you mean ${ACCOUNT_ANNOTATION}?`);
+    field.reject("unknown-field", "is not a known annotation", `Did you mean ${meant}?`);
   } else if (/^\s*keelson\//i.test(key)) {
-    const fix = `keelson reads only ${ACCOUNT_ANNOTATION}. For a note of your own, use another prefix.`;
+    const fix = `keelson reads only ${ACCOUNT_ANNOTATION} and ${SKIP_ANNOTATION}. For a note of your own, use another prefix.`;
     field.reject("unknown-field", "is not a known annotation", fix);
   }
 }
@@ -31,11 +36,18 @@ function accountId(written: string, field: Field): string {
   return invalid(field, written, "an AWS account id", fix) ?? "";
 }
 
-export const annotations: Shape<Dict> = refine(
-  dict(`Notes for people and other tools. ${ACCOUNT_ANNOTATION} pins the file to one AWS account.`, "prose", checkKey),
-  (all, field) => {
+const PINS = `Notes for people and other tools. ${ACCOUNT_ANNOTATION} pins the file to one AWS account.`;
+
+const shapeOf = (description: string, check: typeof checkKey): Shape<Dict> =>
+  refine(dict(description, "prose", check), (all, field) => {
     const written = all[ACCOUNT_ANNOTATION];
     if (written === undefined) return all;
     return { ...all, [ACCOUNT_ANNOTATION]: accountId(written, field.child(ACCOUNT_ANNOTATION)) };
-  },
-);
+  });
+
+export const clusterAnnotations = shapeOf(`${PINS} ${SKIP_ANNOTATION} lists what keelson is not to install.`, checkKey);
+
+export const annotations = shapeOf(PINS, (key, value, field) => {
+  if (key === SKIP_ANNOTATION) field.reject("unknown-field", "has no effect here", "Move it to the ClusterConfig.");
+  else checkKey(key, value, field);
+});

@@ -5,7 +5,7 @@ import { nonEmpty, optional, refine, refineSet, required, type Shape } from "../
 import { checkCluster } from "../rules/cluster.ts";
 import type { ClusterMetadata, ClusterSpec, FargateProfileSpec } from "../spec.ts";
 import { addon, addonsConfig } from "./addons.ts";
-import { annotations } from "./annotations.ts";
+import { clusterAnnotations } from "./annotations.ts";
 import { roleArn } from "./arns.ts";
 import { anything, awsId, dict, iamName, region, resourceName, setOf, tags, word, zone } from "./common.ts";
 import { controlPlaneFields } from "./control-plane.ts";
@@ -30,7 +30,7 @@ const metadata = section<ClusterMetadata>("What the cluster is called, and where
   region: requiredText(region),
   version,
   tags: tags("Tags for everything that keelson makes."),
-  annotations,
+  annotations: clusterAnnotations,
   forceUpdateVersion: flag("Upgrade or roll back even when EKS's readiness checks object."),
   rollbackConfig: optional(
     section<NonNullable<ClusterMetadata["rollbackConfig"]>>("For `--rollback`.", {
@@ -67,7 +67,7 @@ const autoModeConfig = section<ClusterSpec["autoModeConfig"]>("EKS Auto Mode.", 
   permissionsBoundaryARN: boundary,
 });
 
-const karpenter = section<NonNullable<ClusterSpec["karpenter"]>>("The AWS side of Karpenter. Helm installs it.", {
+const karpenter = section<NonNullable<ClusterSpec["karpenter"]>>("Karpenter's AWS resources, and its chart.", {
   version: requiredText(
     formatted("The chart's version.", {
       pattern: /^v?\d+\.\d+[\w.+-]*$/,

@@ -17,7 +17,11 @@ export const CLUSTER = {
   "addon-downgrade": warning("A pin is below the running version"),
   "kubernetes-unreachable": warning("The Kubernetes API could not be read"),
   "kubernetes-private-endpoint": warning("Steps need the Kubernetes API, and its endpoint is private"),
-  "karpenter-chart": note("The file asks for Karpenter, whose chart Helm installs"),
+  "karpenter-chart": note("Somebody else has installed Karpenter, so keelson leaves it alone"),
+  "device-plugin-present": note("The cluster has a device plugin or the GPU operator, so keelson adds no second copy"),
+  "install-skipped": warning(
+    "Karpenter or a device plugin is left out, because the Kubernetes API or its version is not known",
+  ),
   "karpenter-subnet-kept": warning(
     "A subnet that should not have Karpenter's discovery tag keeps it, because Karpenter runs nodes there",
   ),

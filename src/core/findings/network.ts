@@ -42,5 +42,6 @@ export const SECURITY = {
   "ssh-vpc-only": warning("A public node group allows SSH and the file lists no sources"),
   "rules-left-out": warning("SSH, EFA or `node` rules have no group to go in"),
   "egress-not-limited": warning("`egress: listed` with compute that carries EKS's own group"),
+  "node-class-selects-nothing": warning("An EC2NodeClass matches no subnet, or no security group, of the cluster"),
   "karpenter-group-untagged": warning("A supplied shared node group lacks Karpenter's discovery tag"),
 };

@@ -23,7 +23,6 @@ export const PLANNING = {
   "change-failed": error("A change failed during the run"),
   "change-pending": lastingWarning("Changes did not start because of a failure"),
   "change-waiting": lastingWarning("What a change was waiting for when the run was stopped"),
-  "karpenter-nodes": error("On destroy, instances that Karpenter launched for the cluster still exist"),
   "permissions-denied": error(
     "The caller's policy denies actions that the plan needs. A warning in `plan` for a caller that may write nothing",
   ),

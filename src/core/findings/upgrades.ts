@@ -3,7 +3,7 @@ import { error, errorOrWarning, lastingNote, note } from "./entry.ts";
 export const UPGRADES = {
   "nodes-move-last": note("Managed node groups lag while the control plane takes a step, which EKS may refuse"),
   "karpenter-too-old": errorOrWarning(
-    "`karpenter.version` does not support the Kubernetes version. It is an error before an upgrade",
+    "Karpenter's version does not support the Kubernetes version. It is an error before an upgrade",
   ),
   "rollback-impossible": error(
     "The last upgrade is more than seven days ago, or a node group or add-on cannot go back",

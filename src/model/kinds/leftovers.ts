@@ -16,3 +16,9 @@ const leftover = (noun: string): KindInfo<Leftover> => ({
 export const loadBalancer = leftover("load balancer");
 export const targetGroup: KindInfo<Leftover> = { ...leftover("target group"), outlives: ["loadBalancer"] };
 export const networkInterface = leftover("network interface");
+/** Karpenter would replace it, so it ends after the nodes that Karpenter runs on. */
+export const instance: KindInfo<Leftover> = {
+  ...leftover("instance"),
+  area: "nodes",
+  outlives: ["nodes", "fargateProfile"],
+};

@@ -3,6 +3,7 @@ import { type LiveObject, type ObjectType, ownAddress, type Served } from "../..
 import { CRD, type ObjectAddress, objectId, objectTitle, typeOf } from "../../../model/kinds/software.ts";
 import { type Found, keyOf, type Ownership, ofKind, type Wanted } from "../../../model/resource.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
+import { holdersIn, pollRelease, releaseSteps } from "./holders.ts";
 import { IN_KUBERNETES, softwareIn } from "./reach.ts";
 import { ifSoftware, readObject, servedAs } from "./software.ts";
 
@@ -71,15 +72,30 @@ const apply = ({ props, written }: Wanted<"kubeObject">) => [
 
 export const kubeObject: Driver<"kubeObject"> = {
   ...IN_KUBERNETES,
-  observe: (survey) => ifSoftware(survey, "The objects of manifests", () => observe(survey)),
+  observe: (survey) =>
+    survey.destroying ? holdersIn(survey) : ifSoftware(survey, "The objects of manifests", () => observe(survey)),
   create: apply,
   update: apply,
 
-  remove: ({ props: { content: _, needs: __, ...address }, attrs: { uid } }) => [
-    step(`delete ${objectTitle(address)}`, "kubernetes:DeleteObject", { ...address, uid }, { until: "gone" }),
-  ],
+  remove(have) {
+    if (have.ownership === "stray") return releaseSteps(have);
+    const { content: _, needs: __, ...address } = have.props;
+    return [
+      step(
+        `delete ${objectTitle(address)}`,
+        "kubernetes:DeleteObject",
+        { ...address, uid: have.attrs.uid },
+        { until: "gone" },
+      ),
+    ];
+  },
 
-  async poll(aws, { props: { cluster, apiVersion, kind, namespace, name }, attrs }) {
+  async poll(aws, target) {
+    if (target.memo) return pollRelease(aws, target);
+    const {
+      props: { cluster, apiVersion, kind, namespace, name },
+      attrs,
+    } = target;
     const served = await aws.call("kubernetes:GetKind", { cluster, apiVersion, kind });
     const live = served && (await aws.find("kubernetes:GetObject", { cluster, served, namespace, name }));
     if (!live || live.metadata.uid !== attrs.uid) return { state: "done" };

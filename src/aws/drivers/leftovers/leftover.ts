@@ -3,7 +3,7 @@ import type { Attrs, Found } from "../../../model/resource.ts";
 import { found, type Survey } from "../../driver.ts";
 import { present } from "../network/filters.ts";
 
-type LeftoverKind = "loadBalancer" | "targetGroup" | "networkInterface";
+type LeftoverKind = "loadBalancer" | "targetGroup" | "networkInterface" | "instance";
 
 interface Sighting {
   readonly id: string;

@@ -3,7 +3,6 @@ import { must } from "../../../core/error.ts";
 import { type Driver, step, ZEROS } from "../../driver.ts";
 import { tagMap } from "../../tags.ts";
 import { ec2Where, filter, present } from "../network/filters.ts";
-import { reportKarpenterNodes } from "./karpenter-nodes.ts";
 import { LEFTOVER, stray } from "./leftover.ts";
 import { isContested, isMadeFor } from "./marks.ts";
 import { territory } from "./territory.ts";
@@ -37,8 +36,6 @@ export const networkInterface: Driver<"networkInterface"> = {
     const [detached, eksGroups] = await Promise.all([
       ec2Where(aws, "NetworkInterfaces")([inVpc, filter("status", "available")]),
       ec2Where(aws, "SecurityGroups")([inVpc, filter("tag:aws:eks:cluster-name", owner.name)]),
-      // Theirs are the interfaces that will not come loose.
-      reportKarpenterNodes(survey, vpcIds),
     ]);
     const groupIds = [...ourGroupIds, ...present(eksGroups.map((it) => it.GroupId))];
     return detached
