@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { scale } from "../../src/api/index.ts";
 import { applyUntil } from "../cluster/support.ts";
 import { workloads } from "../support/workloads.ts";
-import { clusterFile, summary, world } from "../support/world.ts";
+import { clusterFile, configOf, summary, world } from "../support/world.ts";
 
 const groups = (sizes, command) =>
   Object.entries(sizes).map(([name, size]) => ({
@@ -40,6 +41,17 @@ test("the smallest group with nodes goes first, alone, and each wave is twice th
   await it.apply(file("echo 2"));
   expect(wavesIn(it.events)).toEqual([["c"], ["b", "d", "idle"], ["a", "e"]]);
   await it.expectSettled(file("echo 2"));
+});
+
+test("scale neither waits for a canary that has failed nor accepts it", async () => {
+  const file = (command) => clusterFile({ managedNodeGroups: groups({ only: 1 }, command) });
+  const it = await running(file("echo 1"));
+  await it.cluster.deployment("web", { failsOnNodesAfter: it.sandbox.clock.now() });
+  await it.sandbox.clock.sleep(60_000);
+  await expect(it.apply(file("echo 2"))).rejects.toThrow(/default\/web/);
+  await scale(configOf(file("echo 2")), { nodeGroup: "only", nodes: 3 }, it.options());
+  await scale(configOf(file("echo 2")), { nodeGroup: "only", nodes: 2 }, it.options({ ignoreBudgets: true }));
+  await expect(it.apply(file("echo 2"))).rejects.toThrow(/default\/web/);
 });
 
 describe.each(["managedNodeGroups", "nodeGroups"])("%s", (kind) => {

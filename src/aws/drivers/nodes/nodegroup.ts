@@ -115,7 +115,8 @@ function roll(want: Nodegroup, have: Nodegroup, changed: Changed<"nodegroup">): 
 function provenRoll(want: Nodegroup, have: Found<"nodegroup">, changed: Changed<"nodegroup">): Step[] {
   const steps = roll(want, have.props, changed);
   const { rollout } = have.props;
-  if (!rollout && !steps.some((it) => it.nodes)) return steps;
+  // `scale` leaves the mark as it is.
+  if (!changed("rollout") && !steps.some((it) => it.nodes)) return steps;
   const name = scalingGroupOf(have);
   return [
     ...noteSteps(name, { noted: rollout, anew: steps.length > 0 }),
