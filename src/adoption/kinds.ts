@@ -43,6 +43,8 @@ export const TREATMENT: Readonly<Record<Kind, Treatment>> = {
   logGroup: { tier: "core" },
   addon: { tier: "core", noted: true },
   fargateProfile: { tier: "core", noted: true },
+  // Its access entry leads to it.
+  capability: { tier: "core", noted: true, adopt: 1, disown: -1 },
   keyPair: { tier: "core", serves: true },
   placementGroup: { tier: "core", serves: true },
   // It goes before its group, whose tag would make it look like one that the file supplies.

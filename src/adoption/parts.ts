@@ -80,6 +80,7 @@ function workloadParts(spec: ClusterSpec, facts: Facts, issuerHost: string | und
   });
   return [
     ...accounts,
+    ...facts.all("capability").map(({ props }): Candidate => [role(props.roleArn), `capability/${props.type}`]),
     ...facts.all("addon").flatMap((addon): Candidate[] => {
       const { name, roleArn, podIdentities } = addon.props;
       return [

@@ -17,7 +17,7 @@ export function obstacles(live: readonly Observed[]): Finding[] {
     report("deletion-protection", { message: `The cluster ${name} has deletion protection.`, fix });
   }
   for (const it of live) {
-    if ((it.kind !== "nodegroup" && it.kind !== "fargateProfile") || it.ownership === "ours") continue;
+    if (!["nodegroup", "fargateProfile", "capability"].includes(it.kind) || it.ownership === "ours") continue;
     report("not-ours", {
       message: `EKS cannot delete the cluster while it has the ${infoOf(it.kind).noun} ${it.name}, which keelson does not own.`,
       fix: "Delete that with the tool that made it, or take it over with `keelson adopt`.",

@@ -38,6 +38,7 @@ export function misnamed({ owner, mentions }: Scope, ours: readonly Observed[]):
 
   function fits(it: Observed): boolean {
     if (it.kind === "addon") return it.key === keyOf(it.kind, it.props.name);
+    if (it.kind === "capability") return it.key === keyOf(it.kind, it.props.type);
     if (it.kind === "podIdentity") return it.key === keyOf(it.kind, `${it.props.namespace}/${it.props.serviceAccount}`);
     if (it.kind === "accessEntry") return entryFits(it);
     if (ID_TAG in it.tags || ADOPTED_TAG in it.tags) return true;

@@ -47,6 +47,9 @@ function localArns(spec: ClusterSpec): Mention[] {
     ...spec.accessConfig.accessEntries.flatMap((it, at) =>
       it.type === "STANDARD" ? [] : arnsIn(["accessConfig", "accessEntries", at], it, "principalARN"),
     ),
+    ...(spec.capabilities ?? []).flatMap((it, at) =>
+      arnsIn(["capabilities", at], it, "roleArn", "attachPolicyARNs", "permissionsBoundary"),
+    ),
     ...arnsIn(["autoModeConfig"], spec.autoModeConfig, "nodeRoleARN", "permissionsBoundaryARN"),
     ...arnsIn(["remoteNetworkConfig", "iam"], spec.remoteNetworkConfig?.iam, "roleARN"),
   ];

@@ -191,17 +191,7 @@ export interface ClusterConfigInput {
       /** The user name in Kubernetes. */
       readonly kubernetesUsername?: string;
       /** What the principal may do. */
-      readonly accessPolicies?: ReadonlyArray<{
-        /** An EKS access policy. */
-        readonly policyARN: string;
-        /** Where the policy applies. */
-        readonly accessScope: {
-          /** The whole cluster, or some namespaces. */
-          readonly type: "cluster" | "namespace";
-          /** Namespaces, which may end in *. */
-          readonly namespaces?: ReadonlyArray<string>;
-        };
-      }>;
+      readonly accessPolicies?: ReadonlyArray<AccessPoliciesInput>;
     }>;
   };
   /** Rows for the aws-auth ConfigMap. */
@@ -446,6 +436,59 @@ export interface ClusterConfigInput {
     /** Install only the add-ons that are listed. */
     readonly disableDefaultAddons?: boolean;
   };
+  /** Argo CD, ACK and kro, run by EKS. */
+  readonly capabilities?: ReadonlyArray<{
+    /** EKS has only RETAIN: what the capability made stays when it goes. */
+    readonly deletePropagationPolicy?: "RETAIN";
+    /** The capability's name. */
+    readonly name: string;
+    /** A cluster has at most one of each. */
+    readonly type: "ACK" | "ARGOCD" | "KRO";
+    /** An existing role, in place of a new one. */
+    readonly roleArn?: string;
+    /** Managed policies for the role. */
+    readonly attachPolicyARNs?: ReadonlyArray<string>;
+    /** An inline policy for the role. */
+    readonly attachPolicy?: Readonly<Record<string, unknown>>;
+    /** A permissions boundary for the role. */
+    readonly permissionsBoundary?: string;
+    /** What it may do in the cluster, beyond what it needs to run. */
+    readonly accessPolicies?: ReadonlyArray<AccessPoliciesInput>;
+    /** Settings for its type. */
+    readonly configuration?: {
+      /** Required for the type ARGOCD. */
+      readonly argocd?: {
+        /** Where Argo CD reads its applications. The live one if unset, or argocd. */
+        readonly namespace?: string;
+        /** The IAM Identity Center instance that people sign in with. */
+        readonly awsIdc: {
+          /** The instance. */
+          readonly idcInstanceArn: string;
+          /** The AWS region, such as us-west-2. */
+          readonly idcRegion?: string;
+        };
+        /** Who can reach the Argo CD server. */
+        readonly networkAccess?: {
+          /** Existing VPC endpoints. With none, the server is public. */
+          readonly vpceIds?: ReadonlyArray<string>;
+        };
+        /** Roles in Argo CD for users and groups. */
+        readonly rbacRoleMappings?: ReadonlyArray<{
+          /** The role in Argo CD. */
+          readonly role: "ADMIN" | "EDITOR" | "VIEWER";
+          /** Who has it. */
+          readonly identities: ReadonlyArray<{
+            /** The id in IAM Identity Center. */
+            readonly id: string;
+            /** A user or a group. */
+            readonly type: "SSO_USER" | "SSO_GROUP";
+          }>;
+        }>;
+      };
+    };
+    /** Tags for the capability and its role. */
+    readonly tags?: Readonly<Record<string, string>>;
+  }>;
   /** Moving traffic out of an impaired zone. */
   readonly zonalShiftConfig?: {
     /** Register the cluster for zonal shift. */
@@ -687,6 +730,18 @@ interface PodIdentityAssociationsInput {
   readonly wellKnownPolicies?: WellKnownPoliciesInput;
   /** Tags for the association and its role. */
   readonly tags?: Readonly<Record<string, string>>;
+}
+
+interface AccessPoliciesInput {
+  /** An EKS access policy. */
+  readonly policyARN: string;
+  /** Where the policy applies. */
+  readonly accessScope: {
+    /** The whole cluster, or some namespaces. */
+    readonly type: "cluster" | "namespace";
+    /** Namespaces, which may end in *. */
+    readonly namespaces?: ReadonlyArray<string>;
+  };
 }
 
 interface ManagedNodeGroupsOrNodeGroupsInput {

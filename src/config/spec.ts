@@ -5,6 +5,7 @@ import type { Finding, Path, Position } from "../core/diagnostic.ts";
 import type { Policy } from "../core/policy.ts";
 import type { AuthenticationMode, LOG_TYPES } from "../model/kinds/cluster.ts";
 import type { Secrets } from "../model/secrets.ts";
+import type { AccessPolicySpec, CapabilitySpec } from "./spec/capability.ts";
 import type { FirewallSpec } from "./spec/firewall.ts";
 import type { ManagedNodeGroupSpec, SelfManagedNodeGroupSpec } from "./spec/node-group.ts";
 import type { SoftwareSpec } from "./spec/software.ts";
@@ -53,6 +54,7 @@ export interface ClusterSpec {
   readonly managedNodeGroups: readonly ManagedNodeGroupSpec[];
   readonly nodeGroups: readonly SelfManagedNodeGroupSpec[];
   readonly fargateProfiles: readonly FargateProfileSpec[];
+  readonly capabilities?: readonly CapabilitySpec[];
   readonly autoModeConfig: {
     readonly enabled: boolean;
     /** Unset means both pools; `[]` means none. */
@@ -214,10 +216,7 @@ export interface AccessEntrySpec {
   readonly type: "STANDARD" | "EC2" | "EC2_LINUX" | "EC2_WINDOWS" | "FARGATE_LINUX" | "HYBRID_LINUX" | "HYPERPOD_LINUX";
   readonly kubernetesGroups: readonly string[];
   readonly kubernetesUsername?: string;
-  readonly accessPolicies: readonly {
-    readonly policyARN: string;
-    readonly accessScope: { readonly type: "cluster" | "namespace"; readonly namespaces: readonly string[] };
-  }[];
+  readonly accessPolicies: readonly AccessPolicySpec[];
 }
 
 /** Exactly one of `arn` and `account` is set. */

@@ -27,11 +27,6 @@ export const REFUSED: readonly Refusal[] = [
     "Remove it, and set the spread level on the placement group.",
   ),
   ...refuse(
-    ["capabilities"],
-    "keelson does not manage EKS capabilities (ACK, kro and Argo CD)",
-    "Remove it, and run `aws eks create-capability` after apply.",
-  ),
-  ...refuse(
     ["vpc.ipv6Pool", "vpc.ipv6Cidr"],
     "keelson takes a new VPC's IPv6 block only from Amazon's pool",
     "Make the VPC yourself, and name it in vpc.id and vpc.subnets.",

@@ -17,6 +17,8 @@ export interface GivenNetwork {
   readonly avoid: readonly string[];
   readonly subnets: readonly GivenSubnet[];
   readonly securityGroups: readonly string[];
+  /** VPC endpoints for Argo CD, which may be in any VPC. */
+  readonly argoEndpoints?: readonly string[];
 }
 
 /** One use of a role or a user. A role with several uses fits them all. */

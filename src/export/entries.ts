@@ -1,6 +1,7 @@
 // EKS makes some access entries by itself, and other engines fail on one that exists.
 import { type Finding, finding } from "../core/diagnostic.ts";
 import { grantsClusterAdmin } from "../model/kinds/access.ts";
+import { isCapabilityRole } from "../model/kinds/capability.ts";
 import { isSameRole } from "../model/kinds/iam.ts";
 import { ofKind, type Resource, type Wanted } from "../model/resource.ts";
 import type { Source } from "./exported.ts";
@@ -10,7 +11,10 @@ type Entry = Wanted<"accessEntry">;
 /** Those that collide with the creator's own entry, if one of their principals deploys the export. */
 function rivalsOfCreator(resources: readonly Resource[]): Entry[] {
   if (!ofKind(resources, "cluster")[0]?.props.creatorAdmin) return [];
-  return ofKind(resources, "accessEntry").filter((it) => it.props.type === "STANDARD");
+  const capabilities = ofKind(resources, "capability");
+  return ofKind(resources, "accessEntry").filter(
+    ({ props }) => props.type === "STANDARD" && !isCapabilityRole(capabilities, props.principalArn),
+  );
 }
 
 /** The principals for whom the creator's entry is left out. None, unless the cluster has an administrator without it. */

@@ -1,5 +1,6 @@
 import type { KindInfo } from "./kind-info.ts";
 import * as access from "./kinds/access.ts";
+import { capability } from "./kinds/capability.ts";
 import * as cluster from "./kinds/cluster.ts";
 import * as iam from "./kinds/iam.ts";
 import * as kubernetes from "./kinds/kubernetes.ts";
@@ -31,6 +32,7 @@ const KINDS = {
   logGroup: cluster.logGroup,
   addon: cluster.addon,
   fargateProfile: cluster.fargateProfile,
+  capability,
   keyPair: nodes.keyPair,
   placementGroup: nodes.placementGroup,
   launchTemplate: nodes.launchTemplate,

@@ -12,6 +12,7 @@ export const NOUNS = {
   prefixList: "prefix list",
   transitGateway: "transit gateway",
   vpnGateway: "virtual private gateway",
+  vpcEndpoint: "VPC endpoint",
   targetGroup: "target group",
   classicLoadBalancer: "classic load balancer",
   image: "image",
@@ -58,6 +59,7 @@ const NAMED: { readonly [K in Kind]?: (props: Props[K]) => Named } = {
   accessEntry: (it) => ({ principal: it.principalArn, accessPolicy: it.policies.map(({ arn }) => arn) }),
   authMapping: (it) => (it.list === "mapAccounts" ? {} : { principal: it.principal }),
   podIdentity: (it) => ({ principal: it.targetRoleArn }),
+  capability: (it) => ({ vpcEndpoint: it.endpointIds }),
   cluster: (it) => ({ securityGroup: it.securityGroupIds }),
   rule: ({ peer: { type, value } }) =>
     type === "group" ? { securityGroup: value } : type === "prefixList" ? { prefixList: value } : {},

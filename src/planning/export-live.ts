@@ -39,6 +39,7 @@ const AS_LIVE: { readonly [K in Kind]: readonly (keyof Props[K])[] } = {
   logGroup: ["retentionDays"],
   addon: ["version"],
   fargateProfile: ["name"],
+  capability: ["namespace", "idcRegion"],
   launchTemplate: ["name", "description"],
   nodegroup: ["name", "roleArn", "amiType", "version", "desiredSize", "templateVersion"],
   autoScalingGroup: ["name", "desiredSize"],

@@ -87,6 +87,8 @@ function eksChild(input: Input, name: string | undefined, context: Context): str
   if (nodegroupName) return named("nodegroup", nodegroupName, lookUp(nodegroups, nodegroupName)?.view.nodegroupArn);
   if (addonName) return named("addon", addonName, lookUp(addons, addonName)?.addonArn);
   if (profile) return named("fargateprofile", profile, lookUp(fargateProfiles, profile)?.fargateProfileArn);
+  const capability = text(input.capabilityName);
+  if (capability) return named("capability", "*", lookUp(cluster?.capabilityViews ?? {}, capability)?.arn);
   if (principalArn) return lookUp(accessEntries, principalArn)?.view.accessEntryArn ?? unknown("access-entry", "*");
   if (associationId || (input.roleArn && input.serviceAccount))
     return unknown("podidentityassociation", associationId ?? "*");
@@ -128,7 +130,7 @@ function eksNeeds(operation: string, input: Input, context: Context): Authorised
   const arn = operation === "CreateCluster" ? "*" : /^(Create|AssociateIdentity)/.test(operation) ? cluster : child;
   const forPods = operation.includes("PodIdentity") ? [input] : records(input.podIdentityAssociations);
   const forEks = [
-    operation === "CreateCluster" ? input.roleArn : undefined,
+    operation === "CreateCluster" || input.capabilityName ? input.roleArn : undefined,
     input.nodeRole,
     input.podExecutionRoleArn,
     input.serviceAccountRoleArn,

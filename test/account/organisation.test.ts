@@ -217,14 +217,3 @@ test("destroy reads no role, profile or provider of an account's many that canno
   });
   expect(calls.filter((it) => /-0{20}/.test(JSON.stringify(it.input)))).toEqual([]);
 });
-
-test("destroy refuses a cluster that has a capability before it deletes anything", async () => {
-  const w = world();
-  await w.apply(clusterFile());
-  const capability = { clusterName: "demo", capabilityName: "argo" };
-  await w.aws("eks:CreateCapability", capability);
-  const calls = await w.callsDuring(() => expect(w.destroy(NAMED)).rejects.toThrow(/capabilities.*argo/));
-  expect(calls.filter((it) => it.write)).toEqual([]);
-  await w.aws("eks:DeleteCapability", capability);
-  await w.destroy(NAMED);
-});

@@ -282,6 +282,9 @@ const FIELDS = [
   [/^(sources\.\w+|allow\.(from|to))$/, "prefixList"],
   [/vpcGatewayID$/, "transitGateway"],
   [/vpcGatewayID$/, "vpnGateway"],
+  [/vpceIds$/, "vpcEndpoint"],
+  [/capabilities\.roleArn$/, "role-not-found"],
+  [/(idcInstanceArn|identities\.id)$/, "IAM Identity Center is often in another account, and keelson does not call it"],
   [/targetGroupARNs$/, "targetGroup"],
   [/classicLoadBalancerNames$/, "classicLoadBalancer"],
   [/\.ami$/, "image"],
@@ -303,7 +306,7 @@ const FIELDS = [
     "keelson makes it, and `not-ours` says if it is taken",
   ],
   [
-    /^(managedNodeGroups|nodeGroups|fargateProfiles|identityProviders|groups|cluster)\.name$/,
+    /^(managedNodeGroups|nodeGroups|fargateProfiles|identityProviders|capabilities|groups|cluster)\.name$/,
     "it names what the file describes",
   ],
   [/(permissionPolicyName|instanceName|volumeName|clusterId)$/, "it is a label, and refers to nothing"],

@@ -1,3 +1,5 @@
+import { CAPABILITIES } from "../support/capabilities.ts";
+
 /** Parts of cluster files that between them set every field. A new field needs a place here. */
 const role = (name) => `arn:aws:iam::111122223333:role/${name}`;
 const POLICY_ARN = "arn:aws:iam::111122223333:policy/extra";
@@ -53,6 +55,9 @@ const VIEW = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy";
 /** What to try in place of a value, where leaving it out or changing a digit gives something that AWS does not have. */
 export const SWAPS = new Map([
   ["Reboot", "Replace"],
+  ["ACK", "KRO"],
+  ["ADMIN", "VIEWER"],
+  ["SSO_USER", "SSO_GROUP"],
   [VIEW, VIEW.replace("View", "Edit")],
   ["aws-ebs-csi-driver", "aws-efs-csi-driver"],
   [role("pod"), role("pod1")],
@@ -165,6 +170,21 @@ export const CLUSTER_PARTS = [
       },
     ],
   },
+  {
+    capabilities: [
+      {
+        name: "ack",
+        type: "ACK",
+        attachPolicyARNs: [POLICY_ARN],
+        attachPolicy: POLICY,
+        permissionsBoundary: POLICY_ARN,
+        accessPolicies: [{ policyARN: VIEW, accessScope: { type: "namespace", namespaces: ["shop"] } }],
+        tags,
+      },
+    ],
+  },
+  { capabilities: [{ name: "kro", type: "KRO", roleArn: role("capability") }] },
+  { capabilities: [CAPABILITIES[1]] },
   { autoModeConfig: { enabled: true, nodePools: ["system"], nodeRoleARN: role("auto") } },
   { autoModeConfig: { enabled: true } },
   { autoModeConfig: { enabled: true, permissionsBoundaryARN: POLICY_ARN } },

@@ -119,12 +119,20 @@ function trial(file, part) {
 }
 
 // The scope's type cannot change unless its namespaces do.
-const scopeTrial = {
-  name: "accessConfig.accessEntries.accessPolicies.accessScope.type",
-  pair: [{ type: "cluster" }, { type: "namespace", namespaces: ["shop"] }].map((it) =>
-    outcomeOf(clusterFile(scoped(it))),
-  ),
-};
+const scopeTrials = Object.entries({
+  "accessConfig.accessEntries": scoped,
+  capabilities: (scope) => ({
+    capabilities: [
+      { name: "kro", type: "KRO", accessPolicies: scoped(scope).accessConfig.accessEntries[0].accessPolicies },
+    ],
+  }),
+}).map(([holder, partWith]) => {
+  const pair = [{ type: "cluster" }, { type: "namespace", namespaces: ["shop"] }].map((it) =>
+    outcomeOf(clusterFile(partWith(it))),
+  );
+  const fate = new Set([undefined, ...pair.map((it) => it.graph)]).size === 3 ? "counts" : "dropped";
+  return { name: `${holder}.accessPolicies.accessScope.type`, pair, fate };
+});
 
 export const clusterTrials = CLUSTER_PARTS.flatMap((part) => trial(clusterFile(part), part));
 
@@ -137,14 +145,7 @@ function groupTrials({ list, group }) {
 }
 
 export const byKind = GROUP_KINDS.map((kind) => [`${kind.list} with ${JSON.stringify(kind.group)}`, groupTrials(kind)]);
-export const trials = [
-  ...clusterTrials,
-  ...byKind.flatMap(([, it]) => it),
-  {
-    ...scopeTrial,
-    fate: new Set([undefined, ...scopeTrial.pair.map((it) => it.graph)]).size === 3 ? "counts" : "dropped",
-  },
-];
+export const trials = [...clusterTrials, ...byKind.flatMap(([, it]) => it), ...scopeTrials];
 
 const propertiesOf = memoised(
   ({ resources }) =>

@@ -1,4 +1,5 @@
 import { exportConfig } from "../../src/api/export.ts";
+import { CAPABILITIES } from "../support/capabilities.ts";
 import { caseText, clusterFile, configOf } from "../support/world.ts";
 import { BUSY_CLUSTER, CASES, firewalls, PUBLIC_KEY } from "./terraform-files.ts";
 
@@ -25,6 +26,7 @@ export async function allTemplates() {
     metadata: { region: "us-east-1" },
     iam: { withOIDC: true },
     karpenter: { version: "1.8.0", withSpotInterruptionQueue: true },
+    capabilities: CAPABILITIES,
     identityProviders: [{ name: "sso", type: "oidc", issuerURL: "https://sso.example.com", clientID: "k8s" }],
     nodeGroups: [{ name: "old", iam: { instanceProfileARN: "arn:aws:iam::111122223333:instance-profile/old" } }],
   });

@@ -13,6 +13,7 @@ import { OWNER_TAG } from "../../src/model/ownership.ts";
 import { ref } from "../../src/model/ref.ts";
 import { buildLikeTerraform, nodeConfig } from "../adoption/others.ts";
 import { BUSY_CLUSTER, CASES, firewalls } from "../export/terraform-files.ts";
+import { CAPABILITIES } from "../support/capabilities.ts";
 import { startEksFront } from "../support/eks-front.ts";
 import { caseText, clusterFile, configOf, errorsOf, REGION, summary } from "../support/world.ts";
 import { callerAt } from "./support/caller.ts";
@@ -53,6 +54,7 @@ test("every case file gives HCL that is valid and formatted", async () => {
     clusterFile({
       vpc: { id: "vpc-0123456789abcdef0", subnets: { private: { "us-west-2a": {}, "us-west-2b": {} } } },
       privateCluster: { enabled: true },
+      capabilities: CAPABILITIES,
       identityProviders: [
         {
           name: "sso",

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { permissions } from "../../src/api/permissions.ts";
 import { statementsOf } from "../../src/core/policy.ts";
+import { CAPABILITIES } from "../support/capabilities.ts";
 import { CASE_ACCOUNT, seedCase, seedRole } from "../support/existing.ts";
 import { caseText, clusterFile, configOf, world } from "../support/world.ts";
 
@@ -22,6 +23,7 @@ export const KARPENTER = clusterFile({
 const RARITIES = [
   clusterFile({
     iam: { serviceRolePermissionsBoundary: "arn:aws:iam::123456789012:policy/limit" },
+    capabilities: CAPABILITIES,
     identityProviders: [{ name: "sso", type: "oidc", issuerURL: "https://sso.example.com", clientID: "k8s" }],
     nodeGroups: [
       {

@@ -51,6 +51,10 @@ async function furnished() {
   });
   for (const name of ["pod", "pod1"])
     await sandbox.seed.role(`arn:aws:iam::${CASE_ACCOUNT}:role/${name}`, { services: ["pods.eks.amazonaws.com"] });
+  for (const name of ["capability", "capability1"])
+    await sandbox.seed.role(`arn:aws:iam::${CASE_ACCOUNT}:role/${name}`, {
+      services: ["capabilities.eks.amazonaws.com"],
+    });
   await seedInstanceProfile(sandbox, { name: "nodes", role: "nodes" });
   await sandbox.seed.policy(`arn:aws:iam::${CASE_ACCOUNT}:policy/extra`);
   await seedKmsKey(sandbox, { region, id: "1", alias: "alias/disks" });

@@ -5,6 +5,7 @@ import type { Cluster } from "../../model/kinds/cluster.ts";
 import { KARPENTER_NODE_ROLE } from "../../model/kinds/messaging.ts";
 import type { Observed } from "../../model/resource.ts";
 import { templateInUse } from "../equivalents.ts";
+import { capabilities } from "./capabilities.ts";
 import { type Drawn, trailingFirewall } from "./flows.ts";
 import { accessFields, addonFields, asksForOidc, podIdentities, serviceAccounts } from "./identities.ts";
 import { karpenterFields, karpenterRole } from "./karpenter.ts";
@@ -181,6 +182,7 @@ export function importCluster(seen: Omit<Reading, "tags" | "partition" | "note">
     iam: iam(reading),
     ...accessFields(reading),
     ...addonFields(reading),
+    capabilities: capabilities(reading),
     karpenter: karpenterFields(reading),
     ...compute(reading),
   });

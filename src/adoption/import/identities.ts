@@ -10,6 +10,7 @@ import { ROLE_ANNOTATION } from "../../model/kinds/kubernetes.ts";
 import { isNodeGroup } from "../../model/kinds.ts";
 import { nameAfter, type Observed } from "../../model/resource.ts";
 import { subjectsOf } from "../parts.ts";
+import { accessPolicies, isPartOfCapability } from "./capabilities.ts";
 import { karpenterRole } from "./karpenter.ts";
 import { ownTags, type Reading, tidy, unless } from "./reading.ts";
 import { described, fixedName, grantsOf, isKeelsons } from "./roles.ts";
@@ -190,6 +191,7 @@ export function accessFields(reading: Reading) {
   );
   const isListed = ({ props, ownership, details }: Observed<"accessEntry">) =>
     !details?.unread &&
+    !isPartOfCapability(reading, props) &&
     props.type !== "HYBRID_LINUX" &&
     !nodeRoles.has(principalId(props.principalArn)) &&
     (ownership !== "claimable" || cluster.ownership !== "ours");
@@ -201,10 +203,7 @@ export function accessFields(reading: Reading) {
       type: unless(props.type, "STANDARD"),
       kubernetesUsername: props.type !== "STANDARD" || props.username?.startsWith("arn:") ? undefined : props.username,
       kubernetesGroups: props.groups,
-      accessPolicies: props.policies.map(({ arn, namespaces }) => ({
-        policyARN: arn,
-        accessScope: { type: namespaces.length ? "namespace" : "cluster", namespaces },
-      })),
+      accessPolicies: accessPolicies(props.policies),
     }));
   const rows = cluster.props.authenticationMode === "API" ? [] : facts.all("authMapping").map((it) => it.props);
   return {

@@ -61,6 +61,7 @@ export const neededPermissions: Check = (it) => {
     "auto-mode": [PULL],
     fargate: [{ ...PULL, policy: "AmazonEKSFargatePodExecutionRolePolicy", loss: "cannot pull images from ECR" }],
     pod: [],
+    capability: [],
   };
   // In a running cluster, somebody may have given the CNI's service account a role by hand.
   const isRunning = world.facts.all("cluster").length > 0;

@@ -25,6 +25,8 @@ interface Row {
   fit?(found: Referent, it: Inspection, use: Use): Problem | undefined;
   /** The AWS CLI command that shows what there is. */
   readonly list: string;
+  /** What looks wrong may still work, so it is only a warning. */
+  readonly unseen?: true;
 }
 
 const among = (exists: boolean | undefined): Found => (exists === undefined ? undefined : exists ? {} : null);
@@ -97,6 +99,15 @@ const ROWS: Record<Sort, Row> = {
         ? problem(`it is attached to ${found.vpcId}, and takes one VPC`, "Detach it, or name another.")
         : available(found),
   },
+  vpcEndpoint: {
+    list: "ec2 describe-vpc-endpoints",
+    // It may be another account's, which this one cannot see.
+    unseen: true,
+    fit: (found, { region }) =>
+      found.type && !found.type.includes("eks-capabilities")
+        ? problem(`it leads to ${found.type}`, `Name an endpoint for com.amazonaws.${region}.eks-capabilities.`)
+        : available(found),
+  },
   targetGroup: {
     list: "elbv2 describe-target-groups",
     fit: (found, it, use) =>
@@ -145,10 +156,10 @@ function misplaced({ region }: Inspection, { id }: Use): Problem | undefined {
 function checkUse(it: Inspection, use: Use): void {
   const { sort, id, by, path } = use;
   const { facts } = it.world;
-  const { find = () => facts.get("referent", { sort, id } as never), fit, list } = ROWS[sort];
+  const { find = () => facts.get("referent", { sort, id } as never), fit, list, unseen } = ROWS[sort];
   const what = `${NOUNS[sort]} ${id}`;
   // aws-auth and EKS take these unseen, and a target role often has to be made after its association.
-  const isUnseen = sort === "principal" && by.kind !== "accessEntry";
+  const isUnseen = unseen || (sort === "principal" && by.kind !== "accessEntry");
   // A group outlives its reservation, which is how every capacity block ends.
   const isIdle = sort === "capacityReservation" && use.launch?.staysEmpty;
   const elsewhere = misplaced(it, use);

@@ -1,5 +1,6 @@
 import { partitionOf } from "../../core/arn.ts";
 import type { AccessRequest } from "../../core/authorise.ts";
+import { CAPABILITY_SERVICE } from "../../model/kinds/capability.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import { ROLE_ANNOTATION } from "../../model/kinds/kubernetes.ts";
 import { hasRef } from "../../model/ref.ts";
@@ -14,7 +15,7 @@ export interface RoleUse {
   readonly role?: Observed<"role">;
   readonly by: Observed;
   readonly who: string;
-  readonly purpose: "cluster" | "node" | "auto-mode" | "fargate" | "pod";
+  readonly purpose: "cluster" | "node" | "auto-mode" | "fargate" | "pod" | "capability";
   /** The field that names it, below that of `by`, or from the top for the cluster's own roles. */
   readonly field: readonly string[];
   /** A service asks for these. Absent for a pod that comes with a token of the cluster's (IRSA). */
@@ -65,6 +66,16 @@ export function roleUses({ world, compute, region }: Inspection): RoleUse[] {
       ),
     ];
   });
+  const capabilities = world.all("capability").flatMap((by) => {
+    const service = { name: CAPABILITY_SERVICE, tags: true };
+    return use(by.props.roleArn, {
+      by,
+      who: `capability ${by.name}`,
+      purpose: "capability",
+      field: ["roleArn"],
+      service,
+    });
+  });
   const accounts = world.all("serviceAccount").flatMap((by) => {
     const who = `service account ${by.props.namespace}/${by.props.name}`;
     return use(by.props.annotations[ROLE_ANNOTATION], { by, who, purpose: "pod", field: ["attachRoleARN"] });
@@ -89,6 +100,7 @@ export function roleUses({ world, compute, region }: Inspection): RoleUse[] {
     ...identities,
     ...addons,
     ...accounts,
+    ...capabilities,
   ];
 }
 

@@ -3,6 +3,7 @@ import { matchesWildcard } from "../../core/authorise.ts";
 import { without } from "../../core/data.ts";
 import type { Policy } from "../../core/policy.ts";
 import { type AccessEntry, grantsClusterAdmin } from "../../model/kinds/access.ts";
+import { ARGO_ROLES } from "../../model/kinds/capability.ts";
 import { isSameRole, principalId, type Role } from "../../model/kinds/iam.ts";
 import { ROLE_ANNOTATION } from "../../model/kinds/kubernetes.ts";
 import { addonNamed } from "../checks/inspection.ts";
@@ -80,6 +81,28 @@ export const podIdentity = onUpdate<"podIdentity">((before, after) => {
     was && !is && harm("exposure", "policy", `${who} is no longer limited by a session policy.`),
     !was && is && harm("access", "policy", `${who} loses all that its new session policy does not allow.`),
     ...(was && is ? statementHarms(who, "policy", [was], [is]) : []),
+  ];
+});
+
+export const capability = onUpdate<"capability">((before, after) => {
+  const who = `The capability ${before.name}`;
+  const [was, is] = [before.endpointIds, after.endpointIds];
+  const lost = before.grants.filter(
+    ({ id, role }) =>
+      !after.grants.some((it) => it.id === id && ARGO_ROLES.indexOf(it.role) <= ARGO_ROLES.indexOf(role)),
+  );
+  const ways = was.length ? without(was, is) : ["the internet"];
+  return [
+    roleSwap(who, before.roleArn, after.roleArn),
+    lossOf(
+      "access",
+      "grants",
+      lost.map(({ id, role }) => `${role} for ${id}`),
+      (list) => `Argo CD no longer has the role ${list}.`,
+    ),
+    is.length
+      ? lossOf("access", "endpoints", ways, (list) => `Argo CD can no longer be reached from ${list}.`)
+      : was.length > 0 && harm("exposure", "endpoints", "Argo CD's server becomes reachable from the internet."),
   ];
 });
 

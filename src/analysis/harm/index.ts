@@ -3,7 +3,16 @@ import { deletionOf, type Harm, type Judgement, type Transition } from "../../mo
 import { type GroupKind, infoOf, isNodeGroup, type Kind } from "../../model/kinds.ts";
 import type { Observed } from "../../model/resource.ts";
 import { withKeptRoutes, worldOf } from "../world.ts";
-import { accessEntry, authMapping, instanceProfile, losesCni, podIdentity, role, serviceAccount } from "./access.ts";
+import {
+  accessEntry,
+  authMapping,
+  capability,
+  instanceProfile,
+  losesCni,
+  podIdentity,
+  role,
+  serviceAccount,
+} from "./access.ts";
 import { addon, cluster, logGroup } from "./cluster.ts";
 import { routeTable, rule, vpc, vpcEndpoint } from "./network.ts";
 import { autoScalingGroup, launchTemplate, nodegroup } from "./nodes.ts";
@@ -34,6 +43,7 @@ const RULES: { readonly [K in Kind]: HarmRule<K> } = {
   logGroup,
   addon,
   fargateProfile: ONLY_DELETION,
+  capability,
   keyPair: ONLY_DELETION,
   placementGroup: ONLY_DELETION,
   launchTemplate,

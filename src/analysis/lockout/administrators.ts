@@ -1,5 +1,6 @@
 import { same } from "../../core/data.ts";
 import { grantsClusterAdmin } from "../../model/kinds/access.ts";
+import { isCapabilityRole } from "../../model/kinds/capability.ts";
 import { principalId } from "../../model/kinds/iam.ts";
 import { infoOf } from "../../model/kinds.ts";
 import { listed } from "../checks/inspection.ts";
@@ -27,7 +28,9 @@ const noAdmin = (it: AccessChange, severity: "error" | "warning", message: strin
 
 /** The entries that may make an administrator afterwards, split by whether they let anybody in. */
 function administrators(it: AccessChange): { working: ObservedEntry[]; note: string } {
-  const all = [...it.entries.values()].filter((entry) => mayAdminister(entry.props));
+  const all = [...it.entries.values()].filter(
+    ({ props }) => mayAdminister(props) && !isCapabilityRole(it.after.all("capability"), props.principalArn),
+  );
   const broken = all.filter(brokenAccess(it).entry);
   const names = listed(broken.map((entry) => entry.props.principalArn));
   return {
@@ -59,6 +62,7 @@ function losses(it: AccessChange): string[] {
   const rows = new Map(knownRows(it).map((row) => [principalId(row.principal), row]));
   const broken = brokenAccess({ facts, after: facts });
   const byEntry = facts.all("accessEntry").filter((have) => {
+    if (isCapabilityRole(facts.all("capability"), have.props.principalArn)) return false;
     const next = entries.get(idOf(have));
     const stays = next && mayAdminister(next.props) && !deleted.has(idOf(have));
     return grantsClusterAdmin(have.props) && !stays && !broken.entry(have);

@@ -2,6 +2,7 @@ export { accessEntry } from "./access/access-entry.ts";
 export { identityProvider } from "./access/identity-provider.ts";
 export { podIdentity } from "./access/pod-identity.ts";
 export { addon } from "./cluster/addon.ts";
+export { capability } from "./cluster/capability.ts";
 export { cluster } from "./cluster/cluster.ts";
 export { fargateProfile } from "./cluster/fargate-profile.ts";
 export { logGroup } from "./cluster/log-group.ts";

@@ -27,6 +27,10 @@ const READERS: Record<Query<"referent">["sort"], Reader> = {
     const [it] = await ec2Where(aws, "VpnGateways")([filter("vpn-gateway-id", id)]);
     return it && { state: it.State, vpcId: it.VpcAttachments?.find((one) => one.State?.startsWith("attach"))?.VpcId };
   },
+  async vpcEndpoint(aws, id) {
+    const [it] = await ec2Where(aws, "VpcEndpoints")([filter("vpc-endpoint-id", id)]);
+    return it && { state: it.State?.toLowerCase(), type: it.ServiceName };
+  },
   async targetGroup(aws, arn) {
     const [it] = await aws.list("elbv2:DescribeTargetGroups", { TargetGroupArns: [arn] }, (page) => page.TargetGroups);
     return it && { type: it.TargetType, vpcId: it.VpcId };
@@ -69,6 +73,7 @@ export const REFERENT_READS: readonly Call[] = [
   "ec2:DescribeSecurityGroups",
   "ec2:DescribeTransitGateways",
   "ec2:DescribeVpnGateways",
+  "ec2:DescribeVpcEndpoints",
   "elbv2:DescribeTargetGroups",
   "elb:DescribeLoadBalancers",
   "ec2:DescribeImages",

@@ -57,7 +57,7 @@ function passedRoles({ call, input, subject, launch }: Intent): [role: string, s
 
 function passRole(intent: Intent, setting: PolicyScope): Permission[] {
   const inChina = partitionOf(setting.owner.region).id === "aws-cn";
-  const isForNodes = !/PodIdentity|Addon|Fargate|eks:CreateCluster/.test(intent.call);
+  const isForNodes = !/PodIdentity|Addon|Capability|Fargate|eks:CreateCluster/.test(intent.call);
   return passedRoles(intent).flatMap(([role, service]) => {
     const target = iamTarget(setting, "role", role);
     // A node role is often written without its path, as aws-auth wants it. Its name is unique all the same.

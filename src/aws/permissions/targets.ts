@@ -81,7 +81,8 @@ function ec2({ call, input, subject }: Intent, setting: PolicyScope): Target {
 
 const ON_NOTHING = /:(Describe(ClusterVersions|AddonVersions|AddonConfiguration)|ListClusters|ListAccessPolicies)$/;
 /** These also tell whether another cluster, in any region, uses what is to be deleted. */
-const ON_ANY_CLUSTER = /:(Describe|List)(Cluster|Nodegroup|FargateProfile|Addon|PodIdentityAssociation)s?$/;
+const ON_ANY_CLUSTER =
+  /:(Describe|List)(Cluster|Nodegroup|FargateProfile|Addon|PodIdentityAssociation|Capabilit(y|ie))s?$/;
 const ON_THE_CLUSTER = /:(Create|DescribeCluster|AssociateIdentityProviderConfig|List(?!Associated))/;
 
 function eks({ call, subject }: Intent, setting: PolicyScope): Target {

@@ -7,6 +7,7 @@ import { isRemovable } from "../../model/resource.ts";
 import type { Aws } from "../aws.ts";
 import type { Survey } from "../driver.ts";
 import { listAssociations } from "../drivers/access/pod-identity.ts";
+import { capabilitiesOf } from "../drivers/cluster/capability.ts";
 import { profilesOf } from "../drivers/cluster/fargate-profile.ts";
 import { present } from "../drivers/network/filters.ts";
 import { describeNodegroup } from "../drivers/nodes/nodegroup-state.ts";
@@ -28,6 +29,8 @@ const PARTS = {
     }),
   fargateProfile: async (aws: Aws, cluster: string) =>
     (await profilesOf(aws, cluster)).map(({ name, props }) => ({ label: name, names: [props.roleArn] })),
+  capability: async (aws: Aws, cluster: string) =>
+    (await capabilitiesOf(aws, cluster)).map(({ name, props }) => ({ label: name, names: [props.roleArn] })),
   addon: async (aws: Aws, clusterName: string) =>
     readEach(await aws.list("eks:ListAddons", { clusterName }, (page) => page.addons), async (addonName) => {
       const it = (await aws.find("eks:DescribeAddon", { clusterName, addonName }))?.addon;

@@ -8,6 +8,7 @@ import { network } from "../network/index.ts";
 import { nodeGroups } from "../nodes/index.ts";
 import { security } from "../security/index.ts";
 import { addons, beforeNodes } from "./addons.ts";
+import { capabilities } from "./capabilities.ts";
 import { steppingCni } from "./cni-steps.ts";
 import { controlPlane } from "./control-plane.ts";
 import { devicePlugins } from "./device-plugins.ts";
@@ -33,6 +34,7 @@ export function compose(ctx: Context, declared?: SoftwareSpec): Omit<Graph, "fin
     plane,
     withDiscoveryTags(ctx, vpc),
     groups,
+    capabilities(ctx),
     // What the file says about a principal comes before what nodes would get by default.
     access(ctx),
     workloads(ctx),

@@ -1,6 +1,6 @@
 import { inUse } from "../../config/rules/common.ts";
 import { needingAccessEntries } from "../../config/rules/identity.ts";
-import type { IdentityMappingSpec } from "../../config/spec.ts";
+import type { AccessEntrySpec, IdentityMappingSpec } from "../../config/spec.ts";
 import type { Path } from "../../core/diagnostic.ts";
 import { must } from "../../core/error.ts";
 import { accessKey } from "../../model/access-key.ts";
@@ -28,6 +28,9 @@ function refuseWithoutEntries({ spec, report }: Context): void {
   }
 }
 
+export const policiesOf = (asked: AccessEntrySpec["accessPolicies"]) =>
+  asked.map((it) => ({ arn: it.policyARN, namespaces: it.accessScope.namespaces }));
+
 function entries(ctx: Context): Resource[] {
   const declared = ctx.spec.accessConfig.accessEntries;
   if (modeOf(ctx) === "CONFIG_MAP") {
@@ -41,10 +44,7 @@ function entries(ctx: Context): Resource[] {
       type: it.type,
       username: it.kubernetesUsername,
       groups: it.kubernetesGroups,
-      policies: it.accessPolicies.map((policy) => ({
-        arn: policy.policyARN,
-        namespaces: policy.accessScope.namespaces,
-      })),
+      policies: policiesOf(it.accessPolicies),
     };
     return resource("accessEntry", it.principalARN, props, {
       key: accessKey("accessEntry", it.principalARN),

@@ -60,13 +60,13 @@ function finder<T>(arnOf: (item: T) => string) {
 }
 
 const declaredRows = finder((it: ClusterSpec["iamIdentityMappings"][number]) => it.arn ?? "");
-const declaredEntries = finder((it: ClusterSpec["accessConfig"]["accessEntries"][number]) => it.principalARN);
+export const declaredEntries = finder((it: ClusterSpec["accessConfig"]["accessEntries"][number]) => it.principalARN);
 const liveRows = finder((it: Observed<"authMapping">) => it.props.principal);
 const liveEntries = finder((it: Observed<"accessEntry">) => it.props.principalArn);
 const liveGroups = finder((it: Observed<"nodegroup">) => it.props.roleArn);
 const liveProfiles = finder((it: Observed<"fargateProfile">) => it.props.roleArn);
 
-const keyFor = (kind: "accessEntry" | "authMapping", role: RolePart) =>
+export const keyFor = (kind: "accessEntry" | "authMapping", role: RolePart) =>
   role.key ? keyOf(kind, role.key) : accessKey(kind, role.arn);
 
 function entry(ctx: Context, role: RolePart, { type, origin, path }: Nodes): Resource {

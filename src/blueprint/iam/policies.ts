@@ -144,14 +144,14 @@ interface Asked {
   readonly arns: readonly string[];
   readonly policy?: Policy;
   readonly policyName?: string;
-  readonly flags: AddonPolicies | WellKnownPolicies;
+  readonly flags?: AddonPolicies | WellKnownPolicies;
 }
 
 /** What a node group, service account, pod identity or add-on asks for in the file. */
 export const askedFor = (partition: string, { arns, policy, policyName = "Custom", flags }: Asked) =>
   combine(
     { managed: arns },
-    ...Object.entries(flags).map(([flag, on]) => on && FLAGS[flag as PolicyFlag](partition)),
+    ...Object.entries(flags ?? {}).map(([flag, on]) => on && FLAGS[flag as PolicyFlag](partition)),
     policy && { inline: { [policyName]: policy } },
   );
 

@@ -4,6 +4,7 @@ import { iamPath } from "../../model/ownership.ts";
 import { keyOf } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { nodeAccess } from "./node-access.ts";
+import { checkNodeClassAccess } from "./node-classes.ts";
 import { awsManaged, combine, inline } from "./policies.ts";
 import { type RolePart, serviceRole, suppliedNodeRole, suppliedRole } from "./role.ts";
 import { actions, allow } from "./statements.ts";
@@ -75,7 +76,9 @@ export function autoModeNodeRole(ctx: Context, nodePools: readonly string[]): Ro
   const { nodeRoleARN, permissionsBoundaryARN } = ctx.spec.autoModeConfig;
   const arn = nodeRoleARN ?? inUse(ctx, "auto-mode", ctx.liveCluster?.props.autoMode?.nodeRoleArn);
   const [own] = ctx.facts.keyed("role", keyOf("role", "auto-mode"));
-  if (!arn && !nodePools.length && !own) return undefined;
+  const hasRole = Boolean(arn || nodePools.length || own);
+  checkNodeClassAccess(ctx, hasRole);
+  if (!hasRole) return undefined;
   // Without pools, the file cannot name a boundary.
   const boundary = nodePools.length ? permissionsBoundaryARN : own?.props.boundary;
   const permissions = combine(

@@ -1,6 +1,7 @@
 import { minorOf } from "../../core/version.ts";
 import type { Field } from "../read/field.ts";
 import type { ClusterSpec } from "../spec.ts";
+import { checkCapabilities } from "./capabilities.ts";
 import { atMostOne, distinct, forbid, placed } from "./common.ts";
 import { checkControlPlane } from "./control-plane.ts";
 import { checkIdentity } from "./identity.ts";
@@ -61,6 +62,7 @@ export function checkCluster(cluster: ClusterSpec, field: Field): void {
   checkIdentity(cluster, field);
   checkFargate(cluster, field);
   checkAutoMode(cluster, field);
+  checkCapabilities(cluster, field);
   distinct(placed(cluster.addons, field.at("addons")).map(([addon, place]) => [addon.name, place.at("name")]));
   checkControlPlane(cluster, field);
 }

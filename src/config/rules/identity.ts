@@ -134,6 +134,10 @@ function checkAccessEntry(entry: AccessEntrySpec, region: string, place: Field):
       "For an administrator, use the access policy AmazonEKSClusterAdminPolicy.",
     );
   }
+  checkAccessPolicies(accessPolicies, place);
+}
+
+export function checkAccessPolicies(accessPolicies: AccessEntrySpec["accessPolicies"], place: Field): void {
   const policies = placed(accessPolicies, place.at("accessPolicies"));
   distinct(policies.map(([it, item]) => [it.policyARN, item.at("policyARN")]));
   for (const [{ accessScope }, item] of policies) {
@@ -148,6 +152,7 @@ export const needingAccessEntries = (cluster: ClusterSpec) => ({
   "accessConfig.accessEntries": cluster.accessConfig.accessEntries,
   "autoModeConfig.enabled": cluster.autoModeConfig.enabled,
   remoteNetworkConfig: cluster.remoteNetworkConfig,
+  capabilities: cluster.capabilities,
 });
 
 function checkAccess(cluster: ClusterSpec, field: Field): void {
@@ -190,12 +195,13 @@ function checkServiceRoles({ iam, karpenter, fargateProfiles }: ClusterSpec, pla
 }
 
 /** IAM refuses two tags whose keys differ only in letter case, and every role gets `metadata.tags`. */
-function checkRoleTags({ metadata, iam, addons }: ClusterSpec, field: Field): void {
+function checkRoleTags({ metadata, iam, addons, capabilities = [] }: ClusterSpec, field: Field): void {
   const holders = [
     [metadata, field.at("metadata")] as const,
     ...placed(iam.serviceAccounts, field.at("iam", "serviceAccounts")),
     ...placed(iam.podIdentityAssociations, field.at("iam", "podIdentityAssociations")),
     ...placed(addons, field.at("addons")),
+    ...placed(capabilities, field.at("capabilities")),
   ];
   for (const [{ tags }, place] of holders) {
     const keys = Object.keys({ ...metadata.tags, ...tags });

@@ -7,6 +7,7 @@ import type { ClusterMetadata, ClusterSpec, FargateProfileSpec } from "../spec.t
 import { addon, addonsConfig } from "./addons.ts";
 import { clusterAnnotations } from "./annotations.ts";
 import { roleArn } from "./arns.ts";
+import { capability } from "./capability.ts";
 import { anything, awsId, dict, iamName, region, resourceName, setOf, tags, word, zone } from "./common.ts";
 import { controlPlaneFields } from "./control-plane.ts";
 import { accessConfig, boundary, iam, identityMapping, identityProvider } from "./identity.ts";
@@ -111,6 +112,7 @@ const written = section<ClusterSpec>(
     karpenter: optional(karpenter),
     addons: list("EKS add-ons, beside the default ones.", addon),
     addonsConfig,
+    capabilities: optional(list("Argo CD, ACK and kro, run by EKS.", capability)),
     zonalShiftConfig,
     ...controlPlaneFields,
   },

@@ -123,7 +123,7 @@ export const iam = section<ClusterIamSpec>("Roles for the cluster and its pods."
 
 type AccessPolicy = AccessEntrySpec["accessPolicies"][number];
 
-const accessPolicy = section<AccessPolicy>("", {
+export const accessPolicy = section<AccessPolicy>("", {
   policyARN: requiredText(
     formatted("An EKS access policy.", {
       pattern: /^arn:aws[a-z-]*:eks::aws:cluster-access-policy\/\w+$/,

@@ -19,6 +19,9 @@ export const ACCESS = {
   "aws-auth-off": warning("The file has `iamIdentityMappings` and the mode is `API`"),
   "mapping-repeated": warning("`iamIdentityMappings` maps one principal twice"),
   "access-entry-undeclared": warning("An access entry is neither in the file nor EKS's own"),
+  "node-class-access": warning(
+    "Auto Mode has no built-in node pools and no role has an `EC2` access entry, or such an entry lacks `AmazonEKSAutoNodePolicy`",
+  ),
   "identity-providers-too-many": error("The file has more than one identity provider"),
   "role-policies-too-large": error("A role's inline policies pass 10,240 characters"),
   "other-account": error(

@@ -1,11 +1,12 @@
 import { isRecord, mapStrings, some, when } from "../../core/data.ts";
 import { must } from "../../core/error.ts";
 import type { Policy } from "../../core/policy.ts";
+import { argoSettings } from "../../model/kinds/capability.ts";
 import type { Role } from "../../model/kinds/iam.ts";
 import { hasRef, REGION_REF } from "../../model/ref.ts";
 import { keyOf } from "../../model/resource.ts";
 import { AUTO_MODE_ROLE, roleName } from "../shared.ts";
-import { inAnyPartition, jsonText, type Mapping, pairs, piece } from "./piece.ts";
+import { inAnyPartition, jsonText, type Mapping, pairs, piece, withCapitals } from "./piece.ts";
 
 const hasOpenKey = (value: unknown): boolean =>
   (isRecord(value) || Array.isArray(value)) && Object.entries(value).some(([key, it]) => hasRef(key) || hasOpenKey(it));
@@ -93,3 +94,17 @@ export const identityProvider: Mapping<"identityProvider"> = ({ props }) => [
     },
   }),
 ];
+
+export const capability: Mapping<"capability"> = ({ props }) => {
+  const argoCd = argoSettings(props);
+  return [
+    piece("EKS::Capability", {
+      ClusterName: props.cluster,
+      CapabilityName: props.name,
+      Type: props.type,
+      RoleArn: props.roleArn,
+      DeletePropagationPolicy: "RETAIN",
+      Configuration: argoCd && withCapitals({ argoCd }),
+    }),
+  ];
+};

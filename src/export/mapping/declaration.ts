@@ -44,6 +44,7 @@ interface Args {
   "eks.AccessEntry": eks.AccessEntryArgs;
   "eks.AccessPolicyAssociation": eks.AccessPolicyAssociationArgs;
   "eks.Addon": eks.AddonArgs;
+  "eks.Capability": eks.CapabilityArgs;
   "eks.Cluster": eks.ClusterArgs;
   "eks.FargateProfile": eks.FargateProfileArgs;
   "eks.IdentityProviderConfig": eks.IdentityProviderConfigArgs;

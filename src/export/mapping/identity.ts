@@ -1,5 +1,6 @@
 import { nameInArn } from "../../core/arn.ts";
 import { when } from "../../core/data.ts";
+import { argoSettings } from "../../model/kinds/capability.ts";
 import { ref } from "../../model/ref.ts";
 import { AUTO_MODE_ROLE, roleName } from "../shared.ts";
 import { json, type Mapper, piece } from "./declaration.ts";
@@ -92,5 +93,20 @@ export const identityProvider: Mapper<"identityProvider"> = ({ props: { cluster,
     "eks.IdentityProviderConfig",
     { clusterName: cluster, oidc: { identityProviderConfigName: name, ...settings } },
     { importId: `${cluster}:${name}` },
+  ),
+];
+
+export const capability: Mapper<"capability"> = ({ props }) => [
+  piece(
+    "eks.Capability",
+    {
+      clusterName: props.cluster,
+      capabilityName: props.name,
+      type: props.type,
+      roleArn: props.roleArn,
+      deletePropagationPolicy: "RETAIN",
+      configuration: { argoCd: argoSettings(props) },
+    },
+    { importId: `${props.cluster},${props.name}` },
   ),
 ];

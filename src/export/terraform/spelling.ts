@@ -16,6 +16,7 @@ const SINGULARS: Readonly<Record<string, string>> = {
   oidcs: "oidc",
   overrides: "override",
   podIdentityAssociations: "pod_identity_association",
+  rbacRoleMappings: "rbac_role_mapping",
   selectors: "selector",
   taints: "taint",
   vpcZoneIdentifiers: "vpc_zone_identifier",

@@ -69,7 +69,7 @@ export const accessEntry: KindInfo<AccessEntry> = {
   attrs: ["arn"],
   shareable: true,
   insideCluster: true,
-  outlives: ["nodes", "fargateProfile"],
+  outlives: ["nodes", "fargateProfile", "capability"],
   grantsAccess: true,
 };
 

@@ -231,7 +231,7 @@ export const cluster: KindInfo<Cluster> = {
   identity: (it) => it.name,
   attrs: CLUSTER_ATTRS,
   // A rule that names the cluster's own security group would keep EKS from deleting that group.
-  outlives: ["nodes", "fargateProfile", "loadBalancer", "rule"],
+  outlives: ["nodes", "fargateProfile", "capability", "loadBalancer", "rule"],
   controlPlane: { runsNodes: (it) => Boolean(it.autoMode) },
 };
 

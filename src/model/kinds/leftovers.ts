@@ -13,7 +13,8 @@ const leftover = (noun: string): KindInfo<Leftover> => ({
   fields: { holds: "ignore" },
 });
 
-export const loadBalancer = leftover("load balancer");
+// Argo CD would put back the Service or Ingress that asks for it.
+export const loadBalancer: KindInfo<Leftover> = { ...leftover("load balancer"), outlives: ["capability"] };
 export const targetGroup: KindInfo<Leftover> = { ...leftover("target group"), outlives: ["loadBalancer"] };
 export const networkInterface = leftover("network interface");
 /** Karpenter would replace it, so it ends after the nodes that Karpenter runs on. */

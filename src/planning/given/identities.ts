@@ -3,6 +3,7 @@
 import type { ClusterSpec } from "../../config/spec.ts";
 import { nameInArn, partitionOf } from "../../core/arn.ts";
 import type { Existing, GivenPrincipal } from "../../core/given.ts";
+import { CAPABILITY_SERVICE } from "../../model/kinds/capability.ts";
 
 const CLUSTER = ["AmazonEKSClusterPolicy", "AmazonEKSVPCResourceController"];
 const AUTO_MODE = ["Compute", "BlockStorage", "LoadBalancing", "Networking"].map((it) => `AmazonEKS${it}Policy`);
@@ -11,7 +12,7 @@ const NODE = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly",
 const used = (arn: string | undefined, use: Omit<GivenPrincipal, "arn"> = {}) => (arn ? [{ arn, ...use }] : []);
 
 export function identitiesIn(spec: ClusterSpec): Pick<Existing, "principals" | "profiles"> {
-  const { iam, addons, autoModeConfig: autoMode } = spec;
+  const { iam, addons, autoModeConfig: autoMode, capabilities = [] } = spec;
   const groups = [...spec.managedNodeGroups, ...spec.nodeGroups].map((it) => it.iam);
   const pods = [iam, ...addons].flatMap((it) => it.podIdentityAssociations);
   const ec2 = `ec2.amazonaws.com${partitionOf(spec.metadata.region).id === "aws-cn" ? ".cn" : ""}`;
@@ -41,6 +42,7 @@ export function identitiesIn(spec: ClusterSpec): Pick<Existing, "principals" | "
       used(attachRoleARN, { pods: { namespace, serviceAccount: name } }),
     ),
     ...addons.map((it) => used(it.serviceAccountRoleARN, { pods: { addon: it.name, ...it.namespaceConfig } })),
+    ...capabilities.map((it) => used(it.roleArn, { service: CAPABILITY_SERVICE })),
     ...spec.accessConfig.accessEntries.map((it) => used(it.principalARN, it.type.startsWith("EC2") ? node : {})),
     ...spec.iamIdentityMappings.map((it) => used(it.arn)),
   ].flat();

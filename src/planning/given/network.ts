@@ -67,5 +67,6 @@ export function networkIn(config: Config): GivenNetwork {
       firewall?.cluster?.securityGroupId,
       peerGroupsIn(config),
     ].flatMap((it) => it ?? []),
+    argoEndpoints: cluster?.capabilities?.flatMap((it) => it.configuration.argocd?.networkAccess.vpceIds ?? []),
   };
 }

@@ -57,6 +57,14 @@ export async function assumeNetwork(
       : (["vpnGateways", "CreateVpnGateway"] as const);
     await ensure("gateway", id, find(context, table, id), () => call(`ec2:${operation}`, {}, id));
   }
+  for (const id of network.argoEndpoints ?? []) {
+    await ensure("VPC endpoint", id, find(context, "endpoints", id), async () => {
+      const { VpcId } = (await call("ec2:CreateVpc", { CidrBlock: "10.255.0.0/24" })).Vpc;
+      const ServiceName = `com.amazonaws.${context.region}.eks-capabilities`;
+      const endpoint = { VpcId, ServiceName, VpcEndpointType: "Interface", PrivateDnsEnabled: false };
+      await call("ec2:CreateVpcEndpoint", endpoint, id);
+    });
+  }
   const VpcId = network.supplied ? await assumeVpc(maker, network) : cluster?.view.resourcesVpcConfig.vpcId;
   if (!VpcId || !find(context, "vpcs", VpcId)) return;
   await assumeSubnets(maker, VpcId, network.subnets, zones);

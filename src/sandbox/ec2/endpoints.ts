@@ -14,7 +14,7 @@ const TO_DELETE = 2 * MINUTE;
 
 const GATEWAY_SERVICES = ["s3", "dynamodb"];
 const INTERFACE_SERVICES =
-  `aps-workspaces autoscaling cloudformation dynamodb ebs ec2 ec2messages ecr.api ecr.dkr eks eks-auth
+  `aps-workspaces autoscaling cloudformation dynamodb ebs ec2 ec2messages ecr.api ecr.dkr eks eks-auth eks-capabilities
   elasticfilesystem elasticloadbalancing events guardduty-data kms logs monitoring oidc-eks s3 secretsmanager sns sqs ssm
   ssmmessages sts xray`.split(/\s+/);
 /** In China, these interface services are named with `cn.` first. */

@@ -4,7 +4,7 @@ import { addAuthRow, removeAuthRow, withoutPath } from "../kubernetes/aws-auth.t
 import { type Context, lookUp } from "../service.ts";
 import { badRequest, checkChoice, checkRoom, eksTags, inUse, invalid, need, notFound } from "./refusals.ts";
 import { dated, idempotent, listed, seenIn } from "./replies.ts";
-import { type AccessEntry, type Cluster, childArn, clusterNamed, runningCluster } from "./state.ts";
+import { type AccessEntry, type Capability, type Cluster, childArn, clusterNamed, runningCluster } from "./state.ts";
 
 const NODE = { username: "system:node:{{EC2PrivateDNSName}}", groups: ["system:bootstrappers", "system:nodes"] };
 const SESSION_NODE = { ...NODE, username: "system:node:{{SessionName}}" };
@@ -21,7 +21,7 @@ const NODE_TYPES = {
 type NodeType = keyof typeof NODE_TYPES;
 
 const POLICIES =
-  "Admin AdminView AutoNode BlockStorage ClusterAdmin Compute Edit Hybrid LoadBalancing Networking SecretAdmin SecretReader View"
+  "ACK Admin AdminView ArgoCD ArgoCDCluster AutoNode BlockStorage ClusterAdmin Compute Edit Hybrid KRO LoadBalancing Networking SecretAdmin SecretReader View"
     .split(" ")
     .map((name) => `AmazonEKS${name}Policy`);
 
@@ -111,6 +111,17 @@ export async function addAutoModeEntry(cluster: Cluster, context: Context): Prom
   if (role) await ensureEntry(cluster, role, "EC2", "AmazonEKSAutoNodePolicy", context);
 }
 
+export async function addCapabilityEntry(cluster: Cluster, it: Capability, context: Context): Promise<void> {
+  const entry = lookUp(cluster.accessEntries, it.roleArn) ?? (await addEntry(cluster, it.roleArn, {}, context));
+  const namespace = it.configuration?.argoCd?.namespace;
+  const grant = (name: string, scope: Eks.AccessScope) => {
+    const arn = policyArnOf(`AmazonEKS${name}Policy`, context);
+    if (!entry.policies.some(({ policyArn }) => policyArn === arn)) associate(entry, arn, scope, context);
+  };
+  grant(namespace ? "ArgoCDCluster" : it.type, { type: "cluster" });
+  if (namespace) grant("ArgoCD", { type: "namespace", namespaces: [namespace] });
+}
+
 /** The entries that appear when a cluster begins to use entries. */
 export async function addOwnEntries(cluster: Cluster, context: Context): Promise<void> {
   const linkedRole = context.arn("iam", "role/aws-service-role/eks.amazonaws.com/AWSServiceRoleForAmazonEKS");
@@ -121,7 +132,7 @@ export async function addOwnEntries(cluster: Cluster, context: Context): Promise
   await addAutoModeEntry(cluster, context);
 }
 
-const withEntries = (cluster: Cluster) =>
+export const withEntries = (cluster: Cluster) =>
   usesEntries(cluster)
     ? cluster
     : badRequest(

@@ -4,6 +4,7 @@ import { principalOf } from "../iam/state.ts";
 import { newStore } from "../kubernetes/store.ts";
 import { type Context, lookUp } from "../service.ts";
 import { addOwnEntries } from "./access.ts";
+import { capabilitiesIn } from "./capabilities.ts";
 import {
   checkApart,
   checkAutoMode,
@@ -209,7 +210,7 @@ export const clusterOperations = {
     checkIdle(cluster, "delete");
     if (Object.keys(cluster.nodegroups).length) inUse("Cluster has nodegroups attached");
     if (Object.keys(cluster.fargateProfiles).length) inUse("Cluster has Fargate profiles attached");
-    if (cluster.capabilities?.length) inUse("Cluster has capabilities attached");
+    if (capabilitiesIn(cluster).length) inUse("Cluster has capabilities attached");
     if (view.status !== "DELETING")
       schedule(context, 4 * MINUTE, cluster, { step: "cluster", name: view.name, from: "DELETING" });
     view.status = "DELETING";

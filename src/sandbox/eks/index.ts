@@ -5,7 +5,7 @@ import { type Context, type Handler, lookUp, refuse, type Service, type Slice } 
 import { withoutKeys } from "../tags.ts";
 import { accessOperations } from "./access.ts";
 import { addonOperations, advanceAddon } from "./addons.ts";
-import { capabilityOperations } from "./capabilities.ts";
+import { advanceCapability, capabilityOperations } from "./capabilities.ts";
 import { catalogueOperations } from "./catalogue.ts";
 import { afterClusterUpdate, clusterUpdateOperations } from "./cluster-updates.ts";
 import { advanceCluster, clusterOperations } from "./clusters.ts";
@@ -19,8 +19,11 @@ import { type Cluster, type Clusters, clustersSlice, type Step, type Target, typ
 import { updateOperations } from "./updates.ts";
 import { DescribeClusterVersions } from "./versions.ts";
 
-const viewOf = (cluster: Cluster, { nodegroupName, addonName }: Target) =>
-  lookUp(cluster.nodegroups, nodegroupName)?.view ?? lookUp(cluster.addons, addonName) ?? cluster.view;
+const viewOf = (cluster: Cluster, { nodegroupName, addonName, capabilityName }: Target) =>
+  lookUp(cluster.nodegroups, nodegroupName)?.view ??
+  lookUp(cluster.addons, addonName) ??
+  lookUp(cluster.capabilityViews ?? {}, capabilityName) ??
+  cluster.view;
 
 function showUpdate(cluster: Cluster, { name }: Transition) {
   const update = cluster.updates[name];
@@ -44,7 +47,7 @@ async function endUpdate(cluster: Cluster, { name }: Transition, context: Contex
   for (const [field, value] of Object.entries(update.patch)) Object.assign(view, { [field]: value ?? undefined });
   if (view.modifiedAt) view.modifiedAt = context.now;
   if (nodegroupName) await afterNodegroupUpdate(cluster, update, context);
-  else if (!addonName) await afterClusterUpdate(cluster, update, context);
+  else if (!addonName && !update.capabilityName) await afterClusterUpdate(cluster, update, context);
 }
 
 const STEPS: Readonly<
@@ -54,6 +57,7 @@ const STEPS: Readonly<
   nodegroup: advanceNodegroup,
   addon: advanceAddon,
   fargateProfile: advanceFargateProfile,
+  capability: advanceCapability,
   updateShows: showUpdate,
   updateEnds: endUpdate,
 };
@@ -74,6 +78,7 @@ function taggablesOf(cluster: Cluster): (readonly [arn: string | undefined, hold
     ...Object.values(cluster.nodegroups).map((it) => [it.view.nodegroupArn, it.view] as const),
     ...Object.values(cluster.addons).map((it) => [it.addonArn, it] as const),
     ...Object.values(cluster.fargateProfiles).map((it) => [it.fargateProfileArn, it] as const),
+    ...Object.values(cluster.capabilityViews ?? {}).map((it) => [it.arn, it] as const),
     ...Object.values(cluster.accessEntries).map((it) => [it.view.accessEntryArn, it.view] as const),
     ...Object.values(cluster.podIdentities).map((it) => [it.associationArn, it] as const),
     ...(identityProvider ? [[identityProvider.identityProviderConfigArn, identityProvider] as const] : []),

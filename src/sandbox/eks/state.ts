@@ -42,6 +42,7 @@ export type FargateProfile = Kept<
   Eks.FargateProfile,
   "fargateProfileName" | "fargateProfileArn" | "podExecutionRoleArn" | "status"
 >;
+export type Capability = Kept<Eks.Capability, "capabilityName" | "arn" | "type" | "roleArn" | "status">;
 export type PodIdentity = Kept<
   Eks.PodIdentityAssociation,
   "associationId" | "associationArn" | "namespace" | "serviceAccount"
@@ -62,6 +63,7 @@ export interface AccessEntry {
 export interface Target {
   readonly nodegroupName?: string | undefined;
   readonly addonName?: string | undefined;
+  readonly capabilityName?: string | undefined;
 }
 
 export interface Update extends Target {
@@ -97,7 +99,9 @@ export interface Cluster {
   selfManaged: string[];
   upgradedAt?: number;
   insights: Insight[];
+  /** Older sandbox files have only these names. */
   capabilities?: string[];
+  capabilityViews?: Record<string, Capability>;
   identityProvider?: IdentityProvider;
   readonly nodegroups: Record<string, Nodegroup>;
   readonly addons: Record<string, Addon>;
@@ -108,7 +112,7 @@ export interface Cluster {
   readonly kubernetes: Store;
 }
 
-export type Step = "cluster" | "nodegroup" | "addon" | "fargateProfile" | "updateShows" | "updateEnds";
+export type Step = "cluster" | "nodegroup" | "addon" | "fargateProfile" | "capability" | "updateShows" | "updateEnds";
 
 /** The next step in the life of the thing called `name`. It is dropped if the cluster has gone. */
 export interface Transition {
@@ -136,6 +140,7 @@ export const clustersSlice: Slice<Clusters, Transition> = {
         ...items("nodegroup", cluster.nodegroups),
         ...items("addon", cluster.addons),
         ...items("fargate-profile", cluster.fargateProfiles),
+        ...items("capability", cluster.capabilityViews ?? {}),
         ...items("access-entry", cluster.accessEntries),
         ...items("pod-identity", cluster.podIdentities),
       ];

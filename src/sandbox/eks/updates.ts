@@ -8,12 +8,15 @@ import { type Cluster, clusterNamed, schedule, type Target, type Update } from "
 /** A status turns to UPDATING only some time after the update began. */
 const STATUS_LAG = 10 * SECOND;
 
-const updatesOf = (cluster: Cluster, { nodegroupName, addonName }: Target) =>
-  Object.values(cluster.updates).filter((it) => it.nodegroupName === nodegroupName && it.addonName === addonName);
+const isFor = (update: Target, target: Target) =>
+  (["nodegroupName", "addonName", "capabilityName"] as const).every((name) => update[name] === target[name]);
+
+const updatesOf = (cluster: Cluster, target: Target) =>
+  Object.values(cluster.updates).filter((it) => isFor(it, target));
 
 export function checkIdle(cluster: Cluster, doing: string, target: Target = {}): void {
   const running = updatesOf(cluster, target).find(({ view }) => view.status === "InProgress");
-  const what = target.nodegroupName ?? target.addonName ?? `cluster ${cluster.view.name}`;
+  const what = target.nodegroupName ?? target.addonName ?? target.capabilityName ?? `cluster ${cluster.view.name}`;
   if (running) inUse(`Cannot ${doing} because ${what} currently has update ${running.view.id} in progress`);
 }
 
@@ -53,8 +56,8 @@ export function startUpdate(cluster: Cluster, target: Target, change: Change, co
 export const updateOperations = {
   DescribeUpdate(input: Eks.DescribeUpdateRequest, context: Context) {
     const update = lookUp(clusterNamed(input.name, context).updates, input.updateId);
-    // The update of a node group or add-on is found only together with that name.
-    return update && update.nodegroupName === input.nodegroupName && update.addonName === input.addonName
+    // The update of a node group, add-on or capability is found only together with that name.
+    return update && isFor(update, input)
       ? { update: dated(update.view) }
       : notFound(`No update found for ID: ${input.updateId}`);
   },

@@ -1,5 +1,6 @@
 import { must } from "../../../core/error.ts";
 import { type AccessEntry, grantsClusterAdmin, predatesPrincipal } from "../../../model/kinds/access.ts";
+import { servesCapability } from "../../../model/kinds/capability.ts";
 import { principalId } from "../../../model/kinds/iam.ts";
 import { iamPath } from "../../../model/ownership.ts";
 import { type Found, isWritable } from "../../../model/resource.ts";
@@ -85,8 +86,11 @@ export async function observeEntries(survey: Survey): Promise<Entry[]> {
     const id = principalId(it.props.principalArn);
     const role = roles.get(id);
     const forNodes = it.props.type !== "STANDARD" && (eksRoles.has(id) || (role && looksOurs(survey.owner, role)));
+    const forCapability = survey.kinds.has("capability") && servesCapability(it.props);
     const entry: Entry =
-      it.ownership === "foreign" && (it === creator || forNodes) ? { ...it, ownership: "claimable" } : it;
+      it.ownership === "foreign" && (it === creator || forNodes || forCapability)
+        ? { ...it, ownership: "claimable" }
+        : it;
     const stale = predatesPrincipal(createdAt(it), role?.CreateDate?.getTime());
     if (!stale || !isWritable(entry)) return entry;
     return { ...entry, status: "failed", problem: "Its role was made again after it, so it lets nobody in." };

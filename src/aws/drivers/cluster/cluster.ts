@@ -4,7 +4,6 @@ import type { Aws } from "../../aws.ts";
 import { type Driver, found, inEks, step } from "../../driver.ts";
 import { progressOf, updateProgress } from "../../progress.ts";
 import { EKS_STATUS, problemOf } from "../eks-status.ts";
-import { reportCapabilities } from "../leftovers/capabilities.ts";
 import { attrsOf, creationOf, propsOf } from "./cluster-shape.ts";
 import { updateSteps } from "./cluster-updates.ts";
 
@@ -27,12 +26,10 @@ async function describe(aws: Aws, name: string) {
 export const cluster: Driver<"cluster"> = {
   ...inEks("cluster"),
   reads: ["eks:DescribeCluster", "eks:DescribeUpdate", "eks:ListClusters"],
-  readsToDestroy: ["eks:ListCapabilities"],
   essential: true,
 
   async observe(survey) {
     const it = await describe(survey.aws, survey.owner.name);
-    if (it?.status === "ready" && survey.destroying && !survey.sighted) await reportCapabilities(survey);
     return it ? [found(survey, "cluster", it)] : [];
   },
 

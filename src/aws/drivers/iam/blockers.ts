@@ -15,6 +15,7 @@ const ASSUMED_BY: readonly (readonly [RegExp, readonly (PartKind | "cluster")[]]
   [/^ec2\./, ["cluster", "nodegroup"]],
   [/^eks-fargate-pods\./, ["fargateProfile"]],
   [/^pods\.eks\./, ["podIdentity"]],
+  [/^capabilities\.eks\./, ["capability"]],
   [/:oidc-provider\//, ["addon"]],
 ];
 

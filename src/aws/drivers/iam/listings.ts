@@ -42,7 +42,7 @@ const FOR_NODES = /node|worker|eks|k8s|karpenter/i;
 /** Whether the cluster can have used it. A role for service accounts must not be that of another cluster's issuer. */
 async function mayHaveServed(survey: Survey, role: Role): Promise<boolean> {
   const principals = principalsOf(decode(role.AssumeRolePolicyDocument));
-  if (principals.some((it) => /^(eks|eks-fargate-pods|pods\.eks)\./.test(it))) return true;
+  if (principals.some((it) => /^(eks|eks-fargate-pods|pods\.eks|capabilities\.eks)\./.test(it))) return true;
   if (principals.some((it) => it.startsWith("ec2."))) return FOR_NODES.test(`${role.RoleName} ${role.Description}`);
   const issuers = principals.filter((it) => it.includes(`eks.${survey.owner.region}.`));
   if (!issuers.length) return false;

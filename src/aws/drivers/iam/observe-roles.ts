@@ -98,16 +98,17 @@ async function readRole(survey: Survey, listed: ListedRole, whole = getRole(surv
 
 /** How the live cluster and the file relate to roles that do not look like ours. */
 async function readUses(survey: Survey) {
-  const [[cluster], nodeRoles, addons, podIdentities, profiles, entries] = await Promise.all([
+  const [[cluster], nodeRoles, addons, podIdentities, profiles, entries, capabilities] = await Promise.all([
     survey.get("cluster"),
     eksNodeRoles(survey),
     survey.get("addon"),
     survey.get("podIdentity"),
     survey.get("instanceProfile"),
     survey.get("accessEntry"),
+    survey.get("capability"),
   ]);
   const holders = [
-    ...[...(cluster ? [cluster] : []), ...addons, ...podIdentities, ...profiles].map((it) => it.props),
+    ...[...(cluster ? [cluster] : []), ...addons, ...podIdentities, ...profiles, ...capabilities].map((it) => it.props),
     ...addons.flatMap((it) => it.props.podIdentities),
   ];
   const people = entries.filter((it) => it.props.type === "STANDARD");
