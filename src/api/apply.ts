@@ -1,5 +1,6 @@
 import type { Config } from "../config/spec.ts";
 import type { JsonObject } from "../core/data.ts";
+import type { Finding } from "../core/diagnostic.ts";
 import { expectDeleted } from "../engine/spare.ts";
 import { withinHarmsOf } from "../model/harm.ts";
 import type { Change, PlanChoices } from "../model/plan.ts";
@@ -61,5 +62,7 @@ async function applyIn(session: Session, config: Config, options: ApplyOptions):
   const { made, final } = await convergeIn(session, { replan, admits, judge: judgeIn(session) });
   expectDeleted(plan.changes, final);
   await expectHealthy(session, final, chosen, unhealthyBefore(first, made));
-  return { plan, changes: made, outputs: outputsOf(final) };
+  const isNews = ({ message }: Finding) => !plan.findings.some((it) => it.message === message);
+  const warnings = final.findings.filter((it) => it.id === "install-skipped" && isNews(it));
+  return { plan, changes: made, outputs: outputsOf(final), ...(warnings.length > 0 && { warnings }) };
 }

@@ -42,7 +42,8 @@ export const LOOKUPS: { readonly [N in LookupName]: Lookup<N> } = {
   nodes: { ask: lookups.nodes, reads: ["eks:DescribeCluster"] },
   pods: { ask: lookups.pods, reads: ["eks:DescribeCluster"] },
   workloads: { ask: lookups.workloads, reads: ["eks:DescribeCluster"] },
-  programs: { ask: lookups.programs, reads: ["eks:DescribeCluster"] },
+  // A run that gains its way into the cluster must not go on to install what its plan left out.
+  programs: { ask: lookups.programs, reads: ["eks:DescribeCluster"], lasts: true },
   budgets: { ask: lookups.budgets, reads: ["eks:DescribeCluster"] },
   claimedVolumes: { ask: lookups.claimedVolumes, reads: ["eks:DescribeCluster"] },
   clusterVersions: { ask: lookups.clusterVersions, reads: ["eks:DescribeClusterVersions"], lasts: true },

@@ -8,7 +8,7 @@ import { inAccount } from "./account.ts";
 import { confirm, sharedQuestion } from "./approval.ts";
 import type { Inputs } from "./inputs.ts";
 import type { Invocation } from "./invocation.ts";
-import { exitCodeOf, renderError } from "./render/findings.ts";
+import { exitCodeOf, renderError, renderFindings } from "./render/findings.ts";
 import { fleetJson, fleetRows, renderFleet } from "./render/fleet.ts";
 import { renderPlan, tally } from "./render/plan.ts";
 import { type ProgressView, startProgress } from "./render/progress.ts";
@@ -93,6 +93,7 @@ export async function changeOne<T>(
       error instanceof KeelsonError && !flags.json && error.findings.some((it) => shown?.findings.includes(it));
     throw repeats ? new KeelsonError(error.code, "Nothing was changed.") : error;
   });
+  if (value.warnings) say.print("", ...renderFindings(value.warnings, say.paint));
   if (value.changes.length) say.print("", say.paint(`Done in ${took}: ${outcomeOf(value)}.`, "bold"));
   if (flags.json) invocation.printJson(resultJson(value));
   return 0;
@@ -125,6 +126,9 @@ export async function changeAll(
   );
   for (const { config, error } of results)
     if (error) err.print("", err.paint(config.file, "bold"), renderError(error, err.paint, flags.debug));
+
+  for (const { config, value } of results)
+    if (value?.warnings) say.print("", say.paint(config.file, "bold"), ...renderFindings(value.warnings, say.paint));
 
   const rows = fleetRows(results, unreadable, (value) => ({ verdict: outcomeOf(value), failed: false }));
   say.print("", renderFleet(rows, say.paint));

@@ -1,4 +1,4 @@
-import { hasError } from "../core/diagnostic.ts";
+import { type Finding, hasError } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
 import { blocked, showChanges } from "../engine/converge.ts";
 import { interrupted } from "../engine/failure.ts";
@@ -18,6 +18,8 @@ export interface Result {
   readonly plan: Plan;
   /** What was done. */
   readonly changes: readonly Change[];
+  /** What the plan held, and the run had to leave out. */
+  readonly warnings?: readonly Finding[];
 }
 
 /** Throws unless the plan may go ahead. */

@@ -19,7 +19,7 @@ export const LEFT_OUT = [
     properties:
       words(`addon.updateFailed nodegroup.rollout cluster.rollsBackFrom eventRule.foundBy queue.foundBy routeTable.main subnet.freeAddresses
       launchTemplate.otherSettings nodegroup.otherSettings autoScalingGroup.otherSettings
-      vpc.secondaryCidrs networkAcl loadBalancer targetGroup networkInterface`),
+      vpc.secondaryCidrs networkAcl loadBalancer targetGroup networkInterface instance`),
   },
   { of: ["specimens"], why: "It is set when AWS withdraws an image.", properties: ["autoScalingGroup.keepsNodesOf"] },
   { of: ["specimens"], why: "It marks a role as keelson's, so no export gets it.", properties: ["role.description"] },
@@ -31,10 +31,10 @@ export const LEFT_OUT = [
   {
     of: EXPORTS,
     why: "The other engines make no Kubernetes objects.",
-    says: /Kubernetes object|cannot express the (namespace|service account|aws-auth row)/,
+    says: /Kubernetes object|cannot express the (namespace|service account|aws-auth row|Helm release)/,
     fields: words(`iamIdentityMappings iam.podIdentityAssociations.createServiceAccount iam.serviceAccounts.roleOnly
       iam.serviceAccounts.metadata.labels iam.serviceAccounts.metadata.annotations`),
-    properties: ["namespace", "serviceAccount", "authMapping"],
+    properties: ["namespace", "serviceAccount", "authMapping", "helmRelease", "kubeObject"],
   },
   {
     of: EXPORTS,

@@ -3,7 +3,7 @@ import { adopt, importFile } from "../../src/api/index.ts";
 import { offlineDraft } from "../../src/planning/file.ts";
 import { idsOf } from "../cluster/support.ts";
 import { configOf, REGION, summary, world } from "../support/world.ts";
-import { endpointOf, kube, outOfReach, smallCluster, withKarpenter } from "./running.ts";
+import { endpointOf, kube, outOfReach, smallCluster, through, withKarpenter } from "./running.ts";
 import { project } from "./support.ts";
 
 const skipping = (names) => ({ annotations: { "keelson/skip-install": names } });
@@ -65,7 +65,8 @@ describe("device plugins", () => {
 
   test("a cluster whose API is out of reach is still built, and the user's own plugin gets no twin", async () => {
     const it = world();
-    await it.apply(fileWith([gpu]), outOfReach(it));
+    const { warnings } = await it.apply(fileWith([gpu]), outOfReach(it));
+    expect(warnings).toMatchObject([{ id: "install-skipped" }]);
     const blind = await it.plan(fileWith([gpu]), outOfReach(it));
     expect(blind.changes).toEqual([]);
     expect(idsOf(blind, "warning")).toContain("install-skipped");
@@ -88,6 +89,18 @@ describe("device plugins", () => {
       await kube(it, "DELETE", `${path}/mine`);
     }
   });
+});
+
+test("a run that brings the API within reach installs nothing that its plan did not show", async () => {
+  const it = world();
+  const group = { name: "gpu", instanceType: "g5.xlarge", desiredCapacity: 1 };
+  await it.apply(smallCluster({ managedNodeGroups: [group] }), outOfReach(it));
+  const from = it.sandbox.calls.length;
+  const isOpen = () => it.sandbox.calls.slice(from).some((call) => call.operation === "UpdateNodegroupConfig");
+  const options = through(it, (_, pass) => (isOpen() ? pass() : { status: 401, body: {} }));
+  const file = smallCluster({ managedNodeGroups: [{ ...group, maxSize: 5 }] });
+  expect(summary(await it.apply(file, options))).toEqual(["update nodegroup gpu"]);
+  expect(inSoftware(await it.plan(file))).toHaveLength(1);
 });
 
 describe("Karpenter's chart", () => {

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { MINUTE } from "../../src/core/clock.ts";
 import { idsOf } from "../cluster/support.ts";
+import { policyFor } from "../permissions/support.ts";
 import { world } from "../support/world.ts";
 import { kube, launchNode, outOfReach, through, withKarpenter } from "./running.ts";
 
@@ -67,6 +68,15 @@ test.each([
   expect(Math.floor(seen.waited / MINUTE)).toBeGreaterThanOrEqual(least);
   expect(Math.floor(seen.waited / MINUTE)).toBeLessThanOrEqual(most);
   expect(it.sandbox.inventory()).toEqual([]);
+});
+
+test("the printed policy terminates this cluster's instances, and no others", async () => {
+  const it = running();
+  const other = await launchNode(it, { "kubernetes.io/cluster/demo-2": "owned" });
+  it.sandbox.policy = await policyFor(FILE, "destroy");
+  await expect(it.aws("ec2:TerminateInstances", { InstanceIds: [other] })).rejects.toThrow(/not authorized/i);
+  const { changes } = await it.destroy(FILE);
+  expect(changes.map((it) => it.id)).toContain(node);
 });
 
 test("a caller who may not delete in Kubernetes still destroys", async () => {
