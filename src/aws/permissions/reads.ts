@@ -1,9 +1,10 @@
 // test/permissions/complete.test.ts fails when a driver or a lookup makes a read that is not listed.
 
 import type { LookupName } from "../../model/facts.ts";
+import { KARPENTER_NODE_ROLE } from "../../model/kinds/messaging.ts";
 import type { Kind } from "../../model/kinds.ts";
 import type { Owner } from "../../model/ownership.ts";
-import type { Resource } from "../../model/resource.ts";
+import { keyOf, type Resource } from "../../model/resource.ts";
 import type { Driver } from "../driver.ts";
 import { driverOf } from "../drivers/index.ts";
 import { LOOKUPS } from "../facts.ts";
@@ -27,10 +28,12 @@ export function readIntents(wanted: readonly Resource[], owner: Owner, destroyin
     ...reads,
     ...(destroying ? readsToDestroy : []),
   ];
+  // With Karpenter's role, the queue and rules that an earlier file may have had are looked for too.
+  const hasKarpenter = wanted.some((it) => it.key === keyOf("role", KARPENTER_NODE_ROLE));
   const calls = [
     ...kindsOf(owner)
+      .filter((kind) => !driverOf(kind).optional || (hasKarpenter && !wanted.some((it) => it.kind === kind)))
       .map(driverOf)
-      .filter((it) => !it.optional)
       .flatMap(readsOf),
     ...lookupsFor(wanted, owner, destroying).flatMap((name) => LOOKUPS[name].reads),
     // To say which volumes stay.
