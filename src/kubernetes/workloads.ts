@@ -50,6 +50,8 @@ interface WorkloadObject extends KubeObject {
     readonly template?: { readonly spec?: { readonly containers?: readonly { readonly image?: string }[] } };
   };
   readonly status?: {
+    readonly replicas?: number;
+    readonly updatedReplicas?: number;
     readonly availableReplicas?: number;
     readonly desiredNumberScheduled?: number;
     readonly numberAvailable?: number;
@@ -64,6 +66,7 @@ async function listWorkloads(kube: Kube, kind: string): Promise<Workload[]> {
     name,
     wanted: spec?.replicas ?? status?.desiredNumberScheduled ?? 0,
     available: status?.availableReplicas ?? status?.numberAvailable ?? 0,
+    rollingOut: kind === "Deployment" && (status?.updatedReplicas ?? 0) < (status?.replicas ?? 0),
   }));
 }
 

@@ -34,12 +34,24 @@ function symptomsOf(it: Workload, counts: (level: string) => boolean = () => tru
 
 /** All that a roll could break. It does not fit in a tag, so only the run that saw it has it. */
 export const soundIn = (workloads: readonly Workload[]): string =>
-  workloads.flatMap((it) => without(LEVELS, levelsOf(it)).map((level) => `${titleOf(it)} ${level}`)).join();
+  workloads
+    .flatMap((it) =>
+      without([...LEVELS, ...(it.rollingOut ? [] : ["steady"])], levelsOf(it)).map(
+        (level) => `${titleOf(it)} ${level}`,
+      ),
+    )
+    .join();
 
-/** A workload that has been created since was never available. */
-export function brokenOf(sound: string, workloads: readonly Workload[]): Symptom[] {
-  const was = new Set(sound.split(","));
-  return workloads.flatMap((it) => symptomsOf(it, (level) => was.has(`${titleOf(it)} ${level}`)));
+/**
+ * A workload that has been created since was never available. `lenient`: one that somebody has since begun to roll out
+ * may be short of pods for that reason.
+ */
+export function brokenOf(sound: string, workloads: readonly Workload[], lenient: boolean): Symptom[] {
+  const all = new Set(sound.split(","));
+  return workloads.flatMap((it) => {
+    const had = (level: string) => all.has(`${titleOf(it)} ${level}`);
+    return symptomsOf(it, (level) => had(level) && !(level === "short" && lenient && it.rollingOut && had("steady")));
+  });
 }
 
 export function baselineOf(workloads: readonly Workload[] | undefined): string {

@@ -52,6 +52,8 @@ export interface Workload {
   readonly name: string;
   readonly wanted: number;
   readonly available: number;
+  /** A Deployment that still has pods of an earlier revision. */
+  readonly rollingOut: boolean;
 }
 
 /** A persistent volume that is bound to a claim. Its pod can run only in these zones, and on a node that meets `pins`. */

@@ -30,7 +30,10 @@ test("ListWorkloads tells how many pods each Deployment, StatefulSet and DaemonS
 
   const read = async () =>
     (await kubernetesCaller(awsFor(server))("ListWorkloads", { cluster: "demo" }))
-      .map((it) => `${it.kind} ${it.namespace}/${it.name} ${it.available} of ${it.wanted}`)
+      .map(
+        (it) =>
+          `${it.kind} ${it.namespace}/${it.name} ${it.available} of ${it.wanted}${it.rollingOut ? ", rolling out" : ""}`,
+      )
       .sort();
   await expect
     .poll(read, SOON)
@@ -44,6 +47,10 @@ test("ListWorkloads tells how many pods each Deployment, StatefulSet and DaemonS
       "StatefulSet default/db 2 of 2",
       "StatefulSet default/stuck 0 of 2",
     ]);
+
+  const edit = { spec: { template: { spec: nowhere } } };
+  await server.send("PATCH", "/apis/apps/v1/namespaces/default/deployments/web", edit);
+  await expect.poll(read, SOON).toContain("Deployment default/web 2 of 2, rolling out");
 
   await kubelets.stop();
   const conditions = [{ type: "Ready", status: "False" }];

@@ -54,6 +54,29 @@ test("scale neither waits for a canary that has failed nor accepts it", async ()
   await expect(it.apply(file("echo 2"))).rejects.toThrow(/default\/web/);
 });
 
+test.each([
+  ["short of a pod", 2, "finished"],
+  ["without any", 0, "incomplete"],
+])("a Deployment that its own rollout leaves %s", async (_, availableReplicas, outcome) => {
+  const file = (command) => clusterFile({ managedNodeGroups: groups({ only: 1 }, command) });
+  const it = await running(file("echo 1"));
+  async function kubernetes(endpoint, request) {
+    const reply = await it.sandbox.kubernetes(endpoint, request);
+    const status = it.sandbox.calls.some((call) => call.operation === "UpdateNodegroupVersion")
+      ? { replicas: 4, updatedReplicas: 2, availableReplicas }
+      : { replicas: 3, updatedReplicas: 3, availableReplicas: 3 };
+    const items = [{ metadata: { name: "web", namespace: "shop" }, spec: { replicas: 3 }, status }];
+    return request.path.includes("/deployments") ? { ...reply, body: { items } } : reply;
+  }
+  const run = it.apply(file("echo 2"), { backend: { ...it.sandbox, kubernetes } });
+  expect(
+    await run.then(
+      () => "finished",
+      (error) => error.code,
+    ),
+  ).toBe(outcome);
+});
+
 describe.each(["managedNodeGroups", "nodeGroups"])("%s", (kind) => {
   const file = (command) => clusterFile({ [kind]: groups({ large: 2, small: 1 }, command) });
   const consent = { allowDestructive: true };

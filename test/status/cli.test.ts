@@ -6,9 +6,13 @@ const folder = useCli();
 
 test("status exits with 1 for no cluster, 2 for one that is not up and 0 for a healthy one, and gives a folder a row each", async () => {
   const other = { ...file, metadata: { ...file.metadata, name: "other" } };
-  const { run } = folder({ "all/demo.json": file, "all/other.json": other });
-  const stopped = await run("apply -f all/demo.json --sandbox --yes --timeout 2m");
-  expect(stopped).toMatchObject({ code: 130, stderr: expect.stringMatching(/Stopped during .*Timed out after 2m/s) });
+  const { run, start } = folder({ "all/demo.json": file, "all/other.json": other });
+  const late = await run("apply -f all/demo.json --sandbox --yes --timeout 1s");
+  expect([late.code, late.stderr]).toEqual([130, expect.stringContaining("Timed out after 1s")]);
+  const creating = start("apply -f all/demo.json --sandbox --yes");
+  await creating.printed(/creating cluster demo: waiting for EKS/);
+  creating.child.kill("SIGINT");
+  expect((await creating.ended).stderr).toMatch(/Stopped during create cluster demo/);
   const early = await run("status --name demo --region us-west-2 --sandbox --json");
   expect([early.code, early.json.controlPlane.status]).toEqual([2, "CREATING"]);
   await run("apply -f all/demo.json --sandbox --yes");

@@ -3,6 +3,7 @@ import { type Finding, finding } from "../../core/diagnostic.ts";
 import { MAX_SKEW, minorOf } from "../../core/version.ts";
 import { compareAddonVersions } from "../../model/addon-settings.ts";
 import { settled } from "../../model/facts.ts";
+import { insightFinding } from "../../model/insights.ts";
 import { CUSTOM_AMI_TYPE, type Nodegroup } from "../../model/kinds/nodes.ts";
 import { hasRef, ref } from "../../model/ref.ts";
 import { isAlive, ofKind } from "../../model/resource.ts";
@@ -10,24 +11,12 @@ import { KARPENTER_SOURCE, karpenterAmong } from "../../model/workloads.ts";
 import type { Review } from "./index.ts";
 
 const VERSION_PATH = ["metadata", "version"];
-/** The upgrade itself fixes what these are about, and EKS refreshes them only once a day. */
-const FIXED_BY_UPGRADING = /version skew|add-on version compatibility/i;
 
 function insights({ facts, finalVersion, forceUpdateVersion }: Review, cluster: string, live: string): Finding[] {
   const target = finalVersion ?? live;
   return (facts.get("upgradeInsights", cluster) ?? [])
     .filter(({ version }) => !version || (minorOf(version) > minorOf(live) && minorOf(version) <= minorOf(target)))
-    .map(({ name, version = target, blocks, reason }) => {
-      const stops = blocks && !forceUpdateVersion && !FIXED_BY_UPGRADING.test(name);
-      return finding("upgrade-insight", {
-        severity: stops ? "error" : "warning",
-        message: `EKS's readiness check "${name}" objects to Kubernetes ${version}: ${reason}`,
-        fix: stops
-          ? "Resolve it and refresh the cluster's insights, or set metadata.forceUpdateVersion: true."
-          : undefined,
-        path: VERSION_PATH,
-      });
-    });
+    .map((it) => insightFinding(it, `Kubernetes ${it.version ?? target}`, forceUpdateVersion));
 }
 
 /** EKS lets subnets change, but not their VPC or their set of zones. */

@@ -3,6 +3,7 @@ import { MINUTE } from "../../core/clock.ts";
 import { collector } from "../../core/diagnostic.ts";
 import { minorOf } from "../../core/version.ts";
 import type { Facts } from "../../model/facts.ts";
+import { insightFinding } from "../../model/insights.ts";
 import type { Cluster } from "../../model/kinds/cluster.ts";
 import { titleOf } from "../../model/kinds.ts";
 import type { Graph, Observed } from "../../model/resource.ts";
@@ -10,8 +11,6 @@ import { versionOf } from "./catching-up.ts";
 
 const WINDOW_DAYS = 7;
 const path = ["metadata", "version"];
-/** The first stage fixes what these are about, and EKS refreshes them only once a day. */
-const FIXED_ON_THE_WAY = /version skew|add-on version compatibility/i;
 
 /** What EKS would refuse, however the nodes and add-ons stand. */
 export function rollbackFindings(facts: Facts, cluster: Observed<"cluster">, target: string, forced: boolean) {
@@ -27,18 +26,7 @@ export function rollbackFindings(facts: Facts, cluster: Observed<"cluster">, tar
       path,
     });
   }
-  for (const { name, blocks, reason } of state.insights) {
-    const stops = blocks && !forced && !FIXED_ON_THE_WAY.test(name);
-    report("upgrade-insight", {
-      severity: stops ? "error" : "warning",
-      message: `EKS's readiness check "${name}" objects to going back to Kubernetes ${target}: ${reason}`,
-      fix: stops
-        ? "Resolve it and refresh the cluster's insights, or set metadata.forceUpdateVersion: true."
-        : undefined,
-      path,
-    });
-  }
-  return findings;
+  return [...findings, ...state.insights.map((it) => insightFinding(it, `going back to Kubernetes ${target}`, forced))];
 }
 
 /** What keelson cannot take back, and would be ahead of the control plane. */

@@ -97,8 +97,9 @@ export async function proofProgress(aws: Aws, subject: StepTarget<GroupKind>): P
     memo.inPlace ? nodeSymptoms(aws, subject, serving) : [],
     baseline === UNREAD ? [] : workloadsIn(aws, cluster),
   ]);
-  // A later run excuses less: whoever saw the canary fail may have restarted or recreated what it broke.
-  const worse = sound === undefined ? worseThan(baseline, ofWorkloads ?? []) : brokenOf(sound, ofWorkloads ?? []);
+  // A later look excuses less: whoever saw the canary fail may have restarted or recreated what it broke.
+  const worse =
+    sound === undefined ? worseThan(baseline, ofWorkloads ?? []) : brokenOf(sound, ofWorkloads ?? [], !memo.suspects);
   const seen = [...ofNodes, ...worse];
   const wrong = seen.filter(({ mark }) => memo.suspects?.includes(mark) ?? true);
   if (ofWorkloads && !wrong.length) return { state: "done" };
