@@ -111,6 +111,8 @@ test("in a fleet, only the files of this account are applied", async () => {
 test("a pin changes nothing in its own account, and costs a plan no call and no round trip", async () => {
   const it = world();
   await it.apply(clusterFile(GROUPS));
+  // Loading a client of the SDK takes real time, in which the virtual clock runs on.
+  await it.plan(clusterFile(GROUPS));
   it.sandbox.faults = { latencyMs: 1000 };
   async function costOf(file) {
     const began = it.sandbox.clock.now();

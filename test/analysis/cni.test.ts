@@ -138,11 +138,13 @@ test("settings with which aws-node exits are refused offline", async () => {
   expect(await errors({ ENABLE_PREFIX_DELEGATION: "false" }, ipv6)).toMatchObject([{ id: "cni-settings" }]);
 });
 
-test("an IPv6 cluster needs Nitro", async () => {
-  const file = clusterFile({
-    ...running({}, { instanceType: "t2.large" }),
-    kubernetesNetworkConfig: { ipFamily: "IPv6" },
-    iam: { withOIDC: true },
-  });
-  expect(errorsOf(await account().plan(file))).toMatchObject([{ message: expect.stringContaining("Nitro") }]);
+test("each type of an IPv6 cluster needs Nitro, and a selector picks only those", async () => {
+  const errors = async (types) => {
+    const ipv6 = { kubernetesNetworkConfig: { ipFamily: "IPv6" }, iam: { withOIDC: true } };
+    return errorsOf(await account().plan(clusterFile({ ...ipv6, managedNodeGroups: [{ name: "a", ...types }] })));
+  };
+  expect(await errors({ instanceTypes: ["t3.large", "t2.large"] })).toMatchObject([
+    { message: expect.stringMatching(/t2.large cannot .*Nitro/) },
+  ]);
+  expect(await errors({ instanceSelector: { vCPUs: 4 } })).toEqual([]);
 });

@@ -96,12 +96,15 @@ const nodeTypes = (it: Inspection) => (party: Inspection["compute"][number]) => 
   return group ? instanceTypesOf(it.world, group.props) : [];
 };
 
-/** An error if no type of the group can do it, and a warning if only some can. */
+/** An error if no type of the group can do it, and a warning if another can be launched in its place. */
 function lacking(it: Inspection, launch: Launch, feature: keyof NonNullable<InstanceType["supports"]>, what: string) {
   const names = describedTypes(it, launch).flatMap(({ name, supports }) => (supports?.[feature] === false ? name : []));
   if (!names.length) return undefined;
   const found = problem(`${listed(names)} cannot ${what}`, "Choose another instance type.");
-  return names.length < launch.types.length ? ({ ...found, severity: "warning" } as const) : found;
+  // EC2 would launch a type that is not Nitro, whose pods then get no address.
+  return names.length < launch.types.length && feature !== "nitro"
+    ? ({ ...found, severity: "warning" } as const)
+    : found;
 }
 
 export function imageFit({ type }: Referent, it: Inspection, launch: Launch): Problem | undefined {

@@ -50,6 +50,18 @@ function suits(selector: InstanceSelectorSpec, type: InstanceType): boolean {
   );
 }
 
+/** Whether the type can do what the rest of the group's settings ask of it. */
+function canServe({ ctx, spec }: Group, { supports = {}, efaInterfaces }: InstanceType): boolean {
+  const needs = [
+    [ctx.spec.kubernetesNetworkConfig.ipFamily === "IPv6", supports.nitro],
+    [spec.spot, supports.spot],
+    [spec.enclaveEnabled, supports.enclaves],
+    [spec.ebsOptimized, supports.ebsOptimized],
+    [spec.efaEnabled, efaInterfaces > 0],
+  ];
+  return needs.every(([isNeeded, can]) => !isNeeded || can !== false);
+}
+
 /** Those that pass the test, or all if none does. */
 export function preferring<T>(items: readonly T[], test: (item: T) => boolean): readonly T[] {
   const preferred = items.filter(test);
@@ -68,6 +80,7 @@ function select(group: Group, selector: InstanceSelectorSpec, subnets: readonly 
   if (!matches) return undefined;
 
   let types: readonly InstanceType[] = matches.filter((it) => suits(selector, it) && !it.name.startsWith("mac"));
+  types = preferring(types, (it) => canServe(group, it));
   types = preferring(types, (it) => !hasAccelerator(it));
   types = preferring(types, (it) => hardwareOf(it).variant === "nvidia");
   types = preferring(types, (it) => it.currentGeneration);
