@@ -49,6 +49,9 @@ test("ADOT is refused in a new cluster without cert-manager, and is made after i
   expect(errorsOf(await checkOffline(using("adot")))).toEqual([]);
   await it.apply(using());
   expect((await it.plan(using("adot"))).findings).toMatchObject([{ id: "not-checked" }]);
+  const charts = [{ name: "certs", chart: "oci://example.com/cert-manager", version: "1.17.0" }];
+  const software = { apiVersion: "keelson/v1", kind: "ClusterSoftware", metadata: { name: "demo" }, charts };
+  expect(errorsOf(await it.plan([using("adot"), software]))).toMatchObject([{ id: "addon-unsupported" }]);
   const calls = await it.callsDuring(() => it.apply(using("adot", "cert-manager")));
   const names = calls
     .filter(({ operation }) => /^(Create|Describe)Addon$/.test(operation))

@@ -91,14 +91,17 @@ export const addonSupport: Check = (it) => {
 export const addonPrerequisites: Check = (it) => {
   const { world } = it;
   if (addonNamed(world, "cert-manager")) return;
+  const comesLater = world
+    .all("helmRelease")
+    .some((one) => /(^|\/)cert-manager$/.test(one.props.chart) && it.isNew(one));
   for (const addon of world.all("addon").filter((one) => NEED_CERT_MANAGER.includes(one.props.name) && it.isNew(one))) {
     // A running cluster may have it from a Helm chart.
-    if (!world.facts.online || !world.cluster || !it.isNew(world.cluster)) {
+    if (!world.facts.online || !world.cluster || !(comesLater || it.isNew(world.cluster))) {
       it.unverified(`whether cert-manager runs, which ${addon.props.name} needs`);
       continue;
     }
     it.report("addon-unsupported", {
-      message: `EKS cannot install ${addon.props.name} without cert-manager, and a new cluster has none.`,
+      message: `EKS cannot install ${addon.props.name} without cert-manager, and ${comesLater ? "charts are installed after add-ons" : "a new cluster has none"}.`,
       fix: "Add cert-manager to addons. Or apply without this add-on, install cert-manager, and then add it.",
       path: it.pathOf(addon),
     });

@@ -2,7 +2,7 @@ import type * as Sdk from "@aws-sdk/client-auto-scaling";
 import { unique, without } from "../../core/data.ts";
 import { elbSlice } from "../elb/state.ts";
 import { type Context, lookUp, refuse } from "../service.ts";
-import { attemptCapacity, rebalanceLater } from "./capacity.ts";
+import { attemptCapacity, rebalanceLater, subnetsOf } from "./capacity.ts";
 import { type Group, getChangeableGroup, getGroup, groupTag, invalid } from "./state.ts";
 
 const MAX_TAGS = 50;
@@ -20,16 +20,25 @@ const METRICS =
     /\s+/,
   );
 
-export function checkBalancers(context: Context, names: readonly string[]): void {
-  if (names.some((name) => !lookUp(context.state(elbSlice).classic, name)))
+const vpcOf = (context: Context, group: Group) => subnetsOf(context, group)[0]?.VpcId;
+
+export function checkBalancers(context: Context, group: Group, names: readonly string[]): void {
+  const found = names.map((name) => lookUp(context.state(elbSlice).classic, name)?.description);
+  if (found.includes(undefined))
     invalid("Provided Load Balancers may not be valid. Please ensure they exist and try again.");
+  if (found.some((it) => it?.VPCId !== vpcOf(context, group)))
+    invalid("Provided Load Balancers must be in the same VPC as the Auto Scaling group.");
 }
 
-export function checkTargetGroups(context: Context, arns: readonly string[]): void {
-  if (arns.some((arn) => !lookUp(context.state(elbSlice).targetGroups, arn)))
-    invalid("Provided Target Groups may not be valid. Please ensure they exist and try again.");
-  const other = arns.find((arn) => context.state(elbSlice).targetGroups[arn]?.description.TargetType !== "instance");
-  if (other) invalid(`Provided Target Group '${other}' has invalid target type.`);
+export function checkTargetGroups(context: Context, group: Group, arns: readonly string[]): void {
+  for (const arn of arns) {
+    const { TargetType, VpcId } =
+      lookUp(context.state(elbSlice).targetGroups, arn)?.description ??
+      invalid("Provided Target Groups may not be valid. Please ensure they exist and try again.");
+    if (TargetType !== "instance") invalid(`Provided Target Group '${arn}' has invalid target type.`);
+    if (VpcId !== vpcOf(context, group))
+      invalid(`Provided Target Group '${arn}' must be in the same VPC as the Auto Scaling group.`);
+  }
 }
 
 export function withTags(group: Group, tags: readonly Sdk.Tag[]): Sdk.TagDescription[] {
@@ -74,7 +83,7 @@ function batch(names: string[] = []): string[] {
 const attach = (field: Attached, check: typeof checkBalancers) => (input: AttachRequest, context: Context) => {
   const group = getChangeableGroup(context, input.AutoScalingGroupName);
   const names = batch(input[field]);
-  check(context, names);
+  check(context, group, names);
   group[field] = unique([...group[field], ...names]);
 };
 

@@ -136,8 +136,6 @@ export const groupOperations = {
       );
     if (MinSize === undefined || MaxSize === undefined) return invalid("MinSize and MaxSize are required.");
     if (!VPCZoneIdentifier) return invalid("At least one Availability Zone or VPC Subnet is required.");
-    checkBalancers(context, LoadBalancerNames);
-    checkTargetGroups(context, TargetGroupARNs);
     const group = newGroup(context, {
       AutoScalingGroupName: name,
       MinSize,
@@ -147,6 +145,8 @@ export const groupOperations = {
       LoadBalancerNames,
       TargetGroupARNs,
     });
+    checkBalancers(context, group, LoadBalancerNames);
+    checkTargetGroups(context, group, TargetGroupARNs);
     addGroup(context, configured(context, { ...group, Tags: withTags(group, Tags) }, settings));
   },
 

@@ -6,7 +6,8 @@ import { findProfile, findRole, roleArn } from "../iam/state.ts";
 import type { Context } from "../service.ts";
 import { toTagList } from "../tags.ts";
 import { blocksOf } from "./blocks.ts";
-import { addInterface, freeAddresses, groupsFor, releaseInterfaces } from "./interfaces.ts";
+import { typeByName } from "./instance-types.ts";
+import { addInterface, freeAddresses, freePrefixes, groupsFor, releaseInterfaces } from "./interfaces.ts";
 import { checkLaunch, type Instance } from "./launch.ts";
 import { addTemplate, findTemplate, versionNumber } from "./launch-templates.ts";
 import { isMain } from "./route-tables.ts";
@@ -173,4 +174,14 @@ export const ec2Surroundings = (context: Context): Omit<OtherServices, "role" | 
       .filter((it) => it.State === "running" && tagValue(it.Tags, clusterTag(cluster)) !== undefined)
       .filter((it) => !isStranded(context, it))
       .map((it) => machineOf(context, it)),
+
+  lacksPrefix(machineId, discovers) {
+    const instance = find(context, "instances", machineId);
+    const own = find(context, "subnets", instance?.SubnetId);
+    if (!instance || !own || typeByName(instance.InstanceType)?.Hypervisor === "xen") return false;
+    const tagged = inVpc(context, "subnets", own.VpcId).filter(
+      (it) => it.AvailabilityZone === own.AvailabilityZone && tagValue(it.Tags, "kubernetes.io/role/cni") !== undefined,
+    );
+    return [own, ...(discovers ? tagged : [])].every((it) => !freePrefixes(context, it).length);
+  },
 });

@@ -3,6 +3,7 @@ import type * as Eks from "@aws-sdk/client-eks";
 import { parse } from "yaml";
 import { nodesOf } from "../kubernetes/nodes.ts";
 import type { Context } from "../service.ts";
+import type { Machine } from "./other-services.ts";
 import type { Addon, Cluster } from "./state.ts";
 
 interface Scheduling {
@@ -56,6 +57,19 @@ function takes(
   );
 }
 
+/** The nodes that have no address for a pod. The CNI starts all the same, so they are Ready. */
+async function withoutPrefix(cluster: Cluster, context: Context): Promise<Machine[]> {
+  const { env } = parse(cluster.addons["vpc-cni"]?.configurationValues ?? "") ?? {};
+  const isIpv6 = cluster.view.kubernetesNetworkConfig?.ipFamily === "ipv6";
+  if (env?.ENABLE_PREFIX_DELEGATION !== "true" || env.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG === "true" || isIpv6)
+    return [];
+  const nodes = await nodesOf(cluster, context);
+  const lacks = await Promise.all(
+    nodes.map((it) => context.around.lacksPrefix?.(it.id, env.ENABLE_SUBNET_DISCOVERY !== "false")),
+  );
+  return nodes.filter((_, at) => lacks[at]);
+}
+
 export async function canRunPods(cluster: Cluster, addon: Addon, context: Context): Promise<boolean> {
   const scheduling = schedulingOf(addon);
   const own = addon.addonName === "coredns" ? COREDNS : { "app.kubernetes.io/name": addon.addonName };
@@ -65,16 +79,20 @@ export async function canRunPods(cluster: Cluster, addon: Addon, context: Contex
     Object.entries(selector.labels ?? {}).every(([key, value]) =>
       labels.some((label) => matches(key, label[0]) && matches(value, label[1])),
     );
+  const starved = await withoutPrefix(cluster, context);
+  const starvedIn = (name?: string) => starved.filter((it) => it.nodegroup === name).length;
   return (
     Boolean(cluster.view.computeConfig?.nodePools?.length) ||
     Object.values(cluster.fargateProfiles).some((it) => it.status === "ACTIVE" && it.selectors?.some(selects)) ||
     Object.values(cluster.nodegroups).some(
       ({ view }) =>
-        ["ACTIVE", "UPDATING"].includes(view.status) && view.scalingConfig.desiredSize > 0 && takes(view, scheduling),
+        ["ACTIVE", "UPDATING"].includes(view.status) &&
+        view.scalingConfig.desiredSize > starvedIn(view.nodegroupName) &&
+        takes(view, scheduling),
     ) ||
-    (await nodesOf(cluster, context)).some(({ ready, nodegroup }) => {
+    (await nodesOf(cluster, context)).some(({ id, ready, nodegroup }) => {
       const group = nodegroup && cluster.nodegroups[nodegroup]?.view;
-      return ready && (!group || takes(group, scheduling));
+      return ready && !starved.some((it) => it.id === id) && (!group || takes(group, scheduling));
     })
   );
 }

@@ -75,6 +75,27 @@ function shown(cluster: Cluster, addon: Addon): Addon {
   return { ...addon, podIdentityAssociations: arns.length ? arns : undefined };
 }
 
+/** The sandbox renders no chart, so a release or any object of that name stands for it. */
+const hasCertManager = ({ addons, selfManaged, kubernetes }: Cluster) =>
+  [
+    ...Object.keys(addons),
+    ...selfManaged,
+    ...Object.values(kubernetes.others ?? {}).flatMap(Object.keys),
+    ...(kubernetes.deployments ?? []).map((it) => it.name),
+  ].some((it) => it.includes("cert-manager"));
+
+function issueOf(cluster: Cluster, name: string, doomed: boolean | undefined): Eks.AddonIssue | undefined {
+  if (doomed) return { code: "AdmissionRequestDenied", message: "An admission webhook denied the request." };
+  if (cluster.selfManaged.includes(name))
+    return {
+      code: "ConfigurationConflict",
+      message: "Conflicts found when trying to apply. Will not continue due to resolve conflicts mode.",
+    };
+  return ["adot", "amazon-sagemaker-hyperpod-training-operator"].includes(name) && !hasCertManager(cluster)
+    ? { code: "K8sResourceNotFound", message: "cert-manager is not installed on this cluster." }
+    : undefined;
+}
+
 export function advanceAddon(cluster: Cluster, { name, from, doomed }: Transition, context: Context): void {
   const addon = lookUp(cluster.addons, name);
   if (!addon || addon.status !== from) return;
@@ -82,16 +103,11 @@ export function advanceAddon(cluster: Cluster, { name, from, doomed }: Transitio
     setIdentities(cluster, addon, [], context);
     forgetUpdates(cluster, { addonName: name });
     delete cluster.addons[name];
-  } else if (doomed || cluster.selfManaged.includes(name)) {
-    const issue: Eks.AddonIssue = doomed
-      ? { code: "AdmissionRequestDenied", message: "An admission webhook denied the request." }
-      : {
-          code: "ConfigurationConflict",
-          message: "Conflicts found when trying to apply. Will not continue due to resolve conflicts mode.",
-        };
-    addon.status = "CREATE_FAILED";
-    addon.health = { issues: [issue] };
-  } else addon.status = "ACTIVE";
+  } else {
+    const issue = issueOf(cluster, name, doomed);
+    addon.status = issue ? "CREATE_FAILED" : "ACTIVE";
+    if (issue) addon.health = { issues: [issue] };
+  }
 }
 
 export const addonOperations = {

@@ -88,4 +88,6 @@ export interface OtherServices {
   deleteFleet(name: string): Answer<void>;
   /** The running machines that carry the cluster's tag. */
   machines(cluster: string): Answer<Machine[]>;
+  /** Whether the machine takes /28 prefixes, and finds none in its subnet or, with `discovers`, a tagged one of its zone. */
+  lacksPrefix?(machineId: string, discovers: boolean): Answer<boolean>;
 }
