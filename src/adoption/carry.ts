@@ -2,9 +2,9 @@
 // An edit that cannot take it along is refused.
 
 import { compared, type Running, runningGroups } from "../blueprint/nodes/live.ts";
-import { canonical, filterKeys, same, stringsIn } from "../core/data.ts";
+import { canonical, filterKeys, same, stringsIn, valueAt } from "../core/data.ts";
 import { type Finding, finding } from "../core/diagnostic.ts";
-import type { Facts } from "../model/facts.ts";
+import { type Facts, settled } from "../model/facts.ts";
 import { LAUNCH_CONFIGURATION, type LaunchTemplate, type Nodegroup, type Volume } from "../model/kinds/nodes.ts";
 import { type GroupKind, isNodeGroup } from "../model/kinds.ts";
 import { ADOPTED_TAG, diffTags } from "../model/ownership.ts";
@@ -102,10 +102,10 @@ export function withTheirSettings(resources: readonly Resource[], facts: Facts):
 
 /** The blueprint cannot know that another tool's instance tags are allowed to stay as they are. */
 export function withoutSettledTags(findings: readonly Finding[], resources: readonly Resource[], facts: Facts) {
-  const settled = launchings(resources, facts)
+  const paths = launchings(resources, facts)
     .filter(({ template, running }) => !template || same(template.props.instanceTags, running.template?.instanceTags))
     .map(({ group }) => String([group.path, "tags"]));
-  return findings.filter((it) => it.id !== "node-tags-pending" || !settled.includes(String(it.path)));
+  return findings.filter((it) => it.id !== "node-tags-pending" || !paths.includes(String(it.path)));
 }
 
 /** What a group's user data does beyond the file's. A script that is worded anew counts as an edit, unless `exactly`. */
@@ -154,6 +154,18 @@ function lostWithGroup({ group, running: { have }, source }: Launching, facts: F
   ];
 }
 
+/** EC2 gives an interface with no security group the VPC's default one. */
+function lostOnInterfaces({ template }: Launching, facts: Facts): string[] {
+  const wanted = settled(facts, template?.props.securityGroupIds ?? []);
+  const [theirs = []] = [template?.props.otherSettings?.NetworkInterfaces].filter(Array.isArray);
+  return theirs.flatMap((it) => {
+    const groups = stringsIn(valueAt(it, "Groups"));
+    const isPrimary = !valueAt(it, "DeviceIndex") && !valueAt(it, "NetworkCardIndex");
+    const getsNew = isPrimary && wanted.some((id) => !stringsIn(theirs).includes(id));
+    return getsNew || groups.some((id) => wanted.includes(id)) ? [] : groups;
+  });
+}
+
 const ANEW = "add a node group under another name, and remove this one once that runs";
 
 export const unsaidFinding = ({ name, path }: Resource, lost: readonly string[]): Finding =>
@@ -181,6 +193,11 @@ export function losses(resources: readonly Resource[], facts: Facts): Finding[] 
         lostInUserData(it),
         "this edit rewrites the user data that another tool wrote",
         `Put these in the file, as \`keelson import\` writes them. Or take the edit back, ${ANEW}.`,
+      ),
+      ...refusal(
+        lostOnInterfaces(it, facts),
+        "one of its network interfaces has no other security group",
+        `Keep one of them in securityGroups.attachIDs. Or take the edit back, ${ANEW}.`,
       ),
       ...refusal(
         lostWithGroup(it, facts),

@@ -249,6 +249,27 @@ describe("another tool's scaling group", () => {
     expect((await w.scalingGroup()).MixedInstancesPolicy).toMatchObject({ InstancesDistribution });
   });
 
+  it("keeps each interface's own security groups, and leaves none without", async () => {
+    const w = await adopted(async (tool, { aws }) => {
+      const [{ VpcId }] = (await aws("ec2:DescribeSecurityGroups", { GroupIds: [tool.nodes] })).SecurityGroups;
+      const group = async (GroupName) =>
+        (await aws("ec2:CreateSecurityGroup", { VpcId, GroupName, Description: GroupName })).GroupId;
+      const [storage, added] = [await group("storage"), await group("added")];
+      const NetworkInterfaces = [tool.nodes, storage].map((id, DeviceIndex) => ({ DeviceIndex, Groups: [id] }));
+      await tool.selfManaged("batch", { data: { NetworkInterfaces }, MinSize: 0 });
+      return { nodes: tool.nodes, storage, added };
+    });
+    const { nodes, storage, added } = w.built;
+    const groups = async () => (await w.launched()).NetworkInterfaces.map((it) => it.Groups.toSorted());
+    const attaching = (attachIDs) => ({ volumeSize: 50, securityGroups: { ...w.group.securityGroups, attachIDs } });
+    const { attachIDs } = w.group.securityGroups;
+    await w.change({ volumeSize: 50 });
+    expect(await groups()).toEqual([[nodes], [storage]]);
+    await w.change(attaching([...attachIDs, added]));
+    expect(await groups()).toEqual([[nodes, added].sort(), [storage]]);
+    expect(await w.refusal(attaching([added]))).toContain(`would lose ${storage}: one of its network interfaces`);
+  });
+
   it("keeps a part of its user data that no field can hold", async () => {
     const w = await adopted((tool) =>
       tool.selfManaged("batch", { parts: [["text/cloud-config", "packages: [htop]"]] }),

@@ -27,6 +27,7 @@ export function otherInTemplate(data: Template): JsonObject | undefined {
   const instanceTags = data.TagSpecifications?.find((it) => it.ResourceType === "instance")?.Tags ?? [];
   const each = <T>(items: T[] | undefined, rest: (it: T) => JsonObject | undefined, id: (it: T) => object) =>
     items?.flatMap((it) => (rest(it) ? { ...id(it), ...rest(it) } : []));
+  const differ = data.NetworkInterfaces?.some((it, _, [first]) => !same(it.Groups, first?.Groups));
   const nested = {
     MetadataOptions: beyond(data.MetadataOptions, "State HttpTokens HttpPutResponseHopLimit", {
       HttpEndpoint: "enabled",
@@ -37,7 +38,10 @@ export function otherInTemplate(data: Template): JsonObject | undefined {
     InstanceMarketOptions: beyond(data.InstanceMarketOptions, "MarketType"),
     NetworkInterfaces: each(
       data.NetworkInterfaces,
-      (it) => beyond(it, "NetworkCardIndex DeviceIndex InterfaceType Groups", { DeleteOnTermination: true }),
+      (it) => {
+        const rest = beyond(it, "NetworkCardIndex DeviceIndex InterfaceType Groups", { DeleteOnTermination: true });
+        return differ ? { ...rest, Groups: it.Groups ?? [] } : rest;
+      },
       ({ NetworkCardIndex, DeviceIndex = 0 }) => ({ NetworkCardIndex, DeviceIndex }),
     ),
     BlockDeviceMappings: each(
@@ -60,6 +64,20 @@ export function otherInTemplate(data: Template): JsonObject | undefined {
   return beyond({ ...data, ...nested }, IN_TEMPLATE, { DisableApiStop: false, DisableApiTermination: false });
 }
 
+type Interfaces = NonNullable<RequestLaunchTemplateData["NetworkInterfaces"]>;
+
+/** Where interfaces differed in their security groups, each keeps its own. A new group goes on the primary and on EFA. */
+function withOwnGroups(interfaces: Interfaces, theirs: Interfaces = []): Interfaces {
+  const ownOf = (it: Interfaces[number]) => theirs.find((one) => placeOf(one) === placeOf(it))?.Groups;
+  const placed = new Set(interfaces.flatMap((it) => ownOf(it) ?? []));
+  return interfaces.map((it) => {
+    const own = ownOf(it);
+    const takesNew = placeOf(it) === placeOf({}) || it.InterfaceType?.startsWith("efa");
+    const groups = own && it.Groups?.filter((id) => own.includes(id) || (takesNew && !placed.has(id)));
+    return groups ? { ...it, Groups: groups } : it;
+  });
+}
+
 /** `data`, with the other settings back in their places. */
 export function withOtherSettings(data: RequestLaunchTemplateData, settings: JsonObject | undefined) {
   if (!settings) return data;
@@ -78,7 +96,7 @@ export function withOtherSettings(data: RequestLaunchTemplateData, settings: Jso
     Placement: both(other.Placement, data.Placement),
     InstanceMarketOptions: data.InstanceMarketOptions && both(other.InstanceMarketOptions, data.InstanceMarketOptions),
     SecurityGroupIds: interfaces ? undefined : data.SecurityGroupIds,
-    NetworkInterfaces: interfaces?.map((it) =>
+    NetworkInterfaces: (interfaces && withOwnGroups(interfaces, other.NetworkInterfaces))?.map((it) =>
       both(
         other.NetworkInterfaces?.find((one) => placeOf(one) === placeOf(it)),
         it,
