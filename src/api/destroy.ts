@@ -2,7 +2,7 @@ import { foreignGroups } from "../adoption/index.ts";
 import { preflight } from "../aws/permissions/preflight.ts";
 import type { Config } from "../config/spec.ts";
 import { expectDeleted } from "../engine/spare.ts";
-import { isRemovable } from "../model/resource.ts";
+import { isRemovable, type Observed, ofKind } from "../model/resource.ts";
 import { type Approval, notOurs, type Result, seekApproval } from "../planning/approval.ts";
 import { type Named, scopeOf, scopeOfName, withLiveTags } from "../planning/file.ts";
 import type { Options } from "../planning/options.ts";
@@ -25,8 +25,11 @@ async function tearDown(target: Config | Named, options: DestroyOptions): Promis
   const session = openSession({ ...scope, destroying: true, deletingLogs: options.deleteLogs }, options);
   const file = "file" in target ? target : undefined;
   const [first] = await Promise.all([planTeardown(session, file), session.facts.ask("identity", null)]);
-  if ("file" in target && !first.live.some(isRemovable) && foreignGroups(target, first.live).length)
-    throw notOurs(scope.owner);
+  // A group that has lost our tags would stay, with every rule revoked.
+  const holdsOurRules = ({ id }: Observed) =>
+    ofKind(first.live, "rule").some((it) => it.ownership === "ours" && it.props.groupId === id);
+  const theirs = file ? foreignGroups(file, first.live) : [];
+  if (theirs.some((it) => holdsOurRules(it) || !first.live.some(isRemovable))) throw notOurs(scope.owner);
   const [denials, keeps] = await Promise.all([
     preflight(session, "destroy", first.stages),
     first.live.some(isRemovable) ? kept(session, first.live) : nothingOf(scope, first.findings),

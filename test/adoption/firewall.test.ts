@@ -84,6 +84,7 @@ it.each([
     code: "not-ours",
     fix: expect.stringContaining("keelson adopt"),
   });
+  await expect(w.destroy(next)).rejects.toMatchObject({ code: "not-ours" });
   expect((await w.plan(next)).findings).toContainEqual(
     expect.objectContaining({ id: "tags-missing", message: expect.stringContaining(GroupId) }),
   );
