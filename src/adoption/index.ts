@@ -8,7 +8,7 @@ import type { Dict } from "../core/data.ts";
 import type { Finding } from "../core/diagnostic.ts";
 import { type Facts, factsOf } from "../model/facts.ts";
 import { ADOPTED_TAG, OWNER_TAG, type Owner, ownershipTags, tagsFor } from "../model/ownership.ts";
-import { type Graph, nameInKey, type Observed, ofKind, type Resource } from "../model/resource.ts";
+import { type Graph, isWhole, nameInKey, type Observed, ofKind, type Resource } from "../model/resource.ts";
 import { adoptedTags, allows, keptTags } from "./allowances.ts";
 import { asOurs, bind, keysOf, type MayBind, unbound } from "./bind.ts";
 import { losses, unsaidFinding, withoutSettledTags } from "./carry.ts";
@@ -146,7 +146,7 @@ export function recognise(
       // Neither a drift report nor `adopt` makes the edit.
       const refusals = takesAll ? [] : losses(resources, view);
       const findings = [...withoutSettledTags(graph.findings, resources, view), ...refusals];
-      return { ...graph, resources, findings, outputs: ofPresent(graph.outputs, resources) };
+      return { ...graph, resources, findings, whole: isWhole(graph), outputs: ofPresent(graph.outputs, resources) };
     }
     const graph = dueHop({ levelled: levelled && fitted(levelled), next: fitted(next) }, view);
     return networkIsTheirs ? withoutNewNetwork(graph, view) : graph;

@@ -54,5 +54,5 @@ export function withoutNewNetwork(graph: Graph, facts: Facts): Graph {
     fix: "Name the network with vpc.id and vpc.subnets, or run `keelson adopt --own-network`.",
     path: ["vpc"],
   });
-  return { ...graph, resources, findings: [...graph.findings, lack] };
+  return { ...graph, resources, whole: graph.whole && !needed, findings: [...graph.findings, lack] };
 }

@@ -2,7 +2,7 @@ import { hasError } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
 import { fieldsOf } from "../model/compare.ts";
 import { infoOf } from "../model/kinds.ts";
-import type { Graph, Observed, Resource } from "../model/resource.ts";
+import { type Graph, isWhole, type Observed, type Resource } from "../model/resource.ts";
 import { type Diff, diff } from "./diff.ts";
 import type { DiffContext } from "./reconcile.ts";
 
@@ -37,15 +37,16 @@ export async function planStages(
   const stages: Diff[] = [];
   for (let live = observed; stages.length < MOST_STAGES; ) {
     const graph = await draw(live);
-    // A graph with errors may lack parts, and a diff would then propose to delete them.
-    const drawn = !hasError(graph.findings);
+    // A diff would propose to delete the parts that a graph lacks.
+    const drawn = isWhole(graph);
     const setting = { ...context, stage: stages.length };
     const whole = diff(drawn ? graph : { resources: [] }, drawn ? live : [], setting);
     const held = keepingReach(graph, whole);
     const stage = held ? diff(held, live, setting) : whole;
-    stages.push({ ...stage, after: drawn ? stage.after : live, findings: [...graph.findings, ...stage.findings] });
+    const findings = [...graph.findings, ...stage.findings];
+    stages.push({ ...stage, after: drawn ? stage.after : live, findings });
     const stuck = graph.limited && !stage.work.length;
-    if (!(graph.partial || held) || stuck || !drawn || hasError(stage.findings)) return stages;
+    if (!(graph.partial || held) || stuck || hasError(findings)) return stages;
     live = stage.after;
   }
   throw new KeelsonError("internal", `The plan does not end within ${MOST_STAGES} stages.`);

@@ -1,5 +1,5 @@
 import { type Dict, digest, type JsonObject } from "../core/data.ts";
-import type { Finding, Path } from "../core/diagnostic.ts";
+import { type Finding, hasError, type Path } from "../core/diagnostic.ts";
 import type { Kind, Props } from "./kinds.ts";
 
 export type Attrs = Readonly<Record<string, string | undefined>>;
@@ -85,7 +85,14 @@ export interface Graph extends Required<Part> {
   readonly resolved?: Dict;
   /** Whether what has this key stays as it is in this stage: not created, changed or deleted. */
   readonly holds?: (key: string) => boolean;
+  /** Whether what is ours and not among the resources stays all the same. */
+  readonly keeps?: (have: Observed) => boolean;
+  /** No part is missing, even if it has errors. */
+  readonly whole?: boolean;
 }
+
+/** What the blueprint could not draw is missing. An error that only judges the drawing takes nothing away. */
+export const isWhole = (graph: Graph): boolean => graph.whole ?? !hasError(graph.findings);
 
 /** A key that fits every service's rules for tag values. */
 export function keyOf(kind: Kind, name: string): string {

@@ -14,7 +14,7 @@ import { principalId } from "../model/kinds/iam.ts";
 import { DEFAULT_RULE_QUOTA } from "../model/kinds/security.ts";
 import { infoOf } from "../model/kinds.ts";
 import { type Owner, writtenTags } from "../model/ownership.ts";
-import { type Graph, type Observed, ofKind } from "../model/resource.ts";
+import { type Graph, isWhole, type Observed, ofKind } from "../model/resource.ts";
 
 /** A scope, its file, the account that this is pinned to, and what it took from the environment. */
 export type PinnedScope = Scope & {
@@ -90,7 +90,8 @@ export function reviewed(config: Config, graph: Graph, facts: Facts): Graph {
   const ruleQuota = config.firewall?.ruleQuota ?? DEFAULT_RULE_QUOTA;
   const karpenterVersion = config.cluster?.karpenter?.version;
   const input = { wanted: graph.resources, facts, finalVersion, forceUpdateVersion, karpenterVersion, ruleQuota };
-  return { ...graph, findings: [...graph.findings, ...review({ ...input, placeOf: mentionsIn(config) })] };
+  const findings = [...graph.findings, ...review({ ...input, placeOf: mentionsIn(config) })];
+  return { ...graph, whole: isWhole(graph), findings };
 }
 
 /** What a file asks for, as far as that can be told without an account. */

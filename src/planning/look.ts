@@ -6,8 +6,9 @@ import { project, type Worlds, withKeptRoutes, worldOf } from "../analysis/world
 import { ownerOf } from "../blueprint/index.ts";
 import type { Config } from "../config/spec.ts";
 import type { Dict } from "../core/data.ts";
-import { type Finding, hasError } from "../core/diagnostic.ts";
+import type { Finding } from "../core/diagnostic.ts";
 import { factsOf } from "../model/facts.ts";
+import { isWhole } from "../model/resource.ts";
 import { mentionsIn, offlineDraft, offlineGraph, readPublicKeys, scopeOf, sifted } from "./file.ts";
 import type { Options } from "./options.ts";
 import { releaseFindings } from "./pinned-releases.ts";
@@ -44,11 +45,12 @@ export async function checkLive(config: Config, options: Options): Promise<Sifte
 /** `check` of the file alone. */
 export function checkOffline(config: Config, now = Date.now()): Sifted {
   const facts = factsOf();
-  const { resources: wanted, findings } = offlineDraft(config, { publicKeys: readPublicKeys(config) });
-  // A graph with errors may lack parts, whose absence the checks would then report.
-  const checked = hasError(findings)
-    ? []
-    : checkFile({ wanted, facts, placeOf: mentionsIn(config), region: ownerOf(config).region, now });
+  const graph = offlineDraft(config, { publicKeys: readPublicKeys(config) });
+  const { resources: wanted, findings } = graph;
+  // The checks would report the absence of the parts that a graph lacks.
+  const checked = isWhole(graph)
+    ? checkFile({ wanted, facts, placeOf: mentionsIn(config), region: ownerOf(config).region, now })
+    : [];
   return sifted(config, [...config.findings, ...findings, ...checked]);
 }
 

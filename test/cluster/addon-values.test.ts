@@ -120,3 +120,17 @@ describe("numbers", () => {
     expect(() => parseConfig(file("'a: .inf'"))).toThrow(/an error/);
   });
 });
+
+test("a wrong value is shown together with the errors of the checks, and nothing is written", async () => {
+  const it = world();
+  const file = clusterFile({
+    addons: [{ name: "vpc-cni", configurationValues: '{"enableNetworkPolicies": "true"}' }],
+    managedNodeGroups: [{ name: "web", volumeSize: 10, ssh: { allow: true, publicKeyName: "gone" } }],
+  });
+  const messages = errorsOf(await it.plan(file)).map(({ message }) => message);
+  expect(messages).toHaveLength(3);
+  for (const cause of [/enableNetworkPolicies/, /key pair gone/, /the image needs 20/])
+    expect(messages.join()).toMatch(cause);
+  const calls = await it.callsDuring(() => expect(it.apply(file)).rejects.toMatchObject({ code: "blocked" }));
+  expect(calls.filter((call) => call.write)).toEqual([]);
+});

@@ -1,4 +1,4 @@
-// What AWS would refuse halfway through one stage of a plan. An error here stops that stage from being planned.
+// What AWS would refuse halfway through one stage of a plan. After an error here, no later stage is planned.
 import type { Finding, Path } from "../../core/diagnostic.ts";
 import type { Facts } from "../../model/facts.ts";
 import type { Resource } from "../../model/resource.ts";
