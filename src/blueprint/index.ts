@@ -77,11 +77,13 @@ function clusterHops(config: Documents, spec: ClusterSpec, facts: Facts, options
     const {
       resources: drawn,
       outputs,
+      keeps,
       partial,
     } = compose({ ...shared, ...hop, waitingGroups: waiting, newest, report }, config.software);
     const graph = {
       resources: withWritten(drawn, config.secrets),
       outputs,
+      keeps,
       resolved: Object.fromEntries(resolved),
       findings: [...general, ...findings],
     };

@@ -678,6 +678,8 @@ export interface ClusterSoftwareInput {
   }>;
   /** Files and folders of manifests, relative to this file. */
   readonly manifests?: ReadonlyArray<string>;
+  /** Delete the releases and objects that keelson installed and the file no longer asks for. */
+  readonly prune?: boolean;
 }
 
 interface PublicOrPrivateInput {

@@ -136,7 +136,7 @@ export function diff(
   }
 
   const rest = observed.filter((have) => !spokenFor.has(have));
-  const stays = (have: Observed) => held.has(have) || Boolean(graph.holds?.(have.key));
+  const stays = (have: Observed) => held.has(have) || Boolean(graph.holds?.(have.key) || graph.keeps?.(have));
   const supplied = stillSupplied(
     rest.filter((it) => !stays(it)),
     live,

@@ -5,17 +5,19 @@ import { type Imported, importCluster } from "../adoption/import/cluster.ts";
 import { groupsFor, importFirewall } from "../adoption/import/firewall.ts";
 import type { Drawn } from "../adoption/import/flows.ts";
 import type { NamedById } from "../adoption/import/reading.ts";
+import { leavingSoftware } from "../adoption/import/software.ts";
 import { label as labelOf } from "../adoption/report.ts";
 import type { Observation } from "../aws/survey.ts";
 import { configFromObject } from "../config/index.ts";
 import type { Config } from "../config/spec.ts";
+import { abridged } from "../core/data.ts";
 import { hasError } from "../core/diagnostic.ts";
 import { KeelsonError } from "../core/error.ts";
 import { label } from "../engine/converge.ts";
 import { factsOf, settled } from "../model/facts.ts";
 import { KUBERNETES_TAG } from "../model/kinds/kubernetes.ts";
 import { ruleIdentity } from "../model/kinds/security.ts";
-import { infoOf } from "../model/kinds.ts";
+import { infoOf, titleOf } from "../model/kinds.ts";
 import { ADOPTED_TAG, type Owner } from "../model/ownership.ts";
 import { type Observed, ofKind } from "../model/resource.ts";
 import { scopeOf } from "./file.ts";
@@ -37,6 +39,16 @@ const changesOf = ({ stages }: Planning) => stages.flatMap((it) => it.changes);
 
 const SAID = ["not-in-file", "user-data-not-in-file", "kubernetes-unreachable"];
 
+function keptSoftware({ stages }: Planning): string[] {
+  const { wanted = [], after = [] } = stages.at(-1) ?? {};
+  const keys = new Set(wanted.map((it) => it.key));
+  const kept = after.filter((it) => infoOf(it.kind).software && it.ownership === "ours" && !keys.has(it.key));
+  if (!kept.length || !keys.size) return [];
+  return [
+    `Charts and manifests are not imported, and stay as they are. Without prune: false, a plan would delete ${abridged(kept.map(titleOf), 30)}. To manage them again, list them in the ClusterSoftware.`,
+  ];
+}
+
 /** Where the file's own plan shows that it falls short. */
 function shortfalls(planning: Planning): string[] {
   const groups = new Set(planning.recognition?.bindings.map((it) => it.have.id));
@@ -49,9 +61,7 @@ function shortfalls(planning: Planning): string[] {
   );
   return [
     ...planning.findings.filter((it) => it.severity === "error" || SAID.includes(it.id)).map((it) => it.message),
-    ...(changesOf(planning).some((it) => infoOf(it.kind).software && it.action === "delete")
-      ? ["Charts and manifests are not imported. Put your ClusterSoftware document after this one."]
-      : []),
+    ...keptSoftware(planning),
     ...changesOf(planning).map(
       (it) =>
         `A plan would ${label(it)}${it.action === "create" || !it.fields.length ? "" : ` (${it.fields.map(({ field }) => field).join(", ")})`}.`,
@@ -84,7 +94,8 @@ function noCluster({ name, region }: Owner): never {
   });
 }
 
-const documentsOf = ({ document, firewall }: Imported) => (firewall ? [document, firewall] : document);
+const documentsOf = ({ document, firewall, software }: Imported) =>
+  firewall || software ? [document, firewall, software].filter(Boolean) : document;
 
 function drawnBy(imported: Imported, { live, stages }: Planning): Drawn | undefined {
   const wanted = stages[0]?.wanted ?? [];
@@ -110,14 +121,17 @@ export async function clusterFile(session: Session, observation: Observation): P
     const message = `keelson manages Kubernetes objects in ${owner.name} and cannot read them, so the file would lack them, and applying it would delete them.`;
     throw new KeelsonError("unreachable", message, { fix: unread.fix, findings: [unread] });
   }
-  async function attempt(drawn?: Drawn) {
-    const imported = await session.facts.settle(live, (facts) =>
-      importCluster({ facts, cluster, owner, native: isNative, readKubernetes: !unread, supplied }, drawn),
-    );
-    const planning = await tried(documentsOf(imported), (config) =>
+  const planOf = (imported: Imported) =>
+    tried(documentsOf(imported), (config) =>
       draftAgainst(session, config, observation, { adopting: cluster.ownership === "ours" && !isNative }),
     );
-    return { imported, planning };
+  async function attempt(drawn?: Drawn) {
+    const described = await session.facts.settle(live, (facts) =>
+      importCluster({ facts, cluster, owner, native: isNative, readKubernetes: !unread, supplied }, drawn),
+    );
+    const planning = await planOf(described);
+    const imported = leavingSoftware(described, changesOf(planning));
+    return { imported, planning: imported === described ? planning : await planOf(imported) };
   }
   for (;;) {
     const first = await attempt();

@@ -19,6 +19,8 @@ export interface Imported {
   readonly document: unknown;
   /** The `ClusterFirewall` that follows a cluster. */
   readonly firewall?: unknown;
+  /** The `ClusterSoftware` that keeps what keelson installed. */
+  readonly software?: unknown;
   readonly notes: readonly string[];
 }
 

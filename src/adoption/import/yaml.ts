@@ -23,12 +23,12 @@ function textOf(yaml: Document): string {
   return yaml.toString({ lineWidth: 0, flowCollectionPadding: false });
 }
 
-export function yamlOf({ document, firewall, notes }: Imported, account: string): string {
+export function yamlOf({ document, firewall, software, notes }: Imported, account: string): string {
   const yaml = documentOf(document);
   // Always in quotes: to some readers an id with a leading zero is a number all the same.
   const pin = Object.assign(new Scalar(account), { type: Scalar.QUOTE_DOUBLE });
-  yaml.setIn(["metadata", "annotations"], yaml.createNode({ [ACCOUNT_ANNOTATION]: pin }));
+  yaml.setIn(["metadata", "annotations", ACCOUNT_ANNOTATION], pin);
   const comments =
     comment(SENSITIVE_HEADING, freeTextIn(document)) + comment("What this file does not express:", notes);
-  return `${comments}${textOf(yaml)}${firewall ? `---\n${textOf(documentOf(firewall))}` : ""}`;
+  return comments + [yaml, ...[firewall, software].filter(Boolean).map(documentOf)].map(textOf).join("---\n");
 }

@@ -1,7 +1,7 @@
 import type { SoftwareSpec } from "../../config/spec/software.ts";
 import { uniqueBy } from "../../core/data.ts";
 import { infoOf, isNodeGroup } from "../../model/kinds.ts";
-import type { Graph } from "../../model/resource.ts";
+import type { Graph, Observed } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { access, workloads } from "../iam/index.ts";
 import { network } from "../network/index.ts";
@@ -55,10 +55,12 @@ export function compose(ctx: Context, declared?: SoftwareSpec): Omit<Graph, "fin
     ctx,
     uniqueBy(all, (it) => it.key),
   );
-  const staged = stage(ctx, plane.cluster, inSoftwareOrder(stepped.resources));
+  const keeps = ({ kind }: Observed) => declared?.prune === false && Boolean(infoOf(kind).software);
+  const staged = stage(ctx, plane.cluster, inSoftwareOrder(stepped.resources), keeps);
   return {
     resources: staged.resources,
     outputs,
+    keeps,
     partial: plane.partial || plugins.partial || stepped.partial || staged.partial,
   };
 }

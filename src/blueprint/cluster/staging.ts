@@ -3,7 +3,7 @@ import { settled } from "../../model/facts.ts";
 import { KUBERNETES_TAG } from "../../model/kinds/kubernetes.ts";
 import { WITH_SOFTWARE } from "../../model/kinds/software.ts";
 import { infoOf, titleOf } from "../../model/kinds.ts";
-import type { Resource, Wanted } from "../../model/resource.ts";
+import type { Observed, Resource, Wanted } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
 import { holdsBackApiMode } from "../iam/index.ts";
 import { kubernetesHasAnswered } from "../iam/principals.ts";
@@ -32,7 +32,12 @@ function reportPrivateEndpoint({ facts, liveCluster, report }: Context, objects:
 }
 
 /** Adds the cluster to its resources, with what has to wait for a later stage held back. */
-export function stage(ctx: Context, cluster: Wanted<"cluster">, resources: readonly Resource[]) {
+export function stage(
+  ctx: Context,
+  cluster: Wanted<"cluster">,
+  resources: readonly Resource[],
+  keeps: (have: Observed) => boolean,
+) {
   const { facts, liveCluster } = ctx;
   const holdsMode = holdsBackApiMode(ctx, resources);
   const objects = resources.filter(inKubernetes);
@@ -41,7 +46,7 @@ export function stage(ctx: Context, cluster: Wanted<"cluster">, resources: reado
   const ours = facts.live.filter((it) => inKubernetes(it) && it.ownership === "ours");
   const unseen = kubernetesHasAnswered(facts) ? undefined : liveCluster?.tags[KUBERNETES_TAG];
   const mark = unseen === WITH_SOFTWARE ? unseen : (markFor([...objects, ...ours]) ?? unseen);
-  const leftovers = markFor([...objects, ...ours]) !== markFor(objects);
+  const leftovers = markFor([...objects, ...ours]) !== markFor([...objects, ...ours.filter(keeps)]);
 
   const staged: Resource = {
     ...cluster,

@@ -6,7 +6,7 @@ import { readContent } from "../read/content.ts";
 import type { Field } from "../read/field.ts";
 import { readLocalChart } from "../read/local-files.ts";
 import { readManifests } from "../read/manifests.ts";
-import { formatted, requiredText, text } from "../read/scalars.ts";
+import { flag, formatted, requiredText, text } from "../read/scalars.ts";
 import { section } from "../read/section.ts";
 import { refine, refineSet, withDefault } from "../read/shape.ts";
 import { distinct, placed } from "../rules/common.ts";
@@ -82,6 +82,7 @@ interface WrittenSoftware {
   readonly metadata: { readonly name: string };
   readonly charts: readonly ChartSpec[];
   readonly manifests: readonly (readonly ManifestSpec[])[];
+  readonly prune: boolean;
 }
 
 export const softwareShape = section<WrittenSoftware>(
@@ -92,12 +93,13 @@ export const softwareShape = section<WrittenSoftware>(
     }),
     charts: list("Helm releases, installed in this order.", chart),
     manifests: list("Files and folders of manifests, relative to this file.", refineSet(text(""), readManifests)),
+    prune: flag("Delete the releases and objects that keelson installed and the file no longer asks for.", true),
   },
   header("keelson/v1", "ClusterSoftware"),
 );
 
 export function finishSoftware(
-  { metadata, charts, manifests }: WrittenSoftware,
+  { metadata, charts, manifests, prune }: WrittenSoftware,
   field: Field,
   cluster?: ClusterSpec,
 ): SoftwareSpec {
@@ -122,5 +124,5 @@ export function finishSoftware(
     const message = `${objectTitle(first)} is already in ${was?.file}, on line ${was?.line}.`;
     field.report.include({ id: "duplicate-key", severity: "error", message, fix: "Keep one of the two.", position });
   }
-  return { charts, objects };
+  return { charts, objects, ...(!prune && { prune }) };
 }

@@ -30,4 +30,6 @@ export interface SoftwareSpec {
   readonly charts: readonly ChartSpec[];
   /** Every object in the files that `manifests` names. */
   readonly objects: readonly ManifestSpec[];
+  /** Unset where it is true. */
+  readonly prune?: false;
 }
