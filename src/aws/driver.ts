@@ -3,7 +3,15 @@ import type { ReportFinding } from "../core/diagnostic.ts";
 import type { Planner, Progress, Step, StepTarget, Until } from "../engine/step.ts";
 import type { Kind, Props } from "../model/kinds.ts";
 import { ID_PENDING, ID_TAG, isOwnedBy, KEY_TAG, type Owner, type TagChange } from "../model/ownership.ts";
-import { type Attrs, type Found, keyOf, nameInKey, type Ownership, type Wanted } from "../model/resource.ts";
+import {
+  type Attrs,
+  type Found,
+  keyOf,
+  nameInKey,
+  type Ownership,
+  type Resource,
+  type Wanted,
+} from "../model/resource.ts";
 import type { Aws } from "./aws.ts";
 import type { Call, Input, Output } from "./calls.ts";
 import { tagList } from "./tags.ts";
@@ -15,6 +23,8 @@ export interface Scope {
   readonly mentions: ReadonlySet<string>;
   /** What the file asks for, as far as that can be told offline. */
   readonly kinds: ReadonlySet<Kind>;
+  /** The releases and Kubernetes objects among that. */
+  readonly software?: readonly Resource[];
   /** `metadata.tags`, for the lease. */
   readonly tags?: Dict;
   /** The ids of what a destroy's first look found to be ours. Later looks do not search the account again. */

@@ -84,7 +84,9 @@ export function forbiddenChanges(wanted: Resource, have: Observed): Finding[] {
 export const collision = (want: Resource, theirs: Observed): Finding =>
   finding("not-ours", {
     message: `The ${titleOf(want)} exists already (${theirs.id}), and keelson does not own it.`,
-    fix: "Give yours another name or remove the other one. `keelson adopt` takes over what hangs on a cluster.",
+    fix: infoOf(want.kind).software
+      ? "Take it out of the file to leave it as it is, or remove it from the cluster to have keelson make it."
+      : "Give yours another name or remove the other one. `keelson adopt` takes over what hangs on a cluster.",
     path: want.path,
   });
 

@@ -1,7 +1,7 @@
 // Objects of any kind, by discovery and server-side apply.
-import { digest, type JsonObject } from "../core/data.ts";
+import { type Dict, digest, type JsonObject, valueAt } from "../core/data.ts";
 import { CallError, errorClassOf } from "../engine/failure.ts";
-import { APPLIED, asStored, FIELD_MANAGER, fingerprint } from "../model/content.ts";
+import { APPLIED, asStored, FIELD_MANAGER, fingerprint, lessAutoscaled, REPLICAS } from "../model/content.ts";
 import { type AppliedObject, type ObjectAddress, objectId, objectTitle, typeOf } from "../model/kinds/software.ts";
 import { type ConfigMap, type InCluster, type Kube, type KubeObject, listAll, pathOf } from "./objects.ts";
 
@@ -54,8 +54,10 @@ function objectPath(
   return [rootOf(served.apiVersion), ...parts.map(encodeURIComponent)].join("/");
 }
 
-export const serverSideApply = (kube: Kube, path: string, body: object, manager = FIELD_MANAGER) =>
-  kube<LiveObject>({ method: "PATCH", path: `${path}?fieldManager=${manager}&force=true`, body });
+export function serverSideApply(kube: Kube, path: string, body: object, options: Dict = {}) {
+  const query = new URLSearchParams({ fieldManager: FIELD_MANAGER, ...options, force: "true" });
+  return kube<LiveObject>({ method: "PATCH", path: `${path}?${query}`, body });
+}
 
 /** Where its manifest puts it, if keelson applied it. A manifest may give a namespace to a kind that has none. */
 export function ownAddress(cluster: string, type: ObjectType, { metadata }: KubeObject): ObjectAddress | undefined {
@@ -86,33 +88,15 @@ export async function findObject(kube: Kube, address: ObjectAddress): Promise<Li
 export const isManaged = ({ metadata }: KubeObject): boolean =>
   [ID, "meta.helm.sh/release-name"].some((it) => metadata.annotations?.[it]);
 
-async function applyObject(kube: Kube, input: AppliedObject & { readonly plain: boolean }) {
+type Application = AppliedObject & { readonly plain: boolean };
+
+/** What to send, with our marks on it. */
+function bodyOf(input: Application, served: Served, have: LiveObject | undefined) {
   const { cluster, apiVersion, kind, namespace = "default", name } = input;
-  const call = "kubernetes:ApplyObject";
-  const served = await discover(kube, input);
-  if (!served) {
-    throw new CallError(call, "lagging", `The cluster has no kind ${kind} in ${apiVersion}.`, {
-      fix: "Check apiVersion and kind, and add the chart or manifest that brings its CustomResourceDefinition.",
-    });
-  }
-  const path = objectPath(served, input);
-  const have = await orMissing(kube<LiveObject>({ method: "GET", path }));
-  if (have && !ownAddress(cluster, input, have)) {
-    throw new CallError(call, "refused", `${objectTitle(input)} exists already, and keelson does not own it.`, {
-      fix: "Remove it from the manifests, or from the cluster.",
-    });
-  }
-  const type = typeOf(input);
-  const kinds = await OBJECT_OPERATIONS.ListAppliedKinds(kube, input);
-  if (!kinds.some((it) => typeOf(it) === type)) {
-    // With a manager for each kind, writers add to the map and never undo each other.
-    const record = { apiVersion: "v1", kind: "ConfigMap", metadata: KINDS, data: { [type]: apiVersion } };
-    const manager = `${FIELD_MANAGER}-${digest(type)}`;
-    await serverSideApply(kube, pathOf("configmaps", KINDS.namespace, KINDS.name), record, manager);
-  }
-  const content = asStored(type, input.content);
+  const content = asStored(typeOf(input), input.content);
   const { labels, annotations, ...more } = (content.metadata ?? {}) as Record<string, JsonObject>;
   const applied = `${fingerprint(content)}${input.plain ? " plain" : ""}`;
+  const replicas = valueAt(content, "spec.replicas")?.toString();
   const metadata = {
     ...more,
     name,
@@ -120,9 +104,40 @@ async function applyObject(kube: Kube, input: AppliedObject & { readonly plain: 
     // With it, the server refuses to write to another object that has taken the name meanwhile.
     uid: have?.metadata.uid,
     labels: { ...labels, [OWNER]: ownerLabel(cluster) },
-    annotations: { ...annotations, [ID]: objectId(input), [APPLIED]: applied },
+    annotations: { ...annotations, [ID]: objectId(input), [APPLIED]: applied, [REPLICAS]: replicas },
   };
-  await serverSideApply(kube, path, { ...content, apiVersion, kind, metadata });
+  return { ...lessAutoscaled(content, have), apiVersion, kind, metadata };
+}
+
+/** Every kind is recorded before its first object. */
+async function recordKind(kube: Kube, input: Application): Promise<void> {
+  const type = typeOf(input);
+  if ((await OBJECT_OPERATIONS.ListAppliedKinds(kube, input)).some((it) => typeOf(it) === type)) return;
+  // With a manager for each kind, writers add to the map and never undo each other.
+  const record = { apiVersion: "v1", kind: "ConfigMap", metadata: KINDS, data: { [type]: input.apiVersion } };
+  const fieldManager = `${FIELD_MANAGER}-${digest(type)}`;
+  await serverSideApply(kube, pathOf("configmaps", KINDS.namespace, KINDS.name), record, { fieldManager });
+}
+
+async function applyObject(kube: Kube, input: Application, dryRun = false): Promise<void> {
+  const call = "kubernetes:ApplyObject";
+  const served = await discover(kube, input);
+  if (!served) {
+    throw new CallError(call, "lagging", `The cluster has no kind ${input.kind} in ${input.apiVersion}.`, {
+      fix: "Check apiVersion and kind, and add the chart or manifest that brings its CustomResourceDefinition.",
+    });
+  }
+  const path = objectPath(served, input);
+  const have = await orMissing(kube<LiveObject>({ method: "GET", path }));
+  if (have && !ownAddress(input.cluster, input, have)) {
+    throw new CallError(call, "refused", `${objectTitle(input)} exists already, and keelson does not own it.`, {
+      fix: "Remove it from the manifests, or from the cluster.",
+    });
+  }
+  if (!dryRun) await recordKind(kube, input);
+  // The plan waits for it to go, and makes a new one.
+  else if (have?.metadata.deletionTimestamp) return;
+  await serverSideApply(kube, path, bodyOf(input, served, have), dryRun ? { dryRun: "All" } : {});
 }
 
 type Located = InCluster & Pick<ObjectAddress, "namespace" | "name"> & { readonly served: Served };
@@ -144,7 +159,10 @@ export const OBJECT_OPERATIONS = {
 
   GetObject: (kube: Kube, it: Located) => kube<LiveObject>({ method: "GET", path: objectPath(it.served, it) }),
 
-  ApplyObject: applyObject,
+  ApplyObject: (kube: Kube, input: Application) => applyObject(kube, input),
+
+  /** A dry run, which stores nothing. */
+  SimulateApply: (kube: Kube, input: Application) => applyObject(kube, input, true),
 
   async DeleteObject(kube: Kube, it: InCluster & ObjectAddress & { readonly uid?: string }): Promise<void> {
     const served = await discoverAnyVersion(kube, it);

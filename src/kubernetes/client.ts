@@ -10,6 +10,8 @@ const ACCESS_DELAYS = [1, 2, 4, 8].map((seconds) => seconds * SECOND);
 /** What was learnt about a server is trusted this long: its endpoint may be opened, or the cluster made again. */
 const MEMORY = MINUTE;
 const LOST_REPLY = /^(ECONNRESET|EPIPE)$/;
+/** The server reports a manifest's unknown or mistyped field as an error of its own, with status 500. */
+export const BAD_MANIFEST = /failed to (create typed patch|convert new) object/;
 
 export type Exchange = (request: KubeRequest) => Promise<KubeReply>;
 
@@ -29,6 +31,7 @@ function classOfStatus(status: number, reason: unknown, message: unknown): Error
   // A namespace that is being deleted forbids all creation, evictions included.
   if (status === 403 && /because it is being terminated/.test(String(message))) return "busy";
   if (status === 401 || status === 403) return "denied";
+  if (BAD_MANIFEST.test(String(message))) return "refused";
   return status >= 500 ? "uncertain" : "refused";
 }
 

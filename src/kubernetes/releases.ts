@@ -47,6 +47,8 @@ export interface Revision {
   readonly ours: boolean;
   /** Somebody made this revision with helm itself. */
   readonly byHand: boolean;
+  /** When its first revision was made, or `NaN`. */
+  readonly installedAt: number;
   readonly source: Source;
   readonly values: JsonObject;
   /** Its objects, as YAML. */
@@ -54,7 +56,7 @@ export interface Revision {
 }
 
 interface Payload {
-  readonly info?: { readonly description?: string; readonly last_deployed?: string };
+  readonly info?: { readonly description?: string; readonly first_deployed?: string; readonly last_deployed?: string };
   readonly chart?: { readonly metadata?: { readonly name?: string; readonly version?: string } };
   readonly config?: JsonObject;
   readonly manifest?: string;
@@ -93,6 +95,7 @@ function revisionOf(cluster: string, secret: ConfigMap): Revision {
     status: labels.status ?? "unknown",
     ours: labels[OWNER] === ownerLabel(cluster),
     byHand: labels[REVISION] !== labels.version,
+    installedAt: Date.parse(payload.info?.first_deployed ?? ""),
     source: sourceOf(payload),
     values: payload.config ?? {},
     manifest: payload.manifest ?? "",

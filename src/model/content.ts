@@ -7,6 +7,8 @@ import { HARMLESS, HIDDEN, OLD, SECRET_NAME } from "./secrets.ts";
 export const FIELD_MANAGER = "keelson";
 /** The fingerprint of the manifest, then ` plain` if it took nothing from the environment. */
 export const APPLIED = "keelson/applied";
+/** The manifest's `spec.replicas`, by which an edit of it is told from an autoscaler's work. */
+export const REPLICAS = "keelson/replicas";
 
 type Leaves = Map<string, Json>;
 
@@ -49,11 +51,23 @@ function within(value: unknown, fields: unknown): unknown {
   return value.flatMap((item) => within(item, keys.find(({ key }) => isKeyOf(item, key))?.inner) ?? []);
 }
 
+const managersOf = (live: JsonObject | undefined) =>
+  (valueAt(live, "metadata.managedFields") ?? []) as { manager?: string; subresource?: string; fieldsV1?: unknown }[];
+
+export const isKubectl = (manager = ""): boolean => manager.startsWith("kubectl");
+
+/** Without `replicas` once an autoscaler has set it, unless the manifest has a new number. */
+export function lessAutoscaled(content: JsonObject, live: JsonObject | undefined): JsonObject {
+  const { replicas, ...spec } = (isRecord(content.spec) ? content.spec : {}) as JsonObject;
+  const isScaled = managersOf(live).some((it) => it.subresource === "scale" && !isKubectl(it.manager));
+  const last = valueAt(live, `metadata annotations ${REPLICAS}`, " ") ?? replicas;
+  return isScaled && replicas !== undefined && String(last) === String(replicas) ? { ...content, spec } : content;
+}
+
 /** The values of a live object that these field managers set last. */
 function managedBy(live: JsonObject, isManager: (name: string) => boolean): Leaves {
-  const entries = (valueAt(live, "metadata.managedFields") ?? []) as { manager?: string; fieldsV1?: unknown }[];
   return new Map(
-    entries.flatMap((it) => (isManager(it.manager ?? "") ? [...leavesOf(within(live, it.fieldsV1))] : [])),
+    managersOf(live).flatMap((it) => (isManager(it.manager ?? "") ? [...leavesOf(within(live, it.fieldsV1))] : [])),
   );
 }
 
@@ -63,13 +77,25 @@ const isOurs = (manager: string): boolean => manager === FIELD_MANAGER;
 const agrees = (want: Json | undefined, have: Json | undefined) =>
   want === null || (have === undefined ? !want || typeof want === "object" : String(want) === String(have));
 
+/** For `a[0].b[1].c`, `a[0]` and `a[0].b[1]`. */
+const itemsAbove = (path: string) =>
+  Array.from(path.matchAll(/\[\d+\]/g), (it) => path.slice(0, it.index + it[0].length));
+
 /**
  * The paths at which somebody has changed or removed what was applied. Whoever changes a field becomes its manager,
  * so one that its manager still has is unchanged, however the server or a webhook has respelt it.
  */
 export function driftOf(applied: JsonObject, live: JsonObject, isManager = isOurs): string[] {
   const [kept, all] = [managedBy(live, isManager), leavesOf(live)];
-  return [...leavesOf(applied)].flatMap(([path, it]) => (kept.has(path) || agrees(it, all.get(path)) ? [] : path));
+  const want = leavesOf(applied);
+  const changed = [...want].flatMap(([path, it]) => (kept.has(path) || agrees(it, all.get(path)) ? [] : path));
+  // A list such as a role's rules is one field, so whoever adds an item takes all of it.
+  const [wanted, held] = [want, kept].map((leaves) => new Set([...leaves.keys()].flatMap(itemsAbove)));
+  const isAdded = (item: string) => {
+    const first = item.replace(/\d+\]$/, "0]");
+    return !wanted?.has(item) && wanted?.has(first) && !held?.has(first);
+  };
+  return [...changed, ...[...all.keys()].filter((path) => itemsAbove(path).some(isAdded))];
 }
 
 const recordOf = (live: JsonObject) => String(valueAt(live, `metadata annotations ${APPLIED}`, " ") ?? "").split(" ");
@@ -78,7 +104,7 @@ export function isApplied(type: string, want: JsonObject, have: JsonObject): boo
   // What an earlier stage of the plan applies is still a manifest.
   if (!valueAt(have, "metadata.uid")) return fingerprint(want) === fingerprint(have);
   const [stored, [record]] = [asStored(type, want), recordOf(have)];
-  return (!record || record === fingerprint(stored)) && !driftOf(stored, have).length;
+  return (!record || record === fingerprint(stored)) && !driftOf(lessAutoscaled(stored, have), have).length;
 }
 
 type Shown = Pick<FieldChange, "from" | "to">;
@@ -118,14 +144,16 @@ export function shownValues(values: JsonObject, old?: JsonObject, plain = false,
 
 export function shownContent(type: string, content: JsonObject, live?: JsonObject, written: JsonObject = {}): Shown {
   const stored = asStored(type, content);
-  const want = leavesOf(stored);
+  const sent = lessAutoscaled(stored, live);
+  const want = leavesOf(sent);
   const isSecret = (path: string) => type === "Secret" && !/^(type|immutable|metadata\.labels)/.test(path);
   if (!live) return shownAt([...want.keys()], { want, written, isSecret, isPlain: () => false });
   const [record, plain] = recordOf(live);
   const [kept, have] = [managedBy(live, isOurs), leavesOf(live)];
   const edited = [...want.keys()].filter((path) => !agrees(want.get(path), kept.get(path) ?? have.get(path)));
   const dropped = [...kept.keys()].filter((path) => !want.has(path) && !/^metadata\.\w+\["keelson\//.test(path));
-  const paths = record === fingerprint(stored) ? driftOf(stored, live) : [...edited, ...dropped];
+  const drift = driftOf(sent, live);
+  const paths = record === fingerprint(stored) ? drift : unique([...edited, ...dropped, ...drift]);
   const isPlain = (path: string) => Boolean(plain) && kept.has(path);
   return shownAt(paths, { want, have: new Map([...have, ...kept]), written, isSecret, isPlain });
 }

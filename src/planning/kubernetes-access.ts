@@ -7,6 +7,7 @@ import { principalId } from "../model/kinds/iam.ts";
 import { KUBERNETES_TAG } from "../model/kinds/kubernetes.ts";
 import { infoOf, titleOf } from "../model/kinds.ts";
 import { type Observed, ofKind } from "../model/resource.ts";
+import { checkManifests } from "./dry-run.ts";
 import type { Session } from "./session.ts";
 
 // RBAC may give a group or a chosen user name anything.
@@ -67,4 +68,6 @@ export const checkKubernetesAccess = async (
   stages: readonly Stage[],
   onlyPlans: boolean,
 ): Promise<Finding[]> =>
-  (await Promise.all([checkAccess, checkHelm].map((check) => check(session, stages, onlyPlans)))).flat();
+  (
+    await Promise.all([checkAccess, checkHelm, checkManifests].map((check) => check(session, stages, onlyPlans)))
+  ).flat();

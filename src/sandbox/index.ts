@@ -186,7 +186,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     random: seededRandom(~seed),
     aws,
     kubernetes,
-    helm: (endpoint, request) => helm((it) => kubernetes(endpoint, it), request),
+    helm: (endpoint, request) => helm((it) => kubernetes(endpoint, it), request, clock),
     inventory,
     settle: () => transact(false, { region: GLOBAL, dice: NO_FAULTS }, () => undefined),
     seed: seeder((region, act) => transact(true, { region, dice: NO_FAULTS }, act)),

@@ -107,6 +107,7 @@ data:
   greeting: {{ .Values.greeting | toJson }}
   gone: {{ .Values.gone | default "unset" | quote }}
 `,
+  "web/templates/gadget.yaml": object("Gadget", "own", { apiVersion: `${group}/v1`, spec: { size: 1 } }),
   // Helm does not wait for one that is paused.
   "web/templates/deployment.yaml": deployment("web", { paused: true }),
   // Nothing here binds a claim, so helm waits for it until it is killed.
@@ -184,6 +185,17 @@ test.each([3, 4])(
     expect((await get(SETTINGS)).data).toEqual(defaults);
     const before = runs().length;
     await server.kubectl(["annotate", "configmap,deployment", "web", "-n", namespace, "theirs=yes"]);
+    // No upgrade would undo this, so no apply would ever end.
+    await server.kubectl([
+      "patch",
+      `gadgets.${group}`,
+      "own",
+      "-n",
+      namespace,
+      "--type=merge",
+      "-p",
+      '{"spec":{"size":2}}',
+    ]);
     expect(await it.changes(file(second))).toEqual([]);
     expect(runs()).toHaveLength(before);
 
@@ -307,4 +319,43 @@ test("objects drift only in the fields that their manifests set", async () => {
 
   await it.apply(it.read(undefined), { allowDestructive: true });
   expect(await kubectl("get crd,deployments,secrets,clusterroles,services -l keelson/owner -o name")).toBe("");
+}, 300_000);
+
+test("an autoscaler keeps its replicas, an added rule is drift, and a plan knows what the server would refuse", async () => {
+  const it = await setUp();
+  const rules = [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }];
+  const role = object("ClusterRole", "reader", { apiVersion: "rbac.authorization.k8s.io/v1", rules });
+  const storage = (type) =>
+    object("StorageClass", "fast", { apiVersion: "storage.k8s.io/v1", provisioner: "a.b", parameters: { type } });
+  const file = (more, ...others) =>
+    it.read({ manifests: ["a.yaml"] }, { "a.yaml": [deployment("scaled", more), role, ...others] });
+  const kubectl = (line) => server.kubectl(line.split(" "));
+  const replicas = async () => (await get("/apis/apps/v1/namespaces/default/deployments/scaled")).spec.replicas;
+  await it.apply(file({}, storage("gp3")));
+
+  await kubectl(
+    'patch deployment scaled --subresource=scale --field-manager=kube-controller-manager --type=merge -p {"spec":{"replicas":3}}',
+  );
+  expect(await it.changes(file({}, storage("gp3")))).toEqual([]);
+  await kubectl('patch clusterrole reader --type=json -p [{"op":"add","path":"/rules/0/verbs/-","value":"delete"}]');
+  await it.apply(file({ minReadySeconds: 1 }, storage("gp3")));
+  expect(await replicas()).toBe(3);
+  expect((await get("/apis/rbac.authorization.k8s.io/v1/clusterroles/reader")).rules).toEqual(rules);
+  await it.apply(file({ replicas: 2 }, storage("gp3")));
+  expect(await replicas()).toBe(2);
+
+  const bad = [
+    storage("io2"),
+    object("ConfigMap", "typo", { datta: {} }),
+    object("Secret", "raw", { data: { a: "not base64" } }),
+  ];
+  expect(errorsOf(await it.plan(file({ replicas: 1 }, ...bad))).map(({ message, fix }) => `${message} ${fix}`)).toEqual(
+    [
+      expect.stringMatching(/StorageClass fast.*parameters.*new name/),
+      expect.stringMatching(/ConfigMap typo.*datta/),
+      expect.stringMatching(/Secret raw.*base64/),
+    ],
+  );
+  expect(await replicas()).toBe(2);
+  await it.apply(it.read(undefined), { allowDestructive: true });
 }, 300_000);

@@ -201,3 +201,59 @@ test("a private endpoint is named before anything starts", async () => {
   const { findings } = await it.plan(it.read({ charts: [chart()] }, {}, { cluster }));
   expect(findings.find(({ id }) => id === "kubernetes-private-endpoint").message).toContain("Helm release shop/web");
 });
+
+test("a namespace or CRD stays while the file has something that would go with it", async () => {
+  const it = setUp();
+  const spec = { group: "example.com", names: { kind: "Gadget" } };
+  const holders = [
+    object("CustomResourceDefinition", "gadgets.example.com", { apiVersion: "apiextensions.k8s.io/v1", spec }),
+    ...["shop", "team", "empty"].map((name) => object("Namespace", name)),
+  ];
+  const gadget = object("Gadget", "g", { apiVersion: "example.com/v1", namespace: "team" });
+  const file = (...objects) => it.read({ charts: [chart()], manifests }, { "k8s/a.yaml": objects });
+  await it.apply(file(gadget, ...holders));
+  const { plan } = await it.apply(file(gadget), { allowDestructive: true });
+  expect(summary(plan)).toEqual(["delete kubeObject Namespace empty"]);
+  expect(plan.findings.filter(({ id }) => id === "in-use")).not.toEqual([]);
+  expect((await it.kube("GET", "/apis/example.com/v1/gadgets")).items).toHaveLength(1);
+});
+
+test("charts are uninstalled with the last installed first", async () => {
+  const it = setUp();
+  const file = (version) => it.read({ charts: ["b", "c", "a"].map((name) => chart({}, { name, version })) });
+  await it.apply(file("1.0.0"));
+  await it.apply(file("2.0.0"), { target: ["b"] });
+  const calls = await it.callsDuring(() => it.apply(it.read(undefined), { allowDestructive: true }));
+  const gone = calls.flatMap((call) => /^DELETE .*release\.v1\.(\w)/.exec(call.operation)?.[1] ?? []);
+  expect(gone).toEqual(["a", "c", "b"]);
+});
+
+test("a manifest that the API server would refuse stops the run before its first write", async () => {
+  const it = setUp();
+  const file = (...objects) => it.read({ manifests }, { "k8s/a.yaml": objects });
+  await it.apply(file(settings({ a: "1" })));
+  const bad = file(settings({ a: "2" }), object("ConfigMap", "Not_A_Name"));
+  const calls = await it.callsDuring(() =>
+    expect(it.apply(bad)).rejects.toMatchObject({ findings: [{ id: "manifest-refused", position: { line: 8 } }] }),
+  );
+  expect(calls.filter((call) => call.write)).toEqual([]);
+  expect((await it.kube("GET", SETTINGS)).data).toEqual({ a: "1" });
+});
+
+test("Karpenter's chart, listed for a value of the user's, keeps its release and still upgrades its CRDs", async () => {
+  const it = setUp();
+  const cluster = { iam: { withOIDC: true }, karpenter: { version: "1.9.0" } };
+  await it.apply(it.read(undefined, {}, { cluster }));
+  const values = Object.fromEntries(
+    ["serviceAccount", "settings"].map((key) => [key, `\${output:Karpenter.HelmValues.${key}}`]),
+  );
+  const own = { namespace: "karpenter", chart: "oci://public.ecr.aws/karpenter/karpenter", version: "1.9.0" };
+  const file = it.read(
+    { charts: [{ name: "karpenter", ...own, values: { ...values, replicas: 3 } }] },
+    {},
+    { cluster },
+  );
+  expect((await it.plan(file)).changes).toMatchObject([{ action: "update", fields: [{ to: { replicas: 3 } }] }]);
+  const [{ fields }] = (await world().plan(file)).changes.filter(({ kind }) => kind === "helmRelease");
+  expect(fields).toContainEqual({ field: "upgradeCrds", to: true });
+});

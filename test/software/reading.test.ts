@@ -73,3 +73,11 @@ test("manifests are read as kubectl reads them", () => {
   expect(objects[0].content.data).toEqual({ spec: { mode: 420 } });
   expect(objects).toHaveLength(41);
 });
+
+test("a value from the environment is never respelt", () => {
+  const env = { PIN: "0042", TAG: "1.10", HASH: "12e4", WORD: "no", COUNT: "3", ON: "true" };
+  const values = Object.keys(env).map((name) => `      ${name.toLowerCase()}_: \${${name}}\n`);
+  const software = `charts:\n  - name: a\n    chart: oci://example.com/a\n    version: 1.0.0\n    values:\n${values.join("")}`;
+  const { data } = project().read(software, {}, { env }).software.charts[0].values;
+  expect(Object.values(data)).toEqual(["0042", "1.10", "12e4", "no", 3, true]);
+});

@@ -7,6 +7,7 @@ import { chooseFrom } from "../../core/suggest.ts";
 import { CRD, type ObjectAddress, objectTitle, typeOf } from "../../model/kinds/software.ts";
 import { refsIn, resolveRefs, splitRefs } from "../../model/ref.ts";
 import { keyOf, ofKind, type Resource } from "../../model/resource.ts";
+import { KARPENTER_SOURCE } from "../../model/workloads.ts";
 import type { Context } from "../context.ts";
 import { helmRelease, kubeObject } from "./software-parts.ts";
 
@@ -96,7 +97,9 @@ export function software(
   const releases = spec.charts.map(({ values, ...chart }, index) => {
     const path = ["software", "charts", index];
     const more = { path, written: values.written && { values: values.written }, noWait: !hasNodes(ctx.spec) };
-    return helmRelease({ ...chart, values: withOutputs(ctx, named, values, [...path, "values"]) }, more);
+    // Karpenter needs the CRDs of its own version, whoever lists its chart.
+    const upgradeCrds = (KARPENTER_SOURCE.test(chart.chart) && !chart.localPath) || undefined;
+    return helmRelease({ ...chart, upgradeCrds, values: withOutputs(ctx, named, values, [...path, "values"]) }, more);
   });
 
   // Node pools follow the chart that brings their kinds, since later charts may have nowhere else to run.

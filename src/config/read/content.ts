@@ -29,8 +29,11 @@ export function readContent(root: YamlNode | undefined, top: Field, kind: TextKi
 
   function scalar({ text, quoted }: ScalarNode, field: Field, path: string): Json {
     const value = filled(text, field);
-    if (takesFromEnvironment(text, kind, field)) written.set(path, text);
-    return quoted ? value : (booleanOf(value) ?? octalOf(value) ?? numberOf(value) ?? value);
+    const typed = quoted ? value : (booleanOf(value) ?? octalOf(value) ?? numberOf(value) ?? value);
+    if (!takesFromEnvironment(text, kind, field)) return typed;
+    written.set(path, text);
+    // No plan shows it, so nobody would see that a tag such as 1.10 or a password such as 0042 had been respelt.
+    return String(typed) === value ? typed : value;
   }
 
   function map(node: YamlNode | undefined, field: Field, path: string): JsonObject {

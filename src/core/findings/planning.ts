@@ -3,6 +3,9 @@ import { error, errorOrWarning, lastingNote, lastingWarning, note, warning } fro
 export const PLANNING = {
   "immutable-field": error("The file changes what AWS sets once, or moves a one-way setting back"),
   "helm-missing": errorOrWarning("A chart changes, and there is no helm of version 3.13 or later on PATH"),
+  "manifest-refused": error(
+    "In a dry run, the API server refuses a manifest for an unknown, invalid or immutable field",
+  ),
   "not-ours": error("Something that the file describes exists and is somebody else's"),
   "not-ours-differs": warning("Something that keelson uses but does not own differs from the file"),
   "own-supplied": note(

@@ -60,6 +60,12 @@ export const releaseId = (it: Pick<HelmRelease, "namespace" | "name">): string =
 
 export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
 
+/** Whether Kubernetes itself defines its fields. Rarer groups count as custom. */
+export const isCoreKind = ({ apiVersion }: Pick<ObjectAddress, "apiVersion">): boolean =>
+  /^(v1$|(apps|batch|autoscaling|policy|(rbac\.authorization|networking|storage|scheduling|admissionregistration)\.k8s\.io)\/)/.test(
+    apiVersion,
+  );
+
 /** By type: what is lost with an object. */
 export const TAKES_ALONG = {
   [CRD]: "every object of that kind, whoever made it",

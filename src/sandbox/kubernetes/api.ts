@@ -34,7 +34,8 @@ const DISCOVERY = /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))$/;
 
 const ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
 
-export const isWrite = ({ method, path }: KubeRequest): boolean => method !== "GET" && path !== ACCESS_REVIEWS;
+export const isWrite = ({ method, path }: KubeRequest): boolean =>
+  method !== "GET" && path !== ACCESS_REVIEWS && !/[?&]dryRun=/.test(path);
 
 interface Address {
   readonly resource: string;
@@ -220,6 +221,7 @@ export async function answer(cluster: Cluster, request: KubeRequest, context: Co
   const have = tableOf(store, resource)[keyOf({ namespace, name: decodeURIComponent(name) })];
   if (method === "PATCH" && searchParams.has("force")) {
     const next = applied(have, asObject(body, address), searchParams.get("fieldManager") ?? "", mergePatch);
+    if (searchParams.has("dryRun")) return objection(address, next) ?? { status: 200, body: next };
     return have ? replace(store, address, have, next, context) : create(store, address, next, context);
   }
   if (!have) return missing(resource, name);

@@ -1,11 +1,12 @@
 // Stands in for the helm program. It records a release as Helm does, and fetches and renders no chart.
 import { gzipSync } from "node:zlib";
 import type { HelmReply, HelmRequest, KubeReply, KubeRequest } from "../../core/backend.ts";
+import type { Clock } from "../../core/clock.ts";
 import { valueAt } from "../../core/data.ts";
 import { messageOf } from "../../core/error.ts";
 import type { KubeObject } from "./store.ts";
 
-async function run(send: (request: KubeRequest) => Promise<unknown>, request: HelmRequest): Promise<void> {
+async function run(send: (request: KubeRequest) => Promise<unknown>, request: HelmRequest, now: number): Promise<void> {
   const { namespace, name, chart = "", version = "0.1.0", values: config, description } = request;
   const secrets = `/api/v1/namespaces/${namespace}/secrets`;
   const listed = await send({ method: "GET", path: `${secrets}?labelSelector=owner=helm,name=${name}` });
@@ -15,16 +16,25 @@ async function run(send: (request: KubeRequest) => Promise<unknown>, request: He
     if (last?.status?.startsWith("pending-"))
       throw new Error("another operation (install/upgrade/rollback) is in progress");
     const revision = Number(last?.version ?? 0) + 1;
+    const createdAt = last?.createdAt ?? String(now);
     const metadata = { name: chart.split("/").at(-1), version };
     const release = {
       name,
       namespace,
       version: revision,
-      info: { status: "deployed", description },
+      info: { status: "deployed", description, first_deployed: new Date(Number(createdAt)).toISOString() },
       chart: { metadata },
       config,
     };
-    const labels = { ...last, ...request.labels, owner: "helm", name, status: "deployed", version: String(revision) };
+    const labels = {
+      ...last,
+      ...request.labels,
+      createdAt,
+      owner: "helm",
+      name,
+      status: "deployed",
+      version: String(revision),
+    };
     const body = {
       metadata: { name: `sh.helm.release.v1.${name}.v${revision}`, labels },
       type: "helm.sh/release.v1",
@@ -35,16 +45,19 @@ async function run(send: (request: KubeRequest) => Promise<unknown>, request: He
   for (const it of old) await send({ method: "DELETE", path: `${secrets}/${it.name}` });
 }
 
-export function helm(
+export async function helm(
   kubernetes: (request: KubeRequest) => Promise<KubeReply>,
   request: HelmRequest,
+  clock: Clock,
 ): Promise<HelmReply> {
+  // Releases are told apart by when they were installed.
+  await clock.sleep(1);
   const send = async (it: KubeRequest) => {
     const { status, body } = await kubernetes(it);
     if (status >= 400) throw Object.assign(new Error(String(valueAt(body, "message"))), { code: status });
     return body;
   };
-  return run(send, request).then(
+  return run(send, request, clock.now()).then(
     () => ({ ok: true, output: "" }),
     // What a test throws to end the run is no failure of helm's.
     (error) =>

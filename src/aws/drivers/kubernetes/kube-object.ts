@@ -1,11 +1,12 @@
-import { uniqueBy } from "../../../core/data.ts";
+import { uniqueBy, valueAt } from "../../../core/data.ts";
 import { type LiveObject, type ObjectType, ownAddress, type Served } from "../../../kubernetes/apply.ts";
 import { CRD, type ObjectAddress, objectId, objectTitle, typeOf } from "../../../model/kinds/software.ts";
-import { type Found, keyOf, type Ownership, ofKind, type Wanted } from "../../../model/resource.ts";
+import { titleOf } from "../../../model/kinds.ts";
+import { type Found, keyOf, type Observed, type Ownership, ofKind, type Wanted } from "../../../model/resource.ts";
 import { type Driver, found, type Survey, step } from "../../driver.ts";
 import { holdersIn, pollRelease, releaseSteps } from "./holders.ts";
-import { IN_KUBERNETES, softwareIn } from "./reach.ts";
-import { ifSoftware, readObject, servedAs } from "./software.ts";
+import { IN_KUBERNETES } from "./reach.ts";
+import { crdIdOf, ifSoftware, readObject, servedAs } from "./software.ts";
 
 function toFound(survey: Survey, address: ObjectAddress, live: LiveObject, ownership: Ownership, needs?: string[]) {
   const { apiVersion, kind, namespace, name } = address;
@@ -25,8 +26,7 @@ function toFound(survey: Survey, address: ObjectAddress, live: LiveObject, owner
 async function needsOf(survey: Survey, served: Served, { namespace }: ObjectAddress): Promise<string[]> {
   if (["Namespace", CRD].includes(typeOf(served))) return [];
   const releases = await survey.get("helmRelease");
-  const crd = `${CRD}/${served.plural}.${served.apiVersion.split("/")[0]}`;
-  return [`Namespace/${namespace}`, crd, ...releases.map((it) => it.id)];
+  return [`Namespace/${namespace}`, crdIdOf(served), ...releases.map((it) => it.id)];
 }
 
 async function oursOfType(survey: Survey, type: ObjectType): Promise<Found<"kubeObject">[]> {
@@ -42,7 +42,7 @@ async function oursOfType(survey: Survey, type: ObjectType): Promise<Found<"kube
 }
 
 async function observe(survey: Survey): Promise<Found<"kubeObject">[]> {
-  const wanted = ofKind(softwareIn(survey), "kubeObject").map((it) => it.props);
+  const wanted = ofKind(survey.software ?? [], "kubeObject").map((it) => it.props);
   const recorded = await survey.aws.call("kubernetes:ListAppliedKinds", { cluster: survey.owner.name });
   const types = uniqueBy([...wanted, ...recorded], typeOf);
   const ours = (await Promise.all(types.map((it) => oursOfType(survey, it)))).flat();
@@ -61,6 +61,16 @@ async function observe(survey: Survey): Promise<Found<"kubeObject">[]> {
   return [...byId.values()];
 }
 
+/** What the file still has in a namespace, or of a CRD's kind, would be deleted with it. */
+function usersInFile({ software = [] }: Survey, { props }: Observed<"kubeObject">): string[] {
+  const defined = ["names.kind", "group"].map((it) => valueAt(props.content, `spec.${it}`)).join(".");
+  const users =
+    typeOf(props) === CRD
+      ? ofKind(software, "kubeObject").filter((it) => typeOf(it.props) === defined)
+      : software.filter((it) => typeOf(props) === "Namespace" && valueAt(it.props, "namespace") === props.name);
+  return users.map(titleOf);
+}
+
 const apply = ({ props, written }: Wanted<"kubeObject">) => [
   step(
     `apply ${objectTitle(props)}`,
@@ -74,6 +84,7 @@ export const kubeObject: Driver<"kubeObject"> = {
   ...IN_KUBERNETES,
   observe: (survey) =>
     survey.destroying ? holdersIn(survey) : ifSoftware(survey, "The objects of manifests", () => observe(survey)),
+  blockers: async (survey, have) => usersInFile(survey, have),
   create: apply,
   update: apply,
 

@@ -2,8 +2,8 @@ import { CallError } from "../../../engine/failure.ts";
 import type { KubeObject } from "../../../kubernetes/objects.ts";
 import { KUBERNETES_TAG } from "../../../model/kinds/kubernetes.ts";
 import { infoOf, type Kind } from "../../../model/kinds.ts";
-import type { Found, Resource } from "../../../model/resource.ts";
-import type { Scope, Survey } from "../../driver.ts";
+import type { Found } from "../../../model/resource.ts";
+import type { Survey } from "../../driver.ts";
 
 /** Kubernetes has its own authorisation, and no tags. */
 export const IN_KUBERNETES = {
@@ -13,9 +13,6 @@ export const IN_KUBERNETES = {
   reads: [],
   retag: () => [],
 };
-
-/** The releases and Kubernetes objects that the file asks for, as far as that can be told offline. */
-export const softwareIn = (scope: Scope & { readonly software?: readonly Resource[] }) => scope.software ?? [];
 
 function hasReasonToLook({ kinds, thorough }: Survey, { props, tags }: Found<"cluster">): boolean {
   if (thorough || tags[KUBERNETES_TAG] || [...kinds].some((kind) => infoOf(kind).inKubernetes)) return true;
@@ -38,7 +35,7 @@ export async function reachedNamespaces(survey: Survey): Promise<KubeObject[] | 
   } catch (error) {
     if (!(error instanceof CallError) || error.errorClass === "credentials") throw error;
     survey.report("kubernetes-unreachable", {
-      message: `${error.message} Namespaces, service accounts${softwareIn(survey).length ? ", Helm releases, manifests" : ""} and aws-auth rows could not be read, so those in the file are planned as new. Their steps need the API; all other steps go ahead without it.`,
+      message: `${error.message} Namespaces, service accounts${survey.software?.length ? ", Helm releases, manifests" : ""} and aws-auth rows could not be read, so those in the file are planned as new. Their steps need the API; all other steps go ahead without it.`,
       fix: error.fix,
     });
     return undefined;

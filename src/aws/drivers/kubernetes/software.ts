@@ -1,15 +1,15 @@
 // What the drivers of releases and applied objects share.
 import { CallError } from "../../../engine/failure.ts";
-import type { LiveObject, ObjectType } from "../../../kubernetes/apply.ts";
+import type { LiveObject, ObjectType, Served } from "../../../kubernetes/apply.ts";
 import { KUBERNETES_TAG } from "../../../model/kinds/kubernetes.ts";
-import { type ObjectAddress, WITH_SOFTWARE } from "../../../model/kinds/software.ts";
+import { CRD, type ObjectAddress, WITH_SOFTWARE } from "../../../model/kinds/software.ts";
 import type { Survey } from "../../driver.ts";
-import { canAsk, softwareIn } from "./reach.ts";
+import { canAsk } from "./reach.ts";
 
 /** What `read` finds, if the file or the cluster has software. */
 export async function ifSoftware<T>(survey: Survey, what: string, read: () => Promise<T[]>): Promise<T[]> {
   const [cluster] = await survey.get("cluster");
-  const isWanted = softwareIn(survey).length > 0;
+  const isWanted = Boolean(survey.software?.length);
   if (!(isWanted || cluster?.tags[KUBERNETES_TAG] === WITH_SOFTWARE) || !(await canAsk(survey))) return [];
   return read().catch((error) => {
     // With none in the file, finding none would take the tag off the cluster, and they would never be looked for again.
@@ -26,6 +26,8 @@ const readKind = ({ aws, owner }: Survey, apiVersion: string, kind: string) =>
   aws.call("kubernetes:GetKind", { cluster: owner.name, apiVersion, kind });
 
 export const servedAs = (survey: Survey, { apiVersion, kind }: ObjectType) => survey.once(readKind, apiVersion, kind);
+
+export const crdIdOf = ({ plural, apiVersion }: Served): string => `${CRD}/${plural}.${apiVersion.split("/")[0]}`;
 
 export async function readObject(survey: Survey, address: ObjectAddress): Promise<LiveObject | undefined> {
   const served = await servedAs(survey, address);
