@@ -13,11 +13,20 @@ const PASSING: readonly (readonly [RegExp, ErrorClass])[] = [
   [/failed calling webhook|etcdserver:|too many requests|connection reset|socket hang up/i, "uncertain"],
 ];
 
+const FIXES: readonly (readonly [RegExp, string])[] = [
+  [
+    /deadline exceeded|timed out waiting/,
+    "See why its pods are not ready, with kubectl. The next apply upgrades the release again.",
+  ],
+  [
+    /invalid ownership metadata/,
+    "Remove that object first. To rename or move a release, take it out of the file in an apply of its own.",
+  ],
+];
+
 function failure(call: string, { output }: HelmReply): CallError {
   const errorClass = PASSING.find(([pattern]) => pattern.test(output))?.[1] ?? "refused";
-  const fix = /deadline exceeded|timed out waiting/.test(output)
-    ? "See why its pods are not ready, with kubectl. The next apply upgrades the release again."
-    : undefined;
+  const fix = FIXES.find(([pattern]) => pattern.test(output))?.[1];
   return new CallError(call, errorClass, `helm failed: ${output.replace(/^Error: /, "")}`, { fix });
 }
 

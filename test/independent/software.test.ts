@@ -252,6 +252,11 @@ test.each([3, 4])(
     await helm("install", "theirs", "./other", "-n", namespace);
     expect(errorsOf(await it.plan(file(second, {}, "theirs")))).toMatchObject([{ id: "not-ours" }]);
 
+    await expect(it.apply(file(second, {}, "renamed"), { allowDestructive: true })).rejects.toMatchObject({
+      findings: expect.arrayContaining([expect.objectContaining({ fix: expect.stringContaining("To rename") })]),
+    });
+    expect((await release()).info.status).toBe("deployed");
+
     const none = it.read({});
     const refused = await it.plan(none);
     expect(refused.changes.flatMap((change) => change.harms)).toContainEqual(

@@ -81,3 +81,9 @@ test("a value from the environment is never respelt", () => {
   const { data } = project().read(software, {}, { env }).software.charts[0].values;
   expect(Object.values(data)).toEqual(["0042", "1.10", "12e4", "no", 3, true]);
 });
+
+test("an empty manifest is refused, and one that was commented out is not", () => {
+  const files = (text) => ({ "k8s/a.yaml": HEAD, "k8s/b.yaml": text });
+  expect(faults({ manifests: ["k8s"] }, files("\n"))[0].message).toContain("b.yaml is empty");
+  expect(faults({ manifests: ["k8s"] }, files("# later\n---\n"))).toBeUndefined();
+});

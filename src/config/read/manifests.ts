@@ -100,6 +100,8 @@ function readFile(file: string, outer: Report): Read[] {
   const bytes = readFileSync(file);
   if (bytes.length > LIMITS.manifestBytes) throw new Error(`${file} is larger than ${LIMITS.manifestBytes} bytes`);
   const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  // A command that failed leaves such a file, and all that it held would be deleted.
+  if (!text.trim()) throw new Error(`${file} is empty`);
   const report = new Report(file, text, outer.env, { secrets: outer.secrets, holdsManifests: true });
   let objects: Read[] = [];
   try {
