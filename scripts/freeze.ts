@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { extname, join, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import manifest from "../package.json" with { type: "json" };
 import { createSandbox } from "../src/sandbox/index.ts";
@@ -22,9 +22,9 @@ const scratch = mkdtempSync(join(tmpdir(), "keelson-freeze-"));
 // This fails if the folder exists: what a release stored is never rewritten.
 mkdirSync(release);
 
-function keep(from: string, to: string) {
-  writeFileSync(join(release, `${to}.gz`), gzipSync(readFileSync(join(scratch, from)), { level: 9 }));
-}
+const pack = (to: string, content: string | Buffer) =>
+  writeFileSync(join(release, `${to}.gz`), gzipSync(content, { level: 9 }));
+const keep = (from: string, to: string) => pack(to, readFileSync(join(scratch, from)));
 
 for (const [name, build] of Object.entries(ACCOUNTS).filter(([name]) => chosen.includes(name))) {
   const built = createSandbox();
@@ -36,8 +36,10 @@ for (const [name, build] of Object.entries(ACCOUNTS).filter(([name]) => chosen.i
   await stored.close();
   mkdirSync(join(release, name));
   keep(name, `${name}/sandbox.json`);
-  for (const [file, text] of Object.entries(files))
-    writeFileSync(join(release, name, `${file}.yaml`), text.trimStart());
+  for (const [file, text] of Object.entries(files)) {
+    if (file.endsWith(".json")) pack(`${name}/${file}`, text);
+    else writeFileSync(join(release, name, extname(file) ? file : `${file}.yaml`), text.trimStart());
+  }
 }
 
 const cluster = (name: string, groups: string) => `apiVersion: eksctl.io/v1alpha5

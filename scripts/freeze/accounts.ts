@@ -1,22 +1,25 @@
+import { rejects } from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { adopt, apply, disown, importFile, parseConfig } from "../../src/api/index.ts";
-import { MINUTE } from "../../src/core/clock.ts";
+import { adopt, apply, disown, importFile, parseConfig, plan, savePlan } from "../../src/api/index.ts";
+import { createSandbox } from "../../src/api/sandbox.ts";
+import { DAY, MINUTE } from "../../src/core/clock.ts";
 import type { Dict } from "../../src/core/data.ts";
 import type { Sandbox } from "../../src/sandbox/index.ts";
 import { buildLikeEksctl, EKSCTL_FILE } from "../../test/adoption/eksctl.ts";
 import { seedImage, seedKeyPair, seedRole, seedSecurityGroup, seedVpc } from "../../test/support/existing.ts";
 import { buildLikeTerraform } from "./terraform.ts";
 
-/** Fills an empty account, and gives the files that describe it, by name. */
+/** Fills an empty account, and gives the files that describe it, by name. A name with no ending is a cluster file. */
 type Build = (backend: Sandbox) => Promise<Dict>;
 
 const region = "us-west-2";
 const OWN_ALL = { ownNetwork: true, ownRoles: true };
 
-const textOf = (name: string) => readFileSync(`test/releases/files/${name}.yaml`, "utf8");
+const pathOf = (name: string) => `test/releases/files/${name}`;
+const textOf = (name: string) => readFileSync(pathOf(`${name}.yaml`), "utf8");
 
 async function applied(backend: Sandbox, name: string, text = textOf(name)): Promise<Dict> {
-  await apply(parseConfig(text), { backend, allowDestructive: true });
+  await apply(parseConfig(text, { file: pathOf(`${name}.yaml`) }), { backend, allowDestructive: true });
   return { [name]: text };
 }
 
@@ -72,4 +75,44 @@ export const ACCOUNTS: Readonly<Record<string, Build>> = {
 
   terraform,
   "terraform-owned": (backend) => terraform(backend, OWN_ALL),
+
+  software: async (backend) => ({
+    ...(await applied(backend, "software")),
+    "objects.yml": readFileSync(pathOf("objects.yml"), "utf8"),
+  }),
+
+  "auto-mode": (backend) => applied(backend, "auto-mode"),
+  "zonal-shift": (backend) => applied(backend, "zonal-shift"),
+
+  async assumed(backend) {
+    const assuming = createSandbox({ assume: true });
+    const files = await applied(assuming, "assumed");
+    Object.assign(backend.state, assuming.state);
+    return files;
+  },
+
+  // The canary's new node breaks `web`. `stuck` had no pod before, which only the rollout's tag remembers.
+  async "failed-canary"(backend) {
+    await applied(backend, "groups");
+    const deploy = (name: string, more: object) =>
+      backend.seed.deployment(
+        { region, cluster: "demo" },
+        { name, namespace: "default", replicas: 1, labels: { app: name }, ...more },
+      );
+    const nodeSelector = { "eks.amazonaws.com/nodegroup": "small" };
+    await deploy("web", { nodeSelector, failsOnNodesAfter: backend.clock.now() });
+    await deploy("stuck", { nodeSelector: { no: "node" } });
+    await backend.clock.sleep(MINUTE);
+    const groups = textOf("groups").replaceAll("echo one", "echo two");
+    await rejects(applied(backend, "groups", groups), { code: "incomplete" });
+    return { groups };
+  },
+
+  async patch(backend) {
+    const files = await applied(backend, "groups");
+    await backend.clock.sleep(40 * DAY);
+    const config = parseConfig(textOf("groups"), { file: "groups.yaml" });
+    const patch = await plan(config, { backend, update: true, target: ["small"] });
+    return { ...files, "patch.plan.json": JSON.stringify(savePlan(patch, config)) };
+  },
 };

@@ -9,7 +9,7 @@ import { buildLikeEksctl, EKSCTL_FILE } from "../adoption/eksctl.ts";
 import { seedImage, seedKeyPair } from "../support/existing.ts";
 import { configOf, REGION, summary, world } from "../support/world.ts";
 import { becomeRelease } from "./rewording.ts";
-import { disturbances, FROZEN, opened, runningInstances, textOf } from "./support.ts";
+import { configIn, disturbances, FROZEN, opened, runningInstances, textOf } from "./support.ts";
 
 const FIRST = "0.1.0-a47cfb4";
 
@@ -42,13 +42,13 @@ async function bootedWith(w) {
   );
 }
 
-test.each(FROZEN)("$folder: $name plans the same after a rewording", async ({ folder, text }) => {
-  const w = opened(folder);
-  const before = summary(await w.plan(text));
+test.each(FROZEN)("$folder: $name plans the same after a rewording", async ({ folder, name }) => {
+  const [w, config] = [opened(folder), configIn(folder, name)];
+  const before = summary(await w.plan(config));
   becomeRelease(2);
   // While a release renders as the first did, that would hide a stamp which can no longer be read.
   if (!folder.startsWith(FIRST)) vi.spyOn(unstamped, "unstampedTemplate").mockReturnValue({});
-  const plan = await w.plan(text);
+  const plan = await w.plan(config);
   expect(disturbances(plan)).toEqual([]);
   expect(summary(plan)).toEqual(before);
 });

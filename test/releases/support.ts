@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { parseConfig } from "../../src/api/index.ts";
 import { openSandbox } from "../../src/sandbox/store.ts";
 import { world } from "../support/world.ts";
 
@@ -9,17 +10,20 @@ const pathOf = (...parts) => join(import.meta.dirname, ...parts);
 
 const RELEASES = readdirSync(pathOf()).filter((name) => /^\d/.test(name));
 
-export const SAVED_PLANS = RELEASES.map((it) => `${it}/saved-plans`).filter((it) => existsSync(pathOf(it)));
+/** The folder of this account in each release that has one. */
+export const foldersOf = (account) => RELEASES.map((it) => `${it}/${account}`).filter((it) => existsSync(pathOf(it)));
 
 export const textOf = (...parts) => readFileSync(pathOf(...parts), "utf8");
+/** Read where it lies, so that its manifests are found. */
+export const configIn = (folder, name) => parseConfig(textOf(folder, name), { file: pathOf(folder, name) });
 export const unpacked = (folder, name) => gunzipSync(readFileSync(pathOf(folder, `${name}.gz`))).toString();
 
-/** Each file that was applied or adopted, with the folder of its account. */
+/** Each file that was applied to the end or adopted, with the folder of its account. */
 export const FROZEN = RELEASES.flatMap((release) =>
   readdirSync(pathOf(release)).flatMap((account) =>
     (account === "saved-plans" ? ["demo.yaml"] : readdirSync(pathOf(release, account)))
-      .filter((name) => name.endsWith(".yaml"))
-      .map((name) => ({ folder: `${release}/${account}`, name, text: textOf(release, account, name) })),
+      .filter((name) => name.endsWith(".yaml") && account !== "failed-canary")
+      .map((name) => ({ folder: `${release}/${account}`, name })),
   ),
 );
 
