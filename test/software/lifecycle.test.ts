@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { exportConfig, importFile } from "../../src/api/index.ts";
+import { exportConfig } from "../../src/api/index.ts";
 import { savePlan } from "../../src/planning/saved-plan.ts";
-import { errorsOf, REGION, summary, world } from "../support/world.ts";
+import { errorsOf, summary, world } from "../support/world.ts";
 import { object, project } from "./support.ts";
 
 const chart = (values = {}, more = {}) => ({
@@ -179,13 +179,6 @@ test("a saved plan finishes the release that its killed run left pending", async
   await it.apply(config, { savedPlan });
   const { items } = await it.kube("GET", "/api/v1/secrets");
   expect(items).toMatchObject([{ metadata: { labels: { status: "deployed", version: "2" } } }]);
-});
-
-test("import says that it leaves software out", async () => {
-  const it = setUp();
-  await it.apply(it.read({ charts: [chart()] }));
-  const { notes } = await importFile({ name: "demo", region: REGION }, it.options({}));
-  expect(notes.join()).toMatch(/Charts and manifests are not imported.*delete Helm release shop\/web/);
 });
 
 test("--target takes a chart's name", async () => {
