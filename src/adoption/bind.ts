@@ -7,7 +7,7 @@ import { keyOf, type Observed, type Resource } from "../model/resource.ts";
 import type { Candidate } from "./network-parts.ts";
 
 /** For each live resource that is not ours, the key of the wanted resource that it stands for. */
-export type Keys = ReadonlyMap<Observed, string>;
+type Keys = ReadonlyMap<Observed, string>;
 
 export type MayBind = (have: Observed) => boolean;
 

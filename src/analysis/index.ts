@@ -66,7 +66,7 @@ const ALL_CHECKS: readonly Check[] = [
   versionSupport,
 ];
 
-export interface CheckInput {
+interface CheckInput {
   /** What the file asks for. It gives findings their places. */
   readonly wanted: readonly Resource[];
   /** What exists now, and what can be looked up. */

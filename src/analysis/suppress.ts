@@ -1,7 +1,7 @@
 import { collector, type Finding } from "../core/diagnostic.ts";
 import { FINDINGS, FORMER_IDS, isFindingId } from "../core/findings/index.ts";
 
-export interface Suppression {
+interface Suppression {
   readonly id: string;
   readonly why: string;
 }

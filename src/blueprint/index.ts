@@ -30,7 +30,7 @@ export interface BlueprintOptions extends Omit<PlanChoices, "target"> {
   readonly levelNodes?: boolean;
 }
 
-export interface Hops {
+interface Hops {
   /** Before the control plane moves: the file, with nodes and add-ons drawn for the lower of its two versions. */
   readonly levelled?: Graph;
   readonly next: Graph;

@@ -66,7 +66,7 @@ export function watched<T>(invocation: Invocation, action: (options: Options, eq
 const resultJson = ({ plan, changes, ...rest }: Result) => ({ ...plan, changes, ...rest });
 const outcomeOf = ({ changes }: Result) => (changes.length ? tally(changes, "past") : "No changes.");
 
-export interface Operation<T> {
+interface Operation<T> {
   /** Put to the user, unless that is to be skipped. */
   readonly question: string | undefined;
   run(target: T, options: Options & Approval): Promise<Result>;

@@ -9,10 +9,10 @@ import { treeOfValue } from "./read/tree.ts";
 import { treesOfText } from "./read/yaml.ts";
 import type { Config } from "./spec.ts";
 
-export type { ClusterConfigInput, ClusterFirewallInput, ClusterSoftwareInput } from "./input.ts";
+export type { ClusterConfigInput, ClusterFirewallInput } from "./input.ts";
 export type * from "./spec.ts";
 
-export interface ReadOptions {
+interface ReadOptions {
   /** Turns on `${VAR}` substitution, with these values. */
   readonly env?: Env;
 }

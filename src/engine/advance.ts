@@ -29,7 +29,7 @@ export interface Cursor {
 
 type Polling = Cursor & { readonly until: Until };
 
-export type Advance =
+type Advance =
   | { readonly state: "done"; readonly attrs: Attrs }
   /** Call again at once. */
   | { readonly state: "next"; readonly cursor: Cursor }

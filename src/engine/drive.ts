@@ -28,7 +28,7 @@ export interface Reporter {
   sent(): void;
 }
 
-export interface Driven {
+interface Driven {
   readonly attrs: Attrs;
   /** The steps did not end, and must be chosen again. */
   readonly stale?: CallError;

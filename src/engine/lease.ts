@@ -11,7 +11,7 @@ const TRUSTED = 30 * SECOND;
 const EXPIRY = 45 * SECOND;
 const LOOK = 2 * SECOND;
 
-export interface Held {
+interface Held {
   readonly id: string;
   readonly holder: string;
   /** The time of the last renewal, by the holder's clock. A rival only looks whether it changes. */
@@ -36,7 +36,7 @@ interface Claim {
   readonly stop: AbortController;
 }
 
-export interface Lease {
+interface Lease {
   /** Resolves once the lease is known to be ours, or the run has stopped. */
   confirmed(): Promise<void>;
   release(): Promise<void>;

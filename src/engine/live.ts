@@ -34,7 +34,7 @@ export function indexLive(all: readonly Observed[]): Live {
   };
 }
 
-export interface Match {
+interface Match {
   /** Ours, and able to become what is wanted. */
   readonly kept?: Observed;
   /** Ours, but failed, outdated or a twin. */

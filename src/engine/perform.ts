@@ -36,7 +36,7 @@ function rechecker(run: Run, report: Reporter) {
   };
 }
 
-export interface Goal {
+interface Goal {
   readonly want: Resource;
   readonly have?: Observed;
 }

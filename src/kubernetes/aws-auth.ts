@@ -11,7 +11,7 @@ const LISTS = ["mapRoles", "mapUsers", "mapAccounts"] as const;
 const ARN_FIELDS = { mapRoles: "rolearn", mapUsers: "userarn" } as const;
 const ATTEMPTS = 40;
 
-export type Row = Omit<AuthMapping, "cluster">;
+type Row = Omit<AuthMapping, "cluster">;
 type List = Row["list"];
 
 export interface RowChange extends InCluster {

@@ -7,7 +7,7 @@ import { SECOND } from "../core/clock.ts";
 const CONNECT_SECONDS = 5;
 const REPLY_SECONDS = 40;
 
-export interface Server {
+interface Server {
   readonly endpoint: string;
   /** PEM. It is the only authority that is trusted. */
   readonly ca: string;

@@ -2,7 +2,7 @@ import { same } from "../core/data.ts";
 import { infoOf, type Kind } from "./kinds.ts";
 import type { Resource } from "./resource.ts";
 
-export type Fields = Readonly<Record<string, unknown>>;
+type Fields = Readonly<Record<string, unknown>>;
 
 export const fieldsOf = (it: { readonly props: object }): Fields => it.props as Fields;
 

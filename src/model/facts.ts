@@ -10,7 +10,7 @@ import { attrOf, type Observed } from "./resource.ts";
 import type { Insight, Update } from "./status.ts";
 import type { Budget, ClaimedVolume, Node, Pod, Program, Workload } from "./workloads.ts";
 
-export interface Identity {
+interface Identity {
   readonly account: string;
   /** As STS gives it: for a role, the ARN of the session. */
   readonly arn: string;
@@ -60,7 +60,7 @@ export interface UngroupedInstance {
 }
 
 /** What one version of an add-on runs on, and needs. An empty list says nothing. */
-export interface AddonTraits {
+interface AddonTraits {
   readonly architectures: readonly string[];
   readonly computeTypes: readonly string[];
   readonly needsIam?: boolean;
@@ -73,7 +73,7 @@ interface Lookup<Query, Answer> {
 }
 
 /** What can be asked of AWS, beyond the resources themselves. `null` is AWS saying that there is none. */
-export interface Lookups {
+interface Lookups {
   identity: Lookup<null, Identity>;
   /** The region's ordinary zones. */
   zones: Lookup<null, readonly Zone[]>;

@@ -5,7 +5,7 @@ import type { Observed } from "./resource.ts";
 export type Area = "network" | "security" | "iam" | "cluster" | "nodes" | "add-ons" | "access" | "kubernetes";
 
 /** What a difference in a field means. `ignore`: it matters only at creation, or is only ever observed. */
-export type FieldRule = "update" | "replace" | "never" | "ignore";
+type FieldRule = "update" | "replace" | "never" | "ignore";
 
 /** All that the engine knows about a kind of resource. It names none, and goes by these traits. */
 export interface KindInfo<P> {

@@ -38,7 +38,7 @@ export const isOwnershipTag = (key: string): boolean => key.startsWith("keelson:
 
 export const ownershipTags = (tags: Dict): Dict => filterKeys(tags, isOwnershipTag);
 
-export const ownerTags = (owner: Owner): Dict => ({ [OWNER_TAG]: ownerId(owner), [FORMAT_TAG]: FORMAT });
+const ownerTags = (owner: Owner): Dict => ({ [OWNER_TAG]: ownerId(owner), [FORMAT_TAG]: FORMAT });
 
 /** All the tags that a resource of ours carries. */
 export function tagsFor(owner: Owner, { kind, key, tags }: Pick<Resource, "kind" | "key" | "tags">): Dict {

@@ -14,7 +14,7 @@ export interface FieldChange {
   readonly replaces?: true;
 }
 
-export interface PlannedStep {
+interface PlannedStep {
   readonly summary: string;
   /** The API call, such as `eks:CreateAddon`. A step that only waits has none. */
   readonly call?: string;

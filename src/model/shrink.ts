@@ -2,7 +2,7 @@ import { compareText, groupBy } from "../core/data.ts";
 import type { Pod } from "./workloads.ts";
 
 /** An instance of a node group, with what Kubernetes knows of it. One that never joined is not Ready and has no pods. */
-export interface ShrinkCandidate {
+interface ShrinkCandidate {
   readonly instance: string;
   readonly zone: string;
   readonly ready: boolean;

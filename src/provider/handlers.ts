@@ -13,7 +13,7 @@ import { REFUSED_TAG, STACK_TAG, TOKEN_TAG } from "./tags.ts";
 
 type Cluster = Found<"cluster">;
 
-export interface HandlerInput {
+interface HandlerInput {
   readonly request: Request;
   readonly survey: Survey;
   readonly run: ProviderRun;

@@ -37,7 +37,7 @@ export interface Request {
   };
 }
 
-export type HandlerErrorCode =
+type HandlerErrorCode =
   | "NotFound"
   | "AlreadyExists"
   | "NotUpdatable"

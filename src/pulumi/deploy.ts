@@ -9,7 +9,7 @@ import { callIn, type FunctionCall, isLookup } from "../export/mapping/declarati
 import type { Declaration, Program } from "../export/mapping/index.ts";
 import { hasRef, type Ref, refsIn, resolveRefs } from "../model/ref.ts";
 
-export interface Deployment {
+interface Deployment {
   /** Starts the name of every resource. */
   readonly name: string;
   /** Without it, the provider's. */

@@ -16,7 +16,7 @@ import { type Context, lookUp } from "./service.ts";
 import { sqsSlice } from "./sqs.ts";
 import { fromTagList } from "./tags.ts";
 
-export type AuthorisedRequest = AccessRequest & { readonly resource: string };
+type AuthorisedRequest = AccessRequest & { readonly resource: string };
 type Input = Record<string, unknown>;
 
 interface Resource {

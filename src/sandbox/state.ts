@@ -2,7 +2,7 @@
 export const FORMAT = 1;
 
 /** Something that will happen by itself, such as a cluster becoming active. */
-export interface Scheduled {
+interface Scheduled {
   readonly at: number;
   readonly slice: string;
   readonly region: string;

@@ -27,7 +27,7 @@ export const NOTHING: Essence = { labels: {}, taints: [], scripts: [], kubelet: 
 
 export const table = (value: unknown): JsonObject => (isRecord(value) ? (value as JsonObject) : {});
 
-export const listAfter = (text: string, flag: RegExp): string[] =>
+const listAfter = (text: string, flag: RegExp): string[] =>
   [...text.matchAll(new RegExp(`(?:${flag.source})=['"]?([\\w./=:,-]+)`, "g"))].flatMap(([, list = ""]) =>
     list.split(",").filter(Boolean),
   );

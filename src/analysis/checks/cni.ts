@@ -7,7 +7,7 @@ import { describedTypes, groupsOf, type Launch } from "./launches.ts";
 
 export const PREFIX_SIZE = 16;
 /** Pods on a node, at Kubernetes' usual limit. */
-export const MOST_PODS = 110;
+const MOST_PODS = 110;
 /** aws-node and kube-proxy use their node's address. */
 const HOST_PODS = 2;
 

@@ -75,7 +75,7 @@ function vpcLabel(world: World): string {
     .join(" · ");
 }
 
-export interface Caption {
+interface Caption {
   readonly owner: Owner;
   /** Which state of things this is. */
   readonly basis: string;

@@ -13,7 +13,7 @@ import { type Group, joinFindings, launchFindings, otherNodeFindings, ungroupedN
 import { remedyFor } from "./remedies.ts";
 
 export const PART_KINDS = ["cluster", "nodegroup", "autoScalingGroup", "fargateProfile", "addon"] as const;
-export type Part = Observed<(typeof PART_KINDS)[number]>;
+type Part = Observed<(typeof PART_KINDS)[number]>;
 
 export interface Health {
   readonly have: Part;

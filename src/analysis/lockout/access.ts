@@ -7,7 +7,7 @@ import type { AuthMapping } from "../../model/kinds/kubernetes.ts";
 import type { Observed, Resource } from "../../model/resource.ts";
 import type { World } from "../world.ts";
 
-export type AuthRow = Omit<AuthMapping, "cluster">;
+type AuthRow = Omit<AuthMapping, "cluster">;
 export type ObservedEntry = Observed<"accessEntry">;
 
 /** A cluster now, and as a plan would leave it. */

@@ -33,7 +33,7 @@ export interface Packet {
   readonly traffic: Traffic;
 }
 
-export const verdictOf = (truth: Truth): Reachability => (truth === undefined ? "unknown" : truth ? "yes" : "no");
+const verdictOf = (truth: Truth): Reachability => (truth === undefined ? "unknown" : truth ? "yes" : "no");
 
 export const hop = (type: Hop["type"], truth: Truth, text: string, fix?: string): Hop => ({
   type,

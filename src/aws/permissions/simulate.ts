@@ -9,7 +9,7 @@ import type { Permission } from "./permission.ts";
 
 export type Simulated = "allowed" | "denied" | "unknown";
 
-export type Simulation =
+type Simulation =
   | { readonly principal: string; readonly answers: ReadonlyMap<Permission, Simulated> }
   /** Why nothing could be asked. */
   | { readonly obstacle: string };

@@ -13,7 +13,7 @@ import { present } from "../drivers/network/filters.ts";
 import { describeNodegroup } from "../drivers/nodes/nodegroup-state.ts";
 
 /** Something in a cluster, and the roles and launch templates that it names. */
-export interface ClusterPart {
+interface ClusterPart {
   readonly label: string;
   readonly names: readonly (string | undefined)[];
 }

@@ -11,7 +11,7 @@ import { describeScalingGroups } from "../drivers/nodes/scaling.ts";
 import { describeInstances } from "../instances.ts";
 import { tagMap } from "../tags.ts";
 
-export interface Machine {
+interface Machine {
   readonly label: string;
   /** An instance's. */
   readonly id?: string;

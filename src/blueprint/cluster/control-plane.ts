@@ -8,7 +8,7 @@ import { type Context, clusterRef, type Network, type Security } from "../contex
 import { autoModeNodeRole, clusterRole, creatorAdmin, hybridNodeRole } from "../iam/index.ts";
 import { modeOf } from "../iam/principals.ts";
 
-export interface ControlPlane extends Part {
+interface ControlPlane extends Part {
   readonly cluster: Wanted<"cluster">;
   /** A later stage has more to do. */
   readonly partial: boolean;

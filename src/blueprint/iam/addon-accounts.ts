@@ -2,7 +2,7 @@ import type { Context } from "../context.ts";
 import { awsManaged, cniPermissions, FLAGS, type RolePolicies } from "./policies.ts";
 
 /** Who an add-on's pods run as. */
-export interface AddonAccounts {
+interface AddonAccounts {
   readonly namespace: string;
   /** The accounts that call AWS. */
   readonly names: readonly string[];

@@ -8,7 +8,7 @@ import type { Context } from "../context.ts";
 import { knownAddon } from "./addon-accounts.ts";
 import { askedFor, awsManaged, combine, FLAGS, type RolePolicies } from "./policies.ts";
 
-export interface DefaultRole {
+interface DefaultRole {
   readonly serviceAccount: string;
   readonly permissions: RolePolicies;
   readonly byPodIdentity: boolean;

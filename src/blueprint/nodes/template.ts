@@ -13,7 +13,7 @@ import { checkUserData, type Names, userDataOf } from "./user-data/index.ts";
 import { volumesOf } from "./volumes.ts";
 
 /** A group's launch template. `resources` are the key pair and the placement group that it names. */
-export interface Template extends Part {
+interface Template extends Part {
   readonly want: RenderedTemplate;
 }
 

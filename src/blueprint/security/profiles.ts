@@ -15,14 +15,14 @@ export type ProfileRow = readonly [
 
 type Overlay = readonly (readonly [traffic: readonly Traffic[], why: string])[];
 
-export interface Naming {
+interface Naming {
   readonly name: string;
   readonly role: string;
   readonly cluster: string;
   readonly clusterId: string;
 }
 
-export interface Profile {
+interface Profile {
   /** Each gets a group. */
   readonly roles: readonly string[];
   readonly rows: readonly ProfileRow[];

@@ -53,7 +53,7 @@ function draw(spec: FirewallSpec, dualStack: boolean, ruleTags?: Dict) {
   return { groups: groups.map((it) => it.resource), rules, clusterIngressRule };
 }
 
-export interface EksNodeSecurityInput {
+interface EksNodeSecurityInput {
   readonly name: string;
   /** These three, and tags, may hold references. */
   readonly vpcId: string;
@@ -62,7 +62,7 @@ export interface EksNodeSecurityInput {
   readonly tags?: Dict;
 }
 
-export interface EksNodeSecurity {
+interface EksNodeSecurity {
   readonly group: Wanted<"securityGroup">;
   readonly rules: readonly Wanted<"rule">[];
   /** The one of `rules` that is in the cluster's group. */

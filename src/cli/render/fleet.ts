@@ -4,7 +4,7 @@ import type { Unreadable } from "../inputs.ts";
 import type { Paint } from "../terminal.ts";
 import { errorJson } from "./findings.ts";
 
-export interface FleetRow {
+interface FleetRow {
   readonly file: string;
   readonly verdict: string;
   readonly failed: boolean;

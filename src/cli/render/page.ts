@@ -14,7 +14,7 @@ export interface Row {
   readonly style?: Style;
 }
 
-export type Block =
+type Block =
   /** A heading, and the items below it. With no items, only a page's first is shown. */
   | { readonly title: Line; readonly items: readonly Line[] }
   | { readonly headings: readonly string[]; readonly rows: readonly Row[] }

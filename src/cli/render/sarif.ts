@@ -10,7 +10,7 @@ const LEVELS = { error: "error", warning: "warning", info: "note" } as const;
 const uriOf = (file: string) =>
   (isAbsolute(file) ? relative(".", file) : file).split(sep).map(encodeURIComponent).join("/");
 
-export interface Located extends Finding {
+interface Located extends Finding {
   /** For a finding that has no position. */
   readonly file: string;
 }

@@ -14,7 +14,7 @@ const printable = (text: string) => text.replace(/(?!\t)\p{Cc}/gu, "\uFFFD");
 /** A user's text, for a message. */
 export const quote = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text);
 
-export interface Problem {
+interface Problem {
   readonly id: FindingId;
   readonly message: string;
   readonly fix: string;

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../core/data.ts";
 import { namer } from "./names.ts";
 
-export type OutputValue = string | readonly string[];
+type OutputValue = string | readonly string[];
 
 const isValue = (value: Json): value is OutputValue =>
   typeof value === "string" ||

@@ -1,7 +1,7 @@
 import type { Resource } from "../../model/resource.ts";
 
 /** After a path: the value is a URL, and its scheme is not wanted. */
-export const WITHOUT_SCHEME = " without scheme";
+const WITHOUT_SCHEME = " without scheme";
 
 /** After a path: the value is the service range, and the address of the cluster's DNS is wanted. */
 export const DNS_ADDRESS = " dns address";

@@ -8,7 +8,7 @@ import { ofKind } from "../../model/resource.ts";
 import type { Source } from "../exported.ts";
 import { type Piece, piece } from "./declaration.ts";
 
-export interface Lookup {
+interface Lookup {
   readonly piece: Piece;
   /** Equal for equal lookups of one type. */
   readonly name: string;

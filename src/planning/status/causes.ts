@@ -14,7 +14,7 @@ import { mentionsIn } from "../file.ts";
 import type { Session } from "../session.ts";
 
 /** All of the account and, with a file, the stages of its plan. */
-export interface Scene {
+interface Scene {
   readonly live: readonly Observed[];
   readonly stages?: readonly Diff[];
 }

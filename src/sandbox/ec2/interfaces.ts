@@ -77,7 +77,7 @@ export function publicAddress(context: Context): string {
   return `198.${18 + (c % 2)}.${b}.${a}`;
 }
 
-export const privateDnsName = (region: string, address: string): string =>
+const privateDnsName = (region: string, address: string): string =>
   `ip-${address.replaceAll(".", "-")}.${region === "us-east-1" ? "ec2" : `${region}.compute`}.internal`;
 
 /** The groups for an interface in `vpcId`. With none given, it gets the VPC's default group. */

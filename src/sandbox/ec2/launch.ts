@@ -20,7 +20,7 @@ export type Instance = Records["instances"];
 export const TO_START = 40 * SECOND;
 export const TO_TERMINATE = MINUTE;
 
-export interface Launch {
+interface Launch {
   readonly data: Data;
   readonly subnet: Subnet;
   /** Over those of the data. */

@@ -4,7 +4,7 @@ import { DAY } from "../context.ts";
 import type { Context } from "../service.ts";
 
 /** An image that AWS or Canonical publishes, and where Parameter Store names it. */
-export interface PublicImage {
+interface PublicImage {
   readonly image: Image & { ImageId: string };
   readonly parameters: Readonly<Record<string, string>>;
 }

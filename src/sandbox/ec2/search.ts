@@ -10,14 +10,14 @@ type Scalar = string | number | boolean | undefined;
 /** What each filter name looks at. */
 export type Fields<T> = Readonly<Record<string, (item: T) => Scalar | readonly Scalar[]>>;
 
-export interface Query {
+interface Query {
   readonly Filters?: Filter[];
   readonly MaxResults?: number;
   readonly NextToken?: string;
 }
 
 /** The least and the greatest `MaxResults`. */
-export type PageSizes = readonly [number, number];
+type PageSizes = readonly [number, number];
 
 const MAX_FILTER_VALUES = 200;
 

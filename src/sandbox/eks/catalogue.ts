@@ -7,7 +7,7 @@ import { invalid, need } from "./refusals.ts";
 import { listed } from "./replies.ts";
 import { SUPPORTED } from "./versions.ts";
 
-export interface Offer {
+interface Offer {
   readonly type: string;
   /** The major and minor number of its oldest release. */
   readonly first: readonly [number, number];

@@ -47,7 +47,7 @@ export type PodIdentity = Kept<
   Eks.PodIdentityAssociation,
   "associationId" | "associationArn" | "namespace" | "serviceAccount"
 >;
-export type IdentityProvider = Omit<Eks.OidcIdentityProviderConfig, "tags"> & {
+type IdentityProvider = Omit<Eks.OidcIdentityProviderConfig, "tags"> & {
   identityProviderConfigName: string;
   tags: Dict;
 };

@@ -2,7 +2,7 @@ import type { KubeReply } from "../../core/backend.ts";
 import type { Dict } from "../../core/data.ts";
 import type { Context } from "../service.ts";
 
-export interface Metadata {
+interface Metadata {
   readonly name: string;
   readonly namespace?: string | undefined;
   readonly uid?: string;
@@ -52,7 +52,7 @@ export interface Volume {
 }
 
 /** A pod that ended without an eviction. */
-export interface Casualty {
+interface Casualty {
   /** As `namespace/name`. */
   readonly pod: string;
   readonly node: string;
@@ -69,7 +69,7 @@ export const KINDS = {
   pods: { kind: "Pod", namespaced: true },
 } as const;
 
-export type Resource = keyof typeof KINDS;
+type Resource = keyof typeof KINDS;
 
 export interface Store {
   revision: number;

@@ -3,7 +3,7 @@ import type { Survey } from "../../driver.ts";
 import { ownerFilter } from "../../tags.ts";
 import { ec2Where, present } from "../network/filters.ts";
 
-export interface Territory {
+interface Territory {
   readonly vpcIds: readonly string[];
   readonly ourGroupIds: readonly string[];
 }

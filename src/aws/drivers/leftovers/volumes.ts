@@ -6,7 +6,7 @@ import type { Aws } from "../../aws.ts";
 import { tagMap } from "../../tags.ts";
 import { ec2Where, filter } from "../network/filters.ts";
 
-export interface KeptVolume {
+interface KeptVolume {
   readonly id: string;
   readonly sizeGiB?: number;
   /** `namespace/name` of the claim that it was made for. */
