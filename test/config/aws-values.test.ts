@@ -256,3 +256,9 @@ test("a wrong type gives away nothing from the environment", () => {
   expect(errors).toHaveLength(2);
   expect(JSON.stringify(errors)).not.toMatch(/hunter2|31415926/);
 });
+
+test("a releaseVersion must have the form of a release", () => {
+  const refused = (release) => errorsOf(withGroup(`releaseVersion: "${release}"`)).length > 0;
+  expect(["1.34", "v1.34.0-20261215", "stable"].filter((it) => !refused(it))).toEqual([]);
+  expect(["1.34.0-20261215", "1.62.0-5a1c9e3d", "1.34-2026.12.15", "Latest"].filter(refused)).toEqual([]);
+});

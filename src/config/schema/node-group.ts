@@ -217,7 +217,11 @@ const repairAction = refineSet(text("Replace, Reboot or NoAction."), (written, f
 
 /** Left out, the release is the newest when the group is made, and then stays. */
 const releaseVersion = refineSet(
-  word("The release of the EKS image. If unset or `latest`, the live release, or the newest for a new group."),
+  formatted("The release of the EKS image. If unset or `latest`, the live release, or the newest for a new group.", {
+    pattern: /^([Ll]atest|LATEST|\d+\.\d+(\.\d+)?-[\w.]+)$/,
+    what: "a release of an EKS image",
+    fix: "Write it in full, such as 1.35.0-20261215, or 1.62.0-5a1c9e3d for Bottlerocket. `keelson status` shows them.",
+  }),
   (release) => (release.toLowerCase() === "latest" ? undefined : release),
 );
 
