@@ -102,8 +102,9 @@ async function send(cloud: Port, job: Job, step: Step, { next, attrs }: Cursor):
   return { state: "next", cursor: { next: next + 1, attrs: { ...attrs, ...yielded }, until, memo } };
 }
 
-function afterError(error: CallError, { goal }: Job, cursor: Cursor): Advance {
+function afterError(error: CallError, { goal, steps }: Job, cursor: Cursor): Advance {
   const skip = { state: "next", cursor: { next: cursor.next + (cursor.until ? 0 : 1), attrs: cursor.attrs } } as const;
+  if (error.errorClass === "refused" && !cursor.until && steps[cursor.next]?.optional) return skip;
   switch (error.errorClass) {
     case "unchanged":
       return skip;

@@ -24,6 +24,8 @@ export interface Step {
   readonly input?: unknown;
   /** What is added to the input where disruption budgets are to be ignored. */
   readonly ignoringBudgets?: object;
+  /** The work can do without it, so a refusal is no failure. */
+  readonly optional?: boolean;
   /** Attributes from the reply. The step that creates the resource yields `id`. */
   readonly yields?: (output: never) => Attrs;
   /** What to poll the driver for before the next step. */

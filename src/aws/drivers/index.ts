@@ -18,8 +18,9 @@ function marking(driver: Driver<Kind>): Driver<Kind> {
   return {
     ...driver,
     create(want) {
-      if (Object.keys(want.tags).length >= MOST_TAGS) return driver.create(want);
       const mark = by === "name" && "name" in want.props ? want.props.name : ID_PENDING;
+      // IAM takes a comma in a name, but not in a tag.
+      if (Object.keys(want.tags).length >= MOST_TAGS || mark.includes(",")) return driver.create(want);
       const steps = driver.create({ ...want, tags: { ...want.tags, [ID_TAG]: mark } });
       if (by === "name") return steps;
       const input = { Resources: [own()], Tags: tagList({ [ID_TAG]: own() }) };

@@ -54,8 +54,9 @@ const READERS: Record<Query<"referent">["sort"], Reader> = {
     return it && { state: it.StorageTier === "archive" ? "archived" : it.State, size: it.VolumeSize };
   },
   async placementGroup(aws, name) {
-    // One that another account shares cannot be asked for by name, but passes a filter.
-    const [it] = await ec2Where(aws, "PlacementGroups")([filter("group-name", name)]);
+    // One that another account shares cannot be asked for by name, but passes a filter, where * is a wildcard.
+    const all = await ec2Where(aws, "PlacementGroups")([filter("group-name", name)]);
+    const it = all.find(({ GroupName }) => GroupName === name);
     return it && { state: it.State, type: it.Strategy };
   },
   async capacityReservation(aws, id) {

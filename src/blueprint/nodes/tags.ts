@@ -18,10 +18,12 @@ export const withGroupLabels = (labels: Dict, cluster: string, group: string): D
 
 export const nodeLabels = ({ ctx, spec }: Group): Dict => withGroupLabels(spec.labels, ctx.owner.name, spec.name);
 
+const LONGEST_VALUE = 256;
+
 export function instanceTags(group: Group): Dict {
   const { instancePrefix, instanceName, name, tags } = group.spec;
   const base = instanceName ?? tags.Name ?? `${group.ctx.owner.name}-${name}-Node`;
-  return { ...groupTags(group), Name: instancePrefix ? `${instancePrefix}-${base}` : base };
+  return { ...groupTags(group), Name: fitName(instancePrefix ? `${instancePrefix}-${base}` : base, LONGEST_VALUE) };
 }
 
 /** What tells the cluster autoscaler about the nodes of a group that has none running. */

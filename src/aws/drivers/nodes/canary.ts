@@ -52,9 +52,16 @@ interface Note {
   readonly anew?: boolean;
 }
 
+/** A group that has no room for another tag must still be able to roll. */
+const markSteps = (scalingGroup: string) =>
+  retagScalingGroup(scalingGroup, { set: { [ROLLOUT_TAG]: own("baseline") }, unset: [] }).map((it) => ({
+    ...it,
+    optional: true,
+  }));
+
 export const noteSteps = (scalingGroup: string, { noted, anew }: Note): Step[] => [
   { summary: "note which workloads are available", until: "noted", memo: { noted, anew } },
-  ...(noted ? [] : retagScalingGroup(scalingGroup, { set: { [ROLLOUT_TAG]: own("baseline") }, unset: [] })),
+  ...(noted ? [] : markSteps(scalingGroup)),
 ];
 
 export const proofStep = (scalingGroup: string, inPlace: boolean): Step => ({
