@@ -55,6 +55,18 @@ function inRegion(endpoint: string, region: string): OtherServices {
     return found ? found.InstanceProfile.Roles[0]?.Arn : undefined;
   }
 
+  /** moto gives a scaling group's instances no instance profile. */
+  async function profileInTemplate({ Tags }): Promise<string | undefined> {
+    const { "aws:autoscaling:groupName": name, "eks:nodegroup-name": managed } = fromTagList(Tags);
+    if (!name || managed) return undefined;
+    const [group] = (await scaling.describeAutoScalingGroups({ AutoScalingGroupNames: [name] })).AutoScalingGroups;
+    const { LaunchTemplateId, Version = "$Default" } =
+      group?.LaunchTemplate ?? group?.MixedInstancesPolicy?.LaunchTemplate.LaunchTemplateSpecification ?? {};
+    if (!LaunchTemplateId) return undefined;
+    const found = await unless(ABSENT, ec2.describeLaunchTemplateVersions({ LaunchTemplateId, Versions: [Version] }));
+    return found?.LaunchTemplateVersions[0]?.LaunchTemplateData.IamInstanceProfile?.Arn;
+  }
+
   return {
     createFleet,
     deleteFleet,
@@ -157,7 +169,7 @@ function inRegion(endpoint: string, region: string): OtherServices {
           instanceType: it.InstanceType,
           privateDnsName: it.PrivateDnsName,
           nodegroup: fromTagList(it.Tags)["eks:nodegroup-name"],
-          roleArn: await roleOfProfile(it.IamInstanceProfile?.Arn),
+          roleArn: await roleOfProfile(it.IamInstanceProfile?.Arn ?? (await profileInTemplate(it))),
         })),
       );
     },
