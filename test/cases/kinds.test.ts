@@ -75,12 +75,15 @@ test("a node group beside Auto Mode needs the core add-ons, and then runs", asyn
   await world().lifecycle({ ...file, addons: [{ name: "vpc-cni" }] });
 });
 
-test("managed nodes in a new cluster with no CNI are refused, as in eksctl", async () => {
+test("managed nodes in a cluster with no CNI are refused, unless something there may be one", async () => {
   const bare = clusterFile({ addonsConfig: { disableDefaultAddons: true } });
   const withNodes = { ...bare, managedNodeGroups: [workers] };
   const it = world();
   expect(errorsOf(await it.plan(withNodes))).toMatchObject([{ id: "no-pod-network" }]);
   await it.apply(bare);
+  expect(errorsOf(await it.plan(withNodes))).toMatchObject([{ id: "no-pod-network" }]);
+  const operator = { name: "cni-operator", namespace: "default", replicas: 1, labels: {} };
+  await it.sandbox.seed.deployment({ region: "us-west-2", cluster: "demo" }, operator);
   expect(errorsOf(await it.plan(withNodes))).toEqual([]);
 });
 

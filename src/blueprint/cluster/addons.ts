@@ -119,13 +119,24 @@ function isChanging(ctx: Context, name: string, version: string | undefined): bo
   return have?.status === "ready" && have.props.version !== version;
 }
 
+/** Whatever runs beside the add-ons may be a CNI, or its operator. The API is asked only before the first nodes. */
+function mayHaveOwnCni(ctx: Context): boolean {
+  const { facts, liveCluster } = ctx;
+  if (!liveCluster) return false;
+  const isBare = liveCluster.ownership === "ours" && !isAdopted(ctx) && !facts.live.some(isNodeGroup);
+  if (!isBare || liveAddon(ctx, "vpc-cni")) return true;
+  const programs = facts.get("programs", { cluster: liveCluster.props.name });
+  return programs?.some(({ title }) => !facts.all("addon").some((it) => title.endsWith(`/${it.name}`))) ?? true;
+}
+
 /** EKS fails a managed group whose nodes never become ready, and another CNI can be installed only once there is a cluster. */
-function checkPodNetwork({ spec, facts, liveCluster, report }: Context): void {
+function checkPodNetwork(ctx: Context): void {
+  const { spec, facts, report } = ctx;
   const hasCni = !spec.addonsConfig.disableDefaultAddons || spec.addons.some(({ name }) => name === "vpc-cni");
   const index = spec.managedNodeGroups.findIndex((group) => (group.desiredCapacity ?? group.minSize) > 0);
-  if (hasCni || liveCluster || !facts.online || index < 0) return;
+  if (hasCni || !facts.online || index < 0 || mayHaveOwnCni(ctx)) return;
   report("no-pod-network", {
-    message: "A new cluster without vpc-cni has no pod network, so its managed nodes would never become ready.",
+    message: "The cluster has no vpc-cni and no other pod network, so its managed nodes would never become ready.",
     fix: "List vpc-cni under addons. Or apply without the groups, install your own CNI, and then add them.",
     path: ["managedNodeGroups", index],
   });

@@ -24,7 +24,7 @@ export const FILE = {
   "deprecated-field": warning("`albIngress` or `ssh.enableSsm` is on"),
   "no-effect": warning("Another field overrules this one"),
   "cidr-host-bits": warning("A CIDR such as `10.1.2.3/8` covers more than it seems to"),
-  "no-pod-network": error("A new cluster has managed nodes, `disableDefaultAddons` and no vpc-cni"),
+  "no-pod-network": error("A cluster gets its first managed nodes, with `disableDefaultAddons` and no CNI"),
 };
 
 export const EXPORTS = {
