@@ -41,8 +41,14 @@ async function applyIn(session: Session, config: Config, options: ApplyOptions):
   const publicKeys = readPublicKeys(config);
   // A saved plan can be as stale as a file, so it does not stand for the flag.
   const chosen = { ...choicesIn({ ...options.savedPlan, rollback: false }), ...choicesIn(options) };
+  const reviewed = options.savedPlan && new Set(options.savedPlan.changes.map((it) => it.key));
   const replan = async (levelNodes: boolean, asking?: "apply") => {
-    const planning = await planFile(session, config, publicKeys, asking, { ...options, ...chosen, levelNodes });
+    const planning = await planFile(session, config, publicKeys, asking, {
+      ...options,
+      ...chosen,
+      levelNodes,
+      reviewed,
+    });
     if (planning.recognition?.readOnly) throw notOurs(session.scope.owner);
     return planning;
   };

@@ -39,6 +39,8 @@ export interface Context {
   readonly midUpgrade: boolean;
   /** The text of the SSH public key files that the file names, by the path as written. */
   readonly publicKeys: Readonly<Record<string, string>>;
+  /** While a saved plan is applied: the keys of its changes. */
+  readonly reviewed?: ReadonlySet<string>;
   readonly report: ReportFinding;
 }
 

@@ -28,6 +28,7 @@ export interface BlueprintOptions extends Omit<PlanChoices, "target"> {
   readonly portable?: boolean;
   /** Upgrade managed node groups with every step of the control plane, and not once at the end. */
   readonly levelNodes?: boolean;
+  readonly reviewed?: Context["reviewed"];
 }
 
 interface Hops {
@@ -55,6 +56,7 @@ function clusterHops(config: Documents, spec: ClusterSpec, facts: Facts, options
     // One that failed or is going settles nothing: it will be made anew.
     liveCluster: facts.all("cluster").find(isAlive),
     publicKeys,
+    reviewed: options.reviewed,
   };
   const account = shared.account === ACCOUNT_REF ? pinnedAccount(config) : shared.account;
   const { findings: general, report } = collector();

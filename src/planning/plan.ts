@@ -35,7 +35,7 @@ import type { Session } from "./session.ts";
 import { diagnose } from "./status/causes.ts";
 import { targeted, targetFindings } from "./targets.ts";
 
-type Choices = PlanChoices & Pick<BlueprintOptions, "levelNodes">;
+type Choices = PlanChoices & Pick<BlueprintOptions, "levelNodes" | "reviewed">;
 
 export interface Planning {
   readonly live: readonly Observed[];
@@ -145,7 +145,11 @@ export async function planFile(
   const session = { ...opened, facts: opened.facts.afresh() };
   const { aws, facts } = session;
   const { ignoreBudgets, levelNodes } = options;
-  const draft = await draftFile(session, config, publicKeys, { ...choicesIn(options), levelNodes })
+  const draft = await draftFile(session, config, publicKeys, {
+    ...choicesIn(options),
+    levelNodes,
+    reviewed: options.reviewed,
+  })
     .then((it) => sparingUsed(session, it))
     .catch(async (error) => {
       if (!asking || !(error instanceof CallError) || error.errorClass !== "denied") throw error;

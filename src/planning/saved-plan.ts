@@ -1,12 +1,14 @@
 import type { Config } from "../config/spec.ts";
 import { canonical, groupBy, isRecord, type Json } from "../core/data.ts";
 import { KeelsonError } from "../core/error.ts";
+import { minorOf } from "../core/version.ts";
 import { refuseUnapproved } from "../engine/converge.ts";
 import { NODES, withinHarmsOf } from "../model/harm.ts";
 import { NODES_OF } from "../model/kinds/access.ts";
 import { infoOf, isNodeGroup } from "../model/kinds.ts";
 import { ownerId } from "../model/ownership.ts";
-import type { Change, Plan } from "../model/plan.ts";
+import type { Change, FieldChange, Plan } from "../model/plan.ts";
+import { keyOf } from "../model/resource.ts";
 import { fileDigest, isDigestOf } from "./file-digest.ts";
 
 const FORMAT = 1;
@@ -100,6 +102,13 @@ function leavesSameVersion(saved: Change, now: Change): boolean {
   return is === undefined || was === is;
 }
 
+/** vpc-cni takes a move that was reviewed one minor version at a time. */
+const isStepOf = ({ key }: Change, saved: FieldChange, to: Json | undefined) =>
+  key === keyOf("addon", "vpc-cni") &&
+  saved.field === "version" &&
+  minorOf(String(saved.from)) < minorOf(String(to)) &&
+  minorOf(String(to)) < minorOf(String(saved.to));
+
 function covers(saved: Change, now: Change): boolean {
   // A revision that Helm did not finish does not say where its chart came from. The file is the same.
   if (saved.action !== "delete" && now.fields.some((it) => it.field === "unfinished")) return true;
@@ -114,7 +123,9 @@ function covers(saved: Change, now: Change): boolean {
     fits(saved.id, now.id) &&
     (now.kind !== "cluster" || leavesSameVersion(saved, now)) &&
     fields.every(({ field, to }) =>
-      saved.fields.some((it) => it.field === field && (isFreeText(now, field) || fits(it.to, to))),
+      saved.fields.some(
+        (it) => it.field === field && (isFreeText(now, field) || fits(it.to, to) || isStepOf(now, it, to)),
+      ),
     )
   );
 }

@@ -116,6 +116,17 @@ test("vpc-cni reaches a pin one minor version at a time, up and down", async () 
   expect(await steps("1.19")).toEqual(["20", "19"]);
 });
 
+test("a saved plan that shows vpc-cni's move in one step covers the steps on its way", async () => {
+  const pinned = (version) => configOf(fileAt("1.35", { addons: [{ name: "vpc-cni", version }] }));
+  const it = await running(pinned("1.19"));
+  const target = pinned("1.21");
+  const plan = await it.plan(target);
+  const [first, last] = plan.changes;
+  const whole = { ...first, fields: [{ ...first.fields[0], to: last.fields[0].to }] };
+  await it.apply(target, { savedPlan: savePlan({ ...plan, changes: [whole] }, target) });
+  expect((await liveAddon(it, "vpc-cni")).addonVersion).toMatch(/^v1\.21\./);
+});
+
 test("an unpinned vpc-cni never skips a minor version in a long upgrade", async () => {
   const it = await running(fileAt("1.32"));
   const minorOf = (version) => Number(version.split(".")[1]);

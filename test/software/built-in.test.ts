@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { adopt, importFile } from "../../src/api/index.ts";
+import { adopt, importFile, savePlan } from "../../src/api/index.ts";
 import { offlineDraft } from "../../src/planning/file.ts";
 import { idsOf } from "../cluster/support.ts";
 import { configOf, REGION, summary, world } from "../support/world.ts";
@@ -61,6 +61,15 @@ describe("device plugins", () => {
     expect(inSoftware(await it.plan(fileWith([gpu])))).toEqual([]);
     await it.apply(fileWith([gpu], skipping("nvidia-device-plugin")), { allowDestructive: true });
     expect(await live(it)).toEqual([]);
+  });
+
+  test("a saved plan that showed no plugin installs none, and the next plan shows it", async () => {
+    const it = world();
+    const [before, after] = [2, 3].map((maxSize) => configOf(fileWith([{ ...gpu, maxSize }])));
+    await it.apply(before, outOfReach(it));
+    const savedPlan = savePlan(await it.plan(after, outOfReach(it)), after);
+    expect(summary(await it.apply(after, { savedPlan }))).toEqual(["update nodegroup gpu"]);
+    expect(inSoftware(await it.plan(after))).toHaveLength(1);
   });
 
   test("a cluster whose API is out of reach is still built, and the user's own plugin gets no twin", async () => {

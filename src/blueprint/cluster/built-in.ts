@@ -30,8 +30,11 @@ export function installs(ctx: Context, declared: SoftwareSpec | undefined, what:
   const { spec, facts, liveCluster, report } = ctx;
   const source = SOURCES[what];
   if (skippedBy(spec.metadata.annotations).includes(what) || isDeclared(ctx, declared, source)) return false;
+  if (facts.live.some((it) => it.key === key && it.ownership === "ours")) return true;
+  // The plan was saved where the API was out of reach, or by a release that installed none. The next one will show it.
+  if (ctx.reviewed?.has(key) === false) return false;
   const endpoint = liveCluster?.attrs.endpoint;
-  if (!endpoint || hasRef(endpoint) || facts.live.some((it) => it.key === key && it.ownership === "ours")) return true;
+  if (!endpoint || hasRef(endpoint)) return true;
 
   const programs = facts.get("programs", {
     cluster: spec.metadata.name,
