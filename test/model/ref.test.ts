@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { blueprint } from "../../src/blueprint/index.ts";
+import { readConfig } from "../../src/config/index.ts";
 import { factsOf } from "../../src/model/facts.ts";
 import { infoOf } from "../../src/model/kinds.ts";
 import {
@@ -18,7 +20,6 @@ import {
   zoneRef,
 } from "../../src/model/ref.ts";
 import { keyOf, nameInKey } from "../../src/model/resource.ts";
-import { configOf } from "../support/world.ts";
 
 // The spelling is stored: saved plans hold it, and adoption tags hash the key.
 test.each([
@@ -44,10 +45,12 @@ test.each([
 test("a key gives its name back", () =>
   expect(nameInKey({ kind: "role", key: keyOf("role", "sa/a/b") })).toBe("sa/a/b"));
 
-test("the blueprint refers only to attributes that a kind declares", () => {
-  const folder = new URL("../releases/files/", import.meta.url);
-  const refs = readdirSync(folder).flatMap((name) => {
-    const { resources, outputs } = blueprint(configOf(readFileSync(new URL(name, folder), "utf8")), factsOf());
+test("the blueprint refers only to attributes that a kind declares", async () => {
+  const folder = fileURLToPath(new URL("../releases/files/", import.meta.url));
+  const names = readdirSync(folder).filter((name) => name.endsWith(".yaml"));
+  const configs = await Promise.all(names.map((name) => readConfig(folder + name)));
+  const refs = configs.flatMap((config) => {
+    const { resources, outputs } = blueprint(config, factsOf());
     return refsIn([resources, outputs]).filter((it) => it.type === "resource");
   });
   expect(new Set(refs.map((it) => it.kind)).size).toBeGreaterThan(10);

@@ -15,7 +15,7 @@ async function afterEachWrite({ built, prepare, command = "apply", settings, cho
     world.serving &&= command === "apply";
     // The rerun has the same saved plan, and no consent that the first run did not need.
     if (command === "apply") savedPlan ??= await saved(world.sandbox, fileOf(settings), choices);
-    const options = savedPlan ? { savedPlan, allowDestructive: Boolean(built) } : {};
+    const options = savedPlan ? { savedPlan, allowDestructive: Boolean(built), rollback: choices?.rollback } : {};
     ({ killed } = await world.run(command, fileOf(settings), {
       ...options,
       killAfterWrites: kills + 1,

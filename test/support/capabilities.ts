@@ -7,11 +7,9 @@ export const CAPABILITIES = [
     configuration: {
       argocd: {
         namespace: "gitops",
-        awsIdc: { idcInstanceArn: "arn:aws:sso:::instance/ssoins-1234567890abcdef", idcRegion: "eu-west-1" },
+        awsIdc: { idcInstanceArn: "arn:aws:sso:::instance/ssoins-workforce-plat-1", idcRegion: "eu-west-1" },
         networkAccess: { vpceIds: ["vpce-0123456789abcdef0"] },
-        rbacRoleMappings: [
-          { role: "ADMIN", identities: [{ id: "38414300-1041-708a-01af-0123456789ab", type: "SSO_USER" }] },
-        ],
+        rbacRoleMappings: [{ role: "ADMIN", identities: [{ id: "platform-admin-1", type: "SSO_USER" }] }],
       },
     },
   },
