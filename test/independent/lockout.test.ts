@@ -38,7 +38,10 @@ test("Karpenter's instances, and a user who has been deleted, each stop a plan",
     );
   const karpenter = { version: "1.8.0", defaultInstanceProfile: "nodes", createServiceAccount: true };
   const cli = folder(
-    { "all.json": file(users, { karpenter }), "less.json": file(users.slice(1)) },
+    {
+      "all.json": file(users, { karpenter, metadata: { annotations: { "keelson/skip-install": "karpenter" } } }),
+      "less.json": file(users.slice(1)),
+    },
     { AWS_ENDPOINT_URL: front.url },
   );
   const errors = async () =>

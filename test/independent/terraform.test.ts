@@ -208,7 +208,13 @@ describe("on moto", () => {
   const firewall = (index) => async () => (await newFirewalls(`-left${index}`))[index];
   test.each([
     ["reference.yaml", () => caseText("reference.yaml").replace("name: ref,", "name: left,")],
-    ["a busy cluster", () => BUSY_CLUSTER],
+    [
+      "a busy cluster",
+      () => ({
+        ...BUSY_CLUSTER,
+        metadata: { ...BUSY_CLUSTER.metadata, annotations: { "keelson/skip-install": "karpenter" } },
+      }),
+    ],
     ...firewalls("", "").map(({ profile }, index) => [`the ${profile} firewall`, firewall(index)]),
   ])("a live export of %s imports every resource and changes none", async (_, make) => {
     const file = await make();

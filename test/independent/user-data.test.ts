@@ -1,10 +1,12 @@
 // The user data of the case files and the specimens, read by cloud-init, PowerShell and the kubelet.
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { blueprint } from "../../src/blueprint/index.ts";
+import { readConfig } from "../../src/config/index.ts";
 import { factsOf } from "../../src/model/facts.ts";
 import { resolveRefs } from "../../src/model/ref.ts";
 import { AROUND_GROUPS, GROUP_KINDS, GROUP_PARTS } from "../cases/specimens.ts";
@@ -16,7 +18,7 @@ import { cloudInitParts, kubeletRefusal, powerShellReadings } from "./support/bo
 const filesIn = (folder) =>
   readdirSync(new URL(folder, import.meta.url))
     .filter((name) => /\.(yaml|json)$/.test(name))
-    .map((name) => readFileSync(new URL(folder + name, import.meta.url), "utf8"));
+    .map((name) => readConfig(fileURLToPath(new URL(folder + name, import.meta.url))));
 
 /** A specimen need not suit every kind of group. */
 function specimen({ list, group }, part) {
@@ -36,7 +38,7 @@ const AWKWARD = [
 const parts = [{}, ...GROUP_PARTS.filter((part) => BOOTS_WITH.test(Object.keys(part).join())), ...AWKWARD];
 
 const configs = [
-  ...["../fixtures/cases/", "../fixtures/cases/configs/", "../releases/files/"].flatMap(filesIn).map(configOf),
+  ...(await Promise.all(["../fixtures/cases/", "../fixtures/cases/configs/", "../releases/files/"].flatMap(filesIn))),
   ...GROUP_KINDS.flatMap((kind) => parts.flatMap((part) => specimen(kind, part))),
 ];
 

@@ -156,6 +156,8 @@ export async function stage({ built, sharing = false, seed }) {
         "convergence: the plan is not empty",
       );
       check();
+      // The sandbox drops the nodes of instances that have ended only when somebody looks.
+      await pods.nodes();
       assertAtRest(sandbox);
       sizes.agreeTo(2);
       for (const [nodeGroup, instances] of Object.entries(instancesOf(sandbox, NAME))) {
